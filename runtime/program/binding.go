@@ -1,0 +1,115 @@
+package program
+
+// Binding gives a program's sizes their values for one rank count.
+type Binding struct {
+	Ranks int
+	Sizes map[string]int64 // every declared size, and Ranks
+	Mesh  []MeshExtent     // as Program.Mesh
+
+	// Blocks holds a table for each of Program.Splits: where each block starts, then the extent.
+	Blocks map[Split][]int64
+}
+
+// MeshExtent is a mesh dimension with its number of ranks.
+type MeshExtent struct {
+	Name   string
+	Extent int
+}
+
+// Tile is the box of a global tensor that one rank holds, stored row-major.
+type Tile struct {
+	Offset, Shape []int64
+}
+
+// Len is the number of elements in the tile.
+func (t Tile) Len() int64 {
+	n := int64(1)
+	for _, extent := range t.Shape {
+		n *= extent
+	}
+	return n
+}
+
+// Coordinate returns a rank's position along a mesh dimension, and that dimension's extent.
+func (b *Binding) Coordinate(rank int, dim string) (position, extent int) {
+	for i := len(b.Mesh) - 1; i >= 0; i-- {
+		extent = b.Mesh[i].Extent
+		if b.Mesh[i].Name == dim {
+			return rank % extent, extent
+		}
+		rank /= extent
+	}
+	return 0, 1
+}
+
+// Shape returns the shape of a tensor as files and the oracle see it: a partial tensor has a
+// leading axis with one term for each rank.
+func (b *Binding) Shape(t Type) []int64 {
+	shape := make([]int64, 0, len(t.Axes)+1)
+	if len(t.Layout.Partials) > 0 {
+		shape = append(shape, int64(b.Ranks))
+	}
+	for _, axis := range t.Axes {
+		shape = append(shape, b.Sizes[axis])
+	}
+	return shape
+}
+
+// Tile returns the part of Shape(t) that a rank holds.
+func (b *Binding) Tile(t Type, rank int) Tile {
+	shape := b.Shape(t)
+	tile := Tile{Offset: make([]int64, len(shape)), Shape: shape}
+	lead := len(shape) - len(t.Axes)
+	if lead > 0 {
+		tile.Offset[0], tile.Shape[0] = int64(rank), 1
+	}
+	for i, axis := range t.Axes {
+		if dim, ok := t.Layout.SplitOf(axis); ok {
+			starts := b.Blocks[Split{Axis: axis, Dim: dim}]
+			at, _ := b.Coordinate(rank, dim)
+			tile.Offset[lead+i], tile.Shape[lead+i] = starts[at], starts[at+1]-starts[at]
+		}
+	}
+	return tile
+}
+
+// Deal returns the block table of n items over parts blocks. The first n mod parts hold one more.
+func Deal(n int64, parts int) []int64 {
+	starts := make([]int64, parts+1)
+	for i := range starts {
+		starts[i] = int64(i)*(n/int64(parts)) + min(int64(i), n%int64(parts))
+	}
+	return starts
+}
+
+// Splits lists every way in which the program deals an axis, the experts of a dispatch included,
+// in order of first use.
+func (p *Program) Splits() []Split {
+	var splits []Split
+	seen := map[Split]bool{}
+	add := func(split Split) {
+		if !seen[split] {
+			seen[split] = true
+			splits = append(splits, split)
+		}
+	}
+	for _, value := range p.Values {
+		for _, split := range value.Type.Layout.Splits {
+			add(split)
+		}
+		if rows := value.Type.Layout.Rows; rows != nil {
+			add(Split{Axis: rows.Token, Dim: rows.Dim})
+			add(Split{Axis: rows.Among, Dim: rows.Dim})
+		}
+	}
+	return splits
+}
+
+// Inputs returns the program's inputs. The index of each is its ValueID.
+func (p *Program) Inputs() []Value {
+	n := 0
+	for n < len(p.Values) && p.Values[n].Op == OpInput {
+		n++
+	}
+	return p.Values[:n]
+}
