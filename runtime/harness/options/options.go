@@ -1,0 +1,122 @@
+// Package options declares and reads the flags of a run. It needs no cgo, so the cclgen command and
+// every harness binary share it.
+package options
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Flag describes one flag, for help texts and for commands that pass it on.
+type Flag struct {
+	Name   string
+	Value  string // the placeholder of its value; empty for a boolean
+	Usage  string
+	Repeat bool
+}
+
+// Run lists the flags of a run.
+var Run = []Flag{
+	{Name: "ranks", Value: "N",
+		Usage: "number of ranks (default: a partial input's leading axis, else 2 on cpu, else every GPU)"},
+	{Name: "size", Value: "NAME=VALUE", Usage: "set a size of the recipe", Repeat: true},
+	{Name: "param", Value: "NAME=VALUE", Usage: "set a param of the recipe", Repeat: true},
+	{Name: "seed", Value: "N", Usage: "seed of the generated inputs (default: 0)"},
+	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20)"},
+	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2)"},
+	{Name: "timeout", Value: "TIME", Usage: "limit of one call, in seconds or as in 90s or 5m (default: 60)"},
+	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
+	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
+	{Name: "json", Usage: "print the result as one JSON object"},
+}
+
+// Auto stands for a count that no flag gave.
+const Auto = -1
+
+// Options holds the values of the flags.
+type Options struct {
+	Ranks   int // or Auto
+	Sizes   map[string]int64
+	Params  map[string]float64
+	Seed    uint64
+	Iters   int // or Auto
+	Warmup  int // or Auto
+	Timeout time.Duration
+	Inputs  string
+	Outputs string
+	JSON    bool
+	Help    bool
+}
+
+// Parse reads flags written as "--flag value" or "--flag=value". The last of a repeat counts.
+func Parse(args []string) (*Options, error) {
+	o := &Options{
+		Ranks: Auto, Iters: Auto, Warmup: Auto, Timeout: time.Minute,
+		Sizes: map[string]int64{}, Params: map[string]float64{},
+	}
+	for i := 0; i < len(args); i++ {
+		name, value, hasValue := splitFlag(args[i])
+		if name == "help" || name == "h" {
+			o.Help = true
+			continue
+		}
+		if name == "" {
+			return nil, fmt.Errorf("unexpected argument %q; --help lists the flags", args[i])
+		}
+		at := slices.IndexFunc(Run, func(flag Flag) bool { return flag.Name == name })
+		switch {
+		case at < 0:
+			return nil, fmt.Errorf("unknown flag %q; --help lists the flags", "--"+name)
+		case hasValue:
+		case Run[at].Value == "":
+			value = "true"
+		case i+1 == len(args) || strings.HasPrefix(args[i+1], "--"):
+			return nil, fmt.Errorf("--%s needs a value: write --%s %s", name, name, Run[at].Value)
+		default:
+			i++
+			value = args[i]
+		}
+		if err := o.set(name, value); err != nil {
+			return nil, fmt.Errorf("--%s %q: %w", name, value, err)
+		}
+	}
+	return o, nil
+}
+
+// splitFlag gives an empty name for an argument that is no flag.
+func splitFlag(arg string) (name, value string, hasValue bool) {
+	rest, isFlag := strings.CutPrefix(arg, "-")
+	if !isFlag {
+		return "", "", false
+	}
+	return strings.Cut(strings.TrimPrefix(rest, "-"), "=")
+}
+
+// WantsJSON reports whether args ask for JSON, even if Parse refuses them.
+func WantsJSON(args []string) bool {
+	wanted := false
+	for _, arg := range args {
+		if name, value, hasValue := splitFlag(arg); name == "json" {
+			on, _ := strconv.ParseBool(value)
+			wanted = on || !hasValue
+		}
+	}
+	return wanted
+}
+
+// ErrorJSON returns the --json object, as one line, for a failure before any rank starts.
+func ErrorJSON(backend string, err error) []byte {
+	text, _ := json.Marshal(struct { // strings and nils always encode
+		Verdict string           `json:"verdict"`
+		Backend string           `json:"backend"`
+		Ranks   int              `json:"ranks"`
+		Sizes   map[string]int64 `json:"sizes"`
+		Time    any              `json:"time_us"`
+		Error   string           `json:"error"`
+	}{Verdict: "ERROR", Backend: backend, Sizes: map[string]int64{}, Error: err.Error()})
+	return append(text, '\n')
+}

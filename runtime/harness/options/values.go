@@ -1,0 +1,98 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	maxRanks = 1 << 16
+	maxCalls = 10_000_000
+)
+
+func (o *Options) set(flag, value string) (err error) {
+	switch flag {
+	case "ranks":
+		o.Ranks, err = parseCount(value, 1, maxRanks)
+	case "iters":
+		o.Iters, err = parseCount(value, 1, maxCalls)
+	case "warmup":
+		o.Warmup, err = parseCount(value, 0, maxCalls)
+	case "size":
+		err = o.setSize(value)
+	case "param":
+		err = o.setParam(value)
+	case "seed":
+		if o.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
+			err = errors.New("give a whole number from 0 to 2^64-1")
+		}
+	case "timeout":
+		o.Timeout, err = parseTimeout(value)
+	case "inputs":
+		o.Inputs, err = parsePath(value)
+	case "outputs":
+		o.Outputs, err = parsePath(value)
+	case "json":
+		if o.JSON, err = strconv.ParseBool(value); err != nil {
+			err = errors.New("give true, false or no value")
+		}
+	}
+	return err
+}
+
+func parseCount(text string, least, most int) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < least || n > most {
+		return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
+	}
+	return n, nil
+}
+
+func (o *Options) setSize(setting string) error {
+	name, text, found := strings.Cut(setting, "=")
+	if !found || name == "" {
+		return errors.New("write NAME=VALUE, as in tokens=4096")
+	}
+	n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
+	if err != nil || n < 0 {
+		return errors.New("a size is a whole number from 0 to 2^63-1")
+	}
+	o.Sizes[name] = n
+	return nil
+}
+
+func (o *Options) setParam(setting string) error {
+	name, text, found := strings.Cut(setting, "=")
+	if !found || name == "" {
+		return errors.New("write NAME=VALUE, as in eps=1e-5")
+	}
+	x, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(x) {
+		return errors.New("the value is not a number; write one such as 0.5 or 1e-5")
+	}
+	o.Params[name] = x
+	return nil
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	const longest = 1e9 // seconds; a Duration holds little more
+	limit, err := time.ParseDuration(text)
+	if seconds, notNumber := strconv.ParseFloat(text, 64); notNumber == nil && seconds > 0 {
+		limit, err = time.Duration(math.Ceil(min(seconds, longest)*float64(time.Second))), nil
+	}
+	if err != nil || limit <= 0 {
+		return 0, errors.New("give a positive number of seconds, or a duration such as 90s or 5m")
+	}
+	return limit, nil
+}
+
+func parsePath(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("give the path of a file")
+	}
+	return text, nil
+}
