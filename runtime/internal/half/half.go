@@ -1,0 +1,49 @@
+// Package half converts to and from the two 16-bit float formats.
+package half
+
+import "math"
+
+const (
+	signBit64  = 1 << 63
+	infinity64 = 0x7ff << 52
+)
+
+// BF16From rounds x to the nearest bfloat16, ties to even.
+func BF16From(x float64) uint16 { return narrow(x, 7, 127) }
+
+// F16From rounds x to the nearest IEEE binary16, ties to even.
+func F16From(x float64) uint16 { return narrow(x, 10, 15) }
+
+// narrow rounds straight from float64: a stop at float32 would round twice.
+func narrow(x float64, fraction uint, bias uint64) uint16 {
+	bits := math.Float64bits(x)
+	sign := uint16(bits>>48) & 0x8000
+	bits &^= signBit64
+	infinity := (2*bias + 1) << fraction
+	switch {
+	case bits > infinity64:
+		return sign | uint16(infinity) | 1<<(fraction-1)
+	case bits < (1024-bias)<<52:
+		// Adding a number whose last place is the smallest subnormal does the rounding.
+		magic := (1024 - bias + 52 - uint64(fraction)) << 52
+		return sign | uint16(math.Float64bits(math.Float64frombits(bits)+math.Float64frombits(magic))-magic)
+	}
+	dropped := (52 - fraction) & 63
+	bits += 1<<dropped>>1 - 1 + bits>>dropped&1
+	return sign | uint16(min(bits>>dropped-(1023-bias)<<fraction, infinity))
+}
+
+// BF16To widens a bfloat16 exactly.
+func BF16To(bits uint16) float32 { return math.Float32frombits(uint32(bits) << 16) }
+
+// F16To widens an IEEE binary16 exactly.
+func F16To(bits uint16) float32 {
+	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)
+	switch {
+	case rest >= 0x7c00:
+		return math.Float32frombits(sign | 0x7f800000 | rest<<13)
+	case rest < 0x400:
+		return math.Float32frombits(sign | math.Float32bits(float32(rest)*0x1p-24))
+	}
+	return math.Float32frombits(sign | (rest<<13 + (127-15)<<23))
+}

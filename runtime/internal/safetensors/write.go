@@ -1,0 +1,176 @@
+package safetensors
+
+import (
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cclgen/cclgen/runtime/internal/tensor"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// Spec describes a tensor to write.
+type Spec struct {
+	Name  string
+	DType program.DType
+	Shape []int64
+}
+
+// Writer builds a tensor file in a temporary file. Nothing reaches its path before Commit.
+type Writer struct {
+	path    string
+	stream  bool // path is a device or a pipe, to be written through and never replaced
+	temp    *os.File
+	regions map[string]region
+}
+
+// Create starts a file of the given tensors, all zero. End it with Commit or Discard.
+func Create(path string, specs []Spec) (*Writer, error) {
+	w := &Writer{path: path, regions: map[string]region{}}
+	if err := w.start(specs); err != nil {
+		w.Discard()
+		return nil, fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
+	}
+	return w, nil
+}
+
+func (w *Writer) start(specs []Spec) error {
+	records, size, err := layOut(specs)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(records)
+	if err != nil {
+		return err
+	}
+	for len(text)%8 != 0 {
+		text = append(text, ' ')
+	}
+	header := append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)
+	if err := w.openTemp(); err != nil {
+		return err
+	}
+	for _, spec := range specs {
+		w.regions[spec.Name] = newRegion(w.temp, int64(len(header)), spec.Name, spec.DType, records[spec.Name])
+	}
+	if _, err := w.temp.WriteAt(header, 0); err != nil {
+		return err
+	}
+	return w.temp.Truncate(int64(len(header)) + size)
+}
+
+// layOut places the widest dtypes first, which aligns every tensor without gaps.
+func layOut(specs []Spec) (records map[string]record, size int64, err error) {
+	specs = slices.Clone(specs)
+	slices.SortStableFunc(specs, func(a, b Spec) int { return cmp.Compare(b.DType.Bytes(), a.DType.Bytes()) })
+	records = map[string]record{}
+	for _, spec := range specs {
+		bytes, err := byteSize(spec.DType, spec.Shape)
+		_, repeated := records[spec.Name]
+		switch {
+		case err != nil:
+			return nil, 0, fmt.Errorf("tensor %q: %w", spec.Name, err)
+		case dtypeNames[spec.DType] == "":
+			return nil, 0, fmt.Errorf("tensor %q has the unknown dtype %q", spec.Name, spec.DType)
+		case repeated || spec.Name == metadataKey:
+			return nil, 0, fmt.Errorf("the name %q is taken; rename the tensor", spec.Name)
+		case bytes > math.MaxInt64-maxHeaderBytes-size:
+			return nil, 0, errors.New("the tensors hold more than 2^63 bytes")
+		}
+		records[spec.Name] = record{dtypeNames[spec.DType], append([]int64{}, spec.Shape...), []int64{size, size + bytes}}
+		size += bytes
+	}
+	return records, size, nil
+}
+
+func (w *Writer) openTemp() error {
+	info, err := os.Stat(w.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && w.path != "":
+	case err != nil:
+		return err
+	case info.IsDir():
+		return errors.New("it is a directory; give the path of a file")
+	case !info.Mode().IsRegular():
+		w.stream = true
+		w.temp, err = os.CreateTemp("", "cclgen-*.safetensors")
+		return err
+	default:
+		// Replace what a link points to, not the link.
+		if w.path, err = filepath.EvalSymlinks(w.path); err != nil {
+			return err
+		}
+	}
+	// os.CreateTemp would ignore the umask and leave a private file.
+	name := filepath.Join(filepath.Dir(w.path), fmt.Sprintf(".cclgen-%016x.tmp", rand.Uint64()))
+	if w.temp, err = os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666); err != nil || info == nil {
+		return err
+	}
+	return w.temp.Chmod(info.Mode().Perm())
+}
+
+// WriteAt stores raw elements of a tensor, starting at a flat index. Calls may run concurrently.
+func (w *Writer) WriteAt(name string, firstElement int64, raw []byte) error {
+	r, found := w.regions[name]
+	if !found {
+		return fmt.Errorf("cannot write %s: it has no tensor %q", w.path, name)
+	}
+	err := tensor.CheckRange(r.dtype, len(raw), firstElement, r.total)
+	if err == nil {
+		_, err = r.file.WriteAt(raw, r.start+firstElement*r.dtype.Bytes())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write tensor %q to %s: %w", name, w.path, withoutPath(err))
+	}
+	return nil
+}
+
+// Commit puts the finished file in place. If it fails, a file that was there is left as it was.
+func (w *Writer) Commit() error {
+	defer w.Discard()
+	var err error
+	if w.stream {
+		err = w.copyOut()
+	} else if err = w.temp.Close(); err == nil {
+		err = os.Rename(w.temp.Name(), w.path)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", w.path, withoutPath(err))
+	}
+	return nil
+}
+
+func (w *Writer) copyOut() error {
+	out, err := os.OpenFile(w.path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, w.temp)
+	return errors.Join(err, out.Close())
+}
+
+// Discard removes the temporary file. After Commit it does nothing.
+func (w *Writer) Discard() {
+	if w.temp != nil {
+		_ = w.temp.Close()
+		_ = os.Remove(w.temp.Name())
+	}
+}
+
+// withoutPath drops the temporary file's name, which means nothing to the user.
+func withoutPath(err error) error {
+	var pathError *fs.PathError
+	if errors.As(err, &pathError) {
+		return pathError.Err
+	}
+	return err
+}
