@@ -1,0 +1,107 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+)
+
+// sizer evaluates sizes on demand, since a default may name a size that is declared after it.
+type sizer struct {
+	program *Program
+	values  map[string]int64
+	open    map[string]bool // sizes whose evaluation has begun
+}
+
+func (s *sizer) declared(name string) *Size {
+	for i := range s.program.Sizes {
+		if s.program.Sizes[i].Name == name {
+			return &s.program.Sizes[i]
+		}
+	}
+	return nil
+}
+
+func (s *sizer) size(name string) (int64, error) {
+	if value, ok := s.values[name]; ok {
+		return value, nil
+	}
+	size := s.declared(name)
+	if size == nil {
+		return 0, fmt.Errorf("unknown size %q", name)
+	}
+	if s.open[name] {
+		return 0, s.program.errorAt(size.Pos, "size %s depends on itself", name)
+	}
+	s.open[name] = true
+	value, err := s.eval(size.Default)
+	var placed *placedError
+	switch {
+	case errors.As(err, &placed):
+		return 0, err
+	case err != nil:
+		return 0, s.program.errorAt(size.Pos, "size %s: %v", name, err)
+	case value < 0:
+		return 0, s.program.errorAt(size.Pos, "size %s is %d: a size must be 0 or more", name, value)
+	}
+	s.values[name] = value
+	return value, nil
+}
+
+func (s *sizer) eval(e *Expr) (int64, error) {
+	switch e.Fn {
+	case FnConst:
+		return e.Int, nil
+	case FnSize:
+		return s.size(e.Name)
+	}
+	var args [2]int64
+	if len(e.Args) > len(args) {
+		return 0, fmt.Errorf("%s cannot be used in a size", e.Fn)
+	}
+	for i, arg := range e.Args {
+		var err error
+		if args[i], err = s.eval(arg); err != nil {
+			return 0, err
+		}
+	}
+	if e.Fn == FnNeg {
+		return exactly(FnSub, 0, args[0])
+	}
+	return exactly(e.Fn, args[0], args[1])
+}
+
+// exactly applies fn, and fails where the result is not an int64.
+func exactly(fn Fn, a, b int64) (int64, error) {
+	if b == 0 && (fn == FnQuo || fn == FnDiv || fn == FnMod) {
+		return 0, fmt.Errorf("%d is divided by zero", a)
+	}
+	x, y := big.NewInt(a), big.NewInt(b)
+	switch fn {
+	case FnAdd:
+		x.Add(x, y)
+	case FnSub:
+		x.Sub(x, y)
+	case FnMul:
+		x.Mul(x, y)
+	case FnQuo:
+		if a%b != 0 {
+			return 0, fmt.Errorf("%d / %d is not exact: use values that divide, or div(a, b) to round down", a, b)
+		}
+		x.Quo(x, y)
+	case FnDiv:
+		x.Quo(x, y)
+	case FnMod:
+		return a % b, nil
+	case FnMin:
+		return min(a, b), nil
+	case FnMax:
+		return max(a, b), nil
+	default:
+		return 0, fmt.Errorf("%s cannot be used in a size", fn)
+	}
+	if !x.IsInt64() {
+		return 0, fmt.Errorf("%d %s %d overflows 64 bits: use smaller sizes", a, fn, b)
+	}
+	return x.Int64(), nil
+}
