@@ -1,0 +1,95 @@
+// Package ir is the compiler's intermediate form: what one rank does, as plain data. Extents are
+// symbolic, so one plan serves every size and rank count.
+package ir
+
+// Axis is a range of positions. Loops run over axes, and buffers are laid out along them.
+type Axis struct {
+	Name string // unique among the plan's axes
+	Kind AxisKind
+
+	// Parent is the axis that this one is a sub-range of, if any.
+	Parent *Axis
+
+	Size     string    // Whole: the recipe's name for it
+	Team     *Team     // Block, Members
+	Block    *Axis     // Piece, Inbox: the split that they follow
+	Pipeline *Pipeline // Slice, Piece; Inbox if its collective goes piece by piece
+	Route    *Route    // Sent, Received, Expert, ExpertRows, and a Slice of dispatched rows
+	Norm     *Norm     // Groups, Edges; Segments of a norm's moments
+
+	// Kept and Reduced are the axes of the reduction that RowSegments or ColumnSegments divides.
+	Kept, Reduced []*Axis
+}
+
+// AxisKind says where an axis's extent, and its place in its parent, come from.
+type AxisKind int
+
+// Axes that are known once sizes are bound.
+const (
+	Whole          AxisKind = iota // a size of the recipe
+	Block                          // this rank's block of Parent
+	Members                        // the ranks of Team
+	RowSegments                    // parts of a reduction that a row of threads makes together
+	ColumnSegments                 // parts of a reduction that each thread makes alone
+	Groups                         // the groups of a norm that this rank holds channels of
+	Edges                          // the groups of a norm that other ranks may share
+	Inbox                          // rows that a reduce-scatter receives when it is not one vendor call
+	Counters                       // one count per chunk and expert, then a fault record
+	Starts                         // where each expert's rows start, on both sides of the wire
+)
+
+// Axes that change during a call.
+const (
+	Sent       AxisKind = iota + Starts + 1 // the rows that leave this rank, by chunk and expert
+	Received                                // the rows that reach it, by chunk, expert and sender
+	Slice                                   // the current chunk of Parent
+	Piece                                   // the current chunk of the current peer's block of Parent
+	Expert                                  // the current expert of Parent
+	ExpertRows                              // that expert's rows of Parent
+)
+
+// Root returns the outermost axis that a is a sub-range of.
+func (a *Axis) Root() *Axis {
+	for a.Parent != nil {
+		a = a.Parent
+	}
+	return a
+}
+
+// Within reports whether a is outer or a sub-range of it.
+func (a *Axis) Within(outer *Axis) bool {
+	for a != nil && a != outer {
+		a = a.Parent
+	}
+	return a != nil
+}
+
+// Team is a set of ranks with a communicator: a dimension of the mesh, or the ranks that share a
+// norm's groups.
+type Team struct {
+	Name string
+	Norm *Norm // nil for a dimension of the mesh
+}
+
+// Pipeline runs its ops chunk by chunk, so that one chunk's collective overlaps another's compute.
+type Pipeline struct {
+	Name   string
+	Chunks Expr
+}
+
+// Route is the traffic of one dispatch, which its combines retrace.
+type Route struct {
+	Name                   string
+	Tokens, Slots, Experts *Axis
+	Sent, Received         *Axis
+	Chunks                 Expr // nil for one chunk
+}
+
+// Norm is how a group norm divides its channels.
+type Norm struct {
+	Name     string
+	Channels *Axis
+	Count    Expr // of groups, over all ranks
+	Groups   *Axis
+	Team     *Team // nil if every group is on one rank
+}

@@ -1,0 +1,43 @@
+package ir
+
+import "fmt"
+
+// Verify checks what must hold after every pass: each access fits its buffer, and nothing is read
+// before it is written.
+func (p *Plan) Verify() error {
+	written := map[*Buffer]bool{}
+	for _, op := range append(p.Setup[:len(p.Setup):len(p.Setup)], p.Ops...) {
+		for _, access := range Touches(op) {
+			if err := access.verify(); err != nil {
+				return fmt.Errorf("step %s: %w", op.Info().Step, err)
+			}
+		}
+		for _, read := range Reads(op) {
+			if read.Buffer.Role != Input && !written[read.Buffer] {
+				return fmt.Errorf("step %s reads %s before it is written", op.Info().Step, read.Buffer.Name)
+			}
+		}
+		for _, write := range Writes(op) {
+			written[write.Buffer] = true
+		}
+	}
+	for _, argument := range p.Arguments {
+		if argument.Role == Output && !written[argument] {
+			return fmt.Errorf("nothing writes the output %s", argument.Name)
+		}
+	}
+	return nil
+}
+
+func (a *Access) verify() error {
+	if len(a.At) != len(a.Buffer.Dims) {
+		return fmt.Errorf("%s has %d axes, not %d", a.Buffer.Name, len(a.Buffer.Dims), len(a.At))
+	}
+	for i, at := range a.At {
+		if !at.Axis.Within(a.Buffer.Dims[i]) {
+			return fmt.Errorf("axis %d of %s is %s, which does not hold the axis it is read along",
+				i, a.Buffer.Name, a.Buffer.Dims[i].Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/ir"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+func (l *lowering) localReduction(value *program.Value) *ir.Buffer {
+	x, t := l.operand(value, 0)
+	s := spaceOf(x.Dims)
+	over := l.named(s, value.Over)
+	if value.Reduce != program.Mean {
+		total, kept := l.reduce(value.Name, value.Reduce, s, over, ir.Cast(x.All(), value.Natural))
+		return l.compute(value.Name, kept, ir.Cast(total, value.Natural))
+	}
+	terms := value.Natural
+	if !t.DType.IsFloat() {
+		terms = program.F64 // holds any realistic sum of integers exactly
+	}
+	mean, kept := l.reduce(value.Name, program.Sum, s, over, ir.Cast(x.All(), terms))
+	for _, axis := range over {
+		mean = ir.Call(program.FnQuo, mean, ir.Cast(&ir.Extent{Axis: axis.Root()}, mean.DType()))
+	}
+	return l.compute(value.Name, kept, ir.Cast(mean, value.Natural))
+}
+
+// reduce works in two stages. The first reduces segments of over, which keeps the device busy when
+// few results are wanted and keeps chains of additions short. The second, returned as an expression
+// over the kept axes, folds the segments.
+func (l *lowering) reduce(name string, kind program.Reduction, s space, over []*ir.Axis, term ir.Expr) (ir.Expr, []*ir.Axis) {
+	over = among(s.axes, over)
+	kept := without(s.axes, over...)
+	segments := ir.Axis{Name: name + "_segments", Kind: ir.ColumnSegments, Kept: kept, Reduced: over}
+	if len(over) > 0 && over[len(over)-1] == s.axes[len(s.axes)-1] {
+		segments.Kind = ir.RowSegments
+	}
+	segment := l.plan.NewAxis(segments)
+	parts := l.plan.NewBuffer(name+"_parts", term.DType(), slices.Concat([]*ir.Axis{segment}, kept)...)
+	if segment.Kind == ir.RowSegments {
+		l.add(&ir.Reduce{Out: parts.All(), Kind: kind, Over: over, Segment: segment, Value: term})
+	} else {
+		l.add(&ir.Map{Out: parts.All(), Value: &ir.Fold{Kind: kind, Over: over, Segment: segment, Term: term}})
+	}
+
+	var part ir.Expr = parts.All()
+	if kind == program.Sum && part.DType().IsFloat() {
+		part = ir.Cast(part, program.F64)
+	}
+	return &ir.Fold{Kind: kind, Over: []*ir.Axis{segment}, Term: part}, kept
+}

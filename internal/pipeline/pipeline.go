@@ -1,0 +1,79 @@
+// Package pipeline carries out the `chunks` option: it restricts a collective and the ops around
+// it to a slice of one axis. Afterwards an op in a pipeline reads, of what that pipeline writes, only
+// its own chunk.
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/ir"
+)
+
+// Chunk builds the pipelines. An op joins at most one: a dispatch's, else the first that reaches it.
+func Chunk(plan *ir.Plan) {
+	var names ir.Names
+	for _, op := range plan.Ops {
+		if count, ok := op.(*ir.CountRows); ok && count.Route.Chunks != nil {
+			chunkRoute(plan, count.Route, &ir.Pipeline{Name: names.Claim(count.Step), Chunks: count.Route.Chunks})
+		}
+	}
+	for _, op := range plan.Ops {
+		if collective, ok := op.(*ir.Collective); ok && collective.Chunks != nil {
+			chunkCollective(plan, collective, &ir.Pipeline{Name: names.Claim(collective.Step), Chunks: collective.Chunks})
+		}
+	}
+}
+
+func slice(plan *ir.Plan, axis *ir.Axis, pipeline *ir.Pipeline) *ir.Axis {
+	return plan.NewAxis(ir.Axis{Name: axis.Name + "_chunk", Kind: ir.Slice, Parent: axis, Pipeline: pipeline, Route: axis.Route})
+}
+
+func join(op ir.Op, pipeline *ir.Pipeline, axis, part *ir.Axis) {
+	op.Info().Pipeline = pipeline
+	ir.Restrict(op, axis, part)
+}
+
+// chunkRoute takes in all work on the route's rows, which are already sorted by chunk, and the
+// kernels that bring them home.
+func chunkRoute(plan *ir.Plan, route *ir.Route, pipeline *ir.Pipeline) {
+	tokens, sent, received := slice(plan, route.Tokens, pipeline), slice(plan, route.Sent, pipeline), slice(plan, route.Received, pipeline)
+	for _, op := range plan.Ops {
+		switch op.(type) {
+		case *ir.PlaceRows, *ir.LabelRows:
+			continue // they serve all chunks at once
+		}
+		switch {
+		case op.Info().Pipeline != nil:
+		case along(ir.Writes(op), route.Sent) || along(ir.Writes(op), route.Received):
+			join(op, pipeline, route.Sent, sent)
+			join(op, pipeline, route.Received, received)
+		case along(ir.Reads(op), route.Sent) && slices.Contains(sliceable(op), route.Tokens):
+			join(op, pipeline, route.Tokens, tokens)
+		}
+	}
+}
+
+func along(accesses []*ir.Access, axis *ir.Axis) bool {
+	return slices.ContainsFunc(accesses, func(a *ir.Access) bool { return slices.Contains(a.Buffer.Dims, axis) })
+}
+
+// sliceable returns the axes along which op can work a slice at a time.
+func sliceable(op ir.Op) []*ir.Axis {
+	var axes []*ir.Axis
+	first := func(group []*ir.Axis) { axes = append(axes, group[:min(1, len(group))]...) }
+	switch op := op.(type) {
+	case *ir.Map:
+		axes = op.Out.Axes()
+	case *ir.Reduce:
+		axes = op.Out.Axes()
+	case *ir.Gemm:
+		first(op.Batch)
+		first(op.M)
+		first(op.N)
+	case *ir.MergeEdges:
+		first(op.Out.Axes())
+	case *ir.FinishNorm:
+		first(op.Mean.Axes())
+	}
+	return axes
+}
