@@ -1,0 +1,196 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/diag"
+	"github.com/cclgen/cclgen/internal/recipe"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// symbolKind says what a name stands for, in the words that errors use.
+type symbolKind string
+
+const (
+	sizeSymbol  symbolKind = "a size"
+	paramSymbol symbolKind = "a param"
+	inputSymbol symbolKind = "an input"
+	stepSymbol  symbolKind = "a step"
+)
+
+const infinity = "inf"
+
+// symbol is a name in the recipe's one namespace.
+type symbol struct {
+	name    string
+	kind    symbolKind
+	pos     program.Pos
+	node    *recipe.Node
+	visited bool
+	clashed bool          // declared twice, so that no use of it can be judged
+	size    *program.Expr // a size's default
+	tensor  *tensor       // nil for an input or step that has errors
+}
+
+// tensor is an input or a step as an operand.
+type tensor struct {
+	program.Type
+	id   program.ValueID
+	name string
+	pos  program.Pos // of this use
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func (c *checker) declareAll(r *recipe.Recipe) {
+	for _, section := range []struct {
+		kind    symbolKind
+		entries []recipe.Entry
+	}{{sizeSymbol, r.Sizes}, {paramSymbol, r.Params}, {inputSymbol, r.Inputs}, {stepSymbol, r.Steps}} {
+		for _, entry := range section.entries {
+			c.declare(section.kind, entry)
+		}
+	}
+}
+
+func (c *checker) declare(kind symbolKind, entry recipe.Entry) {
+	s := &symbol{name: entry.Key.Text, kind: kind, pos: entry.Key.Pos, node: entry.Value}
+	before, after, joined := strings.Cut(s.name, ":")
+	switch first := c.symbols[s.name]; {
+	case first != nil:
+		c.Errorf(s.pos, "%q is already %s, on line %d", s.name, first.kind, first.pos.Line).
+			Fix("rename one: sizes, params, inputs and steps share one namespace")
+		first.clashed = true
+		return
+	case s.name == program.Ranks || s.name == infinity:
+		c.Errorf(s.pos, "%q is built in and cannot name %s", s.name, kind).Fix("choose another name")
+		s.clashed = true
+	case joined:
+		c.Errorf(s.pos, "%q is read as one name", s.name).Fix("put a space after the colon: %s: %s", before, after)
+		c.symbols[before] = &symbol{name: before, kind: kind, pos: s.pos, clashed: true}
+		return
+	case !identifier.MatchString(s.name) || len(s.name) > recipe.MaxNameLength:
+		c.Errorf(s.pos, "%q cannot name %s", s.name, kind).
+			Fix("use up to %d ASCII letters, digits and _, starting with a letter or _", recipe.MaxNameLength)
+		s.clashed = true
+	}
+	c.symbols[s.name] = s
+	c.order = append(c.order, s)
+}
+
+func (c *checker) each(kind symbolKind, visit func(*symbol)) {
+	for _, s := range c.order {
+		if s.kind == kind {
+			visit(s)
+		}
+	}
+}
+
+// names lists the names of some kinds that the size or step being resolved could use.
+func (c *checker) names(kinds ...symbolKind) []string {
+	var names []string
+	for _, s := range c.order {
+		if slices.Contains(kinds, s.kind) && !s.clashed && (len(c.stack) == 0 || s != c.stack[len(c.stack)-1]) {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
+
+// lookup finds a name of one of the given kinds. what is the word for an unknown one.
+func (c *checker) lookup(name string, pos program.Pos, what string, kinds ...symbolKind) *symbol {
+	s := c.symbols[name]
+	switch {
+	case s == nil:
+		choices := c.names(kinds...)
+		e := c.Errorf(pos, "unknown %s %q", what, name)
+		e.Suggest(name, choices)
+		if what == "axis" && diag.Near(name, choices) == "" {
+			e.Fix("declare it under sizes, as in %s: 1024", name)
+		}
+	case s.clashed:
+	case !slices.Contains(kinds, s.kind):
+		wanted := make([]string, len(kinds))
+		for i, kind := range kinds {
+			wanted[i] = string(kind)
+		}
+		c.Errorf(pos, "%q is %s, but %s is needed here", name, s.kind, strings.Join(wanted, " or ")).
+			Suggest(name, c.names(kinds...))
+	default:
+		return s
+	}
+	return nil
+}
+
+// resolve checks a size or a step, after everything that it reads.
+func (c *checker) resolve(s *symbol) {
+	if s.visited {
+		return
+	}
+	s.visited = true
+	c.stack = append(c.stack, s)
+	if s.kind == sizeSymbol {
+		s.size = c.size(s)
+	} else {
+		c.step(s)
+	}
+	c.stack = c.stack[:len(c.stack)-1]
+}
+
+// require resolves a size or step that is read at pos, and reports whether that closes no cycle.
+func (c *checker) require(s *symbol, pos program.Pos) bool {
+	first := slices.Index(c.stack, s)
+	if first < 0 {
+		c.resolve(s)
+		return true
+	}
+	var cycle []string
+	for _, member := range c.stack[first:] {
+		cycle = append(cycle, member.name)
+	}
+	what := strings.TrimPrefix(string(s.kind), "a ")
+	c.Errorf(pos, "%ss form a cycle: %s -> %s", what, strings.Join(cycle, " -> "), s.name).
+		Fix("a %s cannot depend on itself; make one of these read something else", what)
+	return false
+}
+
+// use returns an input or step as the operand at pos.
+func (c *checker) use(s *symbol, pos program.Pos) *tensor {
+	if s == nil || s.kind == stepSymbol && !c.require(s, pos) || s.tensor == nil {
+		return nil
+	}
+	t := *s.tensor
+	t.pos = pos
+	return &t
+}
+
+// operand reads the name of an input or step.
+func (c *checker) operand(node *recipe.Node) *tensor {
+	if node == nil {
+		return nil
+	}
+	if c.symbols[node.Text] == nil && !identifier.MatchString(node.Text) {
+		e := c.Errorf(node.Pos, "expected the name of an input or a step, not %s", node.Describe())
+		if node.Kind == recipe.List || node.IsEmpty() {
+			e.Fix("write one name")
+		} else {
+			e.Fix("make it a step of its own, and write that step's name here")
+		}
+		return nil
+	}
+	return c.use(c.lookup(node.Text, node.Pos, "input or step", inputSymbol, stepSymbol), node.Pos)
+}
+
+// define adds the value of an input or step to the program.
+func (c *checker) define(s *symbol, value program.Value) {
+	if len(value.Type.Axes) > maxAxes {
+		c.Errorf(s.pos, "%s has %d axes, and the limit is %d", s.name, len(value.Type.Axes), maxAxes).
+			Fix("declare neighbouring axes as one")
+		return
+	}
+	value.Name, value.Pos = s.name, s.pos
+	s.tensor = &tensor{Type: value.Type, id: program.ValueID(len(c.program.Values)), name: s.name}
+	c.program.Values = append(c.program.Values, value)
+}

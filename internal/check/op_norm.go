@@ -1,0 +1,56 @@
+package check
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/recipe"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+const defaultEps = 1e-5
+
+func (c *checker) groupNorm(s stepFields) *program.Value {
+	x := c.operand(s.subject)
+	value := &program.Value{
+		Op:     program.OpGroupNorm,
+		Groups: c.count(s.Need("groups", "groups: 32"), "groups"),
+		Chunks: c.count(s.Get("chunks"), "chunks"),
+		Across: program.Ranks,
+	}
+	eps := c.eps(s.Get("eps"))
+	of, ok := c.axis(s.Need("of", "of: channels"))
+	over, overOK := c.axes(s.Get("over"))
+	if x == nil || eps == nil || !ok || !overOK && s.Get("over") != nil {
+		return nil
+	}
+	value.Axis, value.Over = of.name, axisNames(over)
+	if i := slices.Index(value.Over, of.name); i >= 0 {
+		c.Errorf(over[i].pos, "%s is both the grouped axis and under over", of.name).
+			Fix("remove it from over: each group already spans its part of %s", of.name)
+		return nil
+	}
+	if !c.finished(x, s.op) || !c.payload(x, append(over, of)...) {
+		return nil
+	}
+	value.Args, value.Type = ids(x), x.Type
+	value.Type.DType = arithmetic(x)
+	if f, ok := constant(eps); ok {
+		value.Eps = floatConst(f, value.Type.DType)
+	} else {
+		value.Eps = cast(eps, value.Type.DType)
+	}
+	return value
+}
+
+func (c *checker) eps(node *recipe.Node) *program.Expr {
+	if node == nil {
+		return floatConst(defaultEps, program.F64)
+	}
+	eps := c.number(node)
+	if f, ok := constant(eps); ok && (f < 0 || f > math.MaxFloat32) {
+		c.Errorf(node.Pos, "eps cannot be %s", node).Fix("use a small number of 0 or more, such as 1e-5")
+		return nil
+	}
+	return eps
+}

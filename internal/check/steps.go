@@ -1,0 +1,150 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/diag"
+	"github.com/cclgen/cclgen/internal/recipe"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// op is a kind of step. Its check returns the value with the dtype that the op yields, or nil.
+type op struct {
+	name    string
+	options []string // besides `as`, which every op takes
+	later   []string // options that are not built
+	check   func(c *checker, s stepFields) *program.Value
+}
+
+// stepFields is a step's keys, and the value of the one that names its op.
+type stepFields struct {
+	*recipe.Fields
+	op      string
+	subject *recipe.Node
+}
+
+// ops is a function because the checks reach it again through their operands.
+func ops() []op {
+	wire := []string{"across", "max_bytes"}
+	over := []string{"over"}
+	return []op{
+		{"expr", nil, nil, func(c *checker, s stepFields) *program.Value { return c.expression(s.subject) }},
+		{"sum", over, nil, (*checker).reduce},
+		{"mean", over, nil, (*checker).reduce},
+		{"max", over, nil, (*checker).reduce},
+		{"min", over, nil, (*checker).reduce},
+		{"prod", over, nil, (*checker).reduce},
+		{"matmul", over, nil, (*checker).matmul},
+		{"all_reduce", []string{"in_place", "chunks", "accumulate"}, wire, (*checker).allReduce},
+		{"reduce_scatter", []string{"split", "in_place", "chunks", "accumulate"}, wire, (*checker).reduceScatter},
+		{"all_gather", []string{"in_place", "chunks"}, wire, (*checker).allGather},
+		{"group_norm", []string{"groups", "of", "over", "eps", "chunks"}, wire, (*checker).groupNorm},
+		{"dispatch", []string{"to", "among", "chunks"}, wire, (*checker).dispatch},
+		{"combine", []string{"weights"}, wire, (*checker).combine},
+	}
+}
+
+// laterOps are part of the recipe format, but not built.
+var laterOps = strings.Fields(`any all all_to_all broadcast scatter reduce gather top_k take scan shift
+	window rename reshape slice concat`)
+
+func opNames() []string {
+	var names []string
+	for _, o := range ops() {
+		names = append(names, o.name)
+	}
+	return names
+}
+
+func (c *checker) step(s *symbol) {
+	var value *program.Value
+	var as *recipe.Node
+	if s.node.Kind != recipe.Map {
+		value = c.expression(s.node)
+	} else if o, ok := c.findOp(s); ok {
+		keys := recipe.Keys{Known: slices.Concat([]string{o.name}, o.options, []string{"as"}), Later: o.later}
+		fields := keys.Read(s.node, o.name, c.Reporter)
+		value, as = o.check(c, stepFields{fields, o.name, fields.Get(o.name)}), fields.Get("as")
+		if fields.Stray {
+			value = nil // the key may have been meant to change the result
+		}
+	}
+	dtype := c.dtype(as)
+	if value == nil {
+		return
+	}
+	value.Natural, value.Text = value.Type.DType, s.node.String()
+	if as != nil {
+		if dtype == "" || !c.roundable(s.name, value.Type, dtype, as.Pos) {
+			return
+		}
+		value.Type.DType = dtype
+	}
+	c.define(s, *value)
+}
+
+// findOp returns the op that one of a step's keys names.
+func (c *checker) findOp(s *symbol) (op, bool) {
+	names := opNames()
+	found := -1
+	for _, entry := range s.node.Entries {
+		key := entry.Key
+		if slices.Contains(laterOps, key.Text) {
+			c.Errorf(key.Pos, "op %s is not supported yet", key.Text).Fix("the ops are %s", strings.Join(names, ", "))
+			return op{}, false
+		}
+		i := slices.Index(names, key.Text)
+		if i >= 0 && found >= 0 {
+			c.Errorf(key.Pos, "step %s has two ops, %s and %s", s.name, names[found], key.Text).Fix("give each op a step of its own")
+			return op{}, false
+		}
+		found = max(found, i)
+	}
+	if found < 0 {
+		c.noOp(s, names)
+		return op{}, false
+	}
+	return ops()[found], true
+}
+
+// noOp reports a step that names no op, at the key that is most likely meant as one.
+func (c *checker) noOp(s *symbol, names []string) {
+	options := []string{"as"}
+	for _, o := range ops() {
+		options = append(options, o.options...)
+	}
+	var suspect *recipe.Node
+	for _, entry := range s.node.Entries {
+		if key := entry.Key; !slices.Contains(options, key.Text) && (suspect == nil || diag.Near(key.Text, names) != "") {
+			suspect = key
+		}
+	}
+	if suspect == nil {
+		c.Errorf(s.node.Pos, "step %s names no op", s.name).Fix("write an expression, or add one of %s", strings.Join(names, ", "))
+		return
+	}
+	e := c.Errorf(suspect.Pos, "unknown op %q", suspect.Text)
+	e.Suggest(suspect.Text, names)
+	if before, after, joined := strings.Cut(suspect.Text, ":"); joined {
+		e.Fix("put a space after the colon: %s: %s", before, after)
+	} else if _, ok := functions[suspect.Text]; ok {
+		e.Fix("%s is a function: write %s: %s(%s)", suspect.Text, s.name, suspect.Text, s.node.Get(suspect.Text))
+	}
+}
+
+func ids(operands ...*tensor) []program.ValueID {
+	var ids []program.ValueID
+	for _, t := range operands {
+		ids = append(ids, t.id)
+	}
+	return ids
+}
+
+// arithmetic is the dtype of float arithmetic on the operands.
+func arithmetic(operands ...*tensor) program.DType {
+	if slices.ContainsFunc(operands, func(t *tensor) bool { return t.DType == program.F64 }) {
+		return program.F64
+	}
+	return program.F32
+}

@@ -1,0 +1,73 @@
+package recipe
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/diag"
+)
+
+// Keys is the keys that a map may have.
+type Keys struct {
+	Known []string
+	Later []string // part of the recipe format, but not built
+}
+
+// Fields is a map whose keys have been checked.
+type Fields struct {
+	// Stray is set where a key is neither known nor close to a known one.
+	Stray bool
+
+	node    *Node
+	what    string
+	report  *diag.Reporter
+	misread map[string]*Node // values under the key that their misspelt key is close to
+}
+
+// Read reports every key of node that is not known. what names the map in errors.
+func (k Keys) Read(node *Node, what string, report *diag.Reporter) *Fields {
+	f := &Fields{node: node, what: what, report: report, misread: map[string]*Node{}}
+	unused := slices.DeleteFunc(slices.Clone(k.Known), func(key string) bool { return node.Get(key) != nil })
+	for _, entry := range node.Entries {
+		key := entry.Key.Text
+		if slices.Contains(k.Known, key) {
+			continue
+		}
+		if slices.Contains(k.Later, key) {
+			report.Errorf(entry.Key.Pos, "%s is not supported yet", key).
+				Fix("remove it; %s takes %s", what, strings.Join(k.Known, ", "))
+			f.Stray = true
+			continue
+		}
+		e := report.Errorf(entry.Key.Pos, "unknown key %q in %s", key, what)
+		if before, after, joined := strings.Cut(key, ":"); joined {
+			e.Fix("put a space after the colon: %s: %s", before, after)
+			f.Stray = true
+		} else if near := diag.Near(key, unused); near != "" {
+			e.Suggest(key, unused)
+			f.misread[near] = entry.Value
+		} else {
+			e.Suggest(key, k.Known)
+			f.Stray = true
+		}
+	}
+	return f
+}
+
+// Get returns the value of a key, or nil. A misspelt key stands in for the right one, so that one
+// slip gives one error.
+func (f *Fields) Get(key string) *Node {
+	if node := f.node.Get(key); node != nil {
+		return node
+	}
+	return f.misread[key]
+}
+
+// Need is Get for a required key. example shows the key with a value.
+func (f *Fields) Need(key, example string) *Node {
+	node := f.Get(key)
+	if node == nil {
+		f.report.Errorf(f.node.Pos, "%s needs the key %q", f.what, key).Fix("add it, as in %s", example)
+	}
+	return node
+}
