@@ -1,0 +1,215 @@
+#include "bridge.h"
+
+#include <atomic>
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#if defined(CCLGEN_BACKEND_CUDA) || defined(CCLGEN_BACKEND_HIP)
+#include "bridge_gpu.h"
+#else
+#include "bridge_cpu.h"
+#endif
+
+struct cclgen_rt_rank {
+  cclgen_world world{};
+  int device = 0;
+  int ranks = 0;
+  std::atomic<int> interrupted{0};
+
+  std::mutex mutex;  // guards the rest, which an aborting thread reads
+  bool aborted = false;
+  std::vector<Comm> comms;  // in order of creation, which is the same on every rank
+  std::map<std::vector<int>, Comm> subcomms;
+};
+
+namespace {
+
+constexpr int kOutOfMemory = 2;
+constexpr unsigned kNonBlocking = 1;
+enum CopyKind { kHostToDevice = 1, kDeviceToHost = 2, kDeviceToDevice = 3 };
+
+void describe(cclgen_error* error, const char* call, int line, const char* cause, int result) {
+  std::snprintf(error->message, sizeof error->message, "%s at bridge.cpp:%d: %s (error %d)", call, line, cause,
+                result);
+}
+
+int check_device(int result, const char* call, int line, cclgen_error* error) {
+  if (result == 0) return CCLGEN_OK;
+  describe(error, call, line, DEVICE(GetErrorString)(result), result);
+  DEVICE(GetLastError)();  // or this thread's next launch would report it again
+  return result == kOutOfMemory ? CCLGEN_OUT_OF_MEMORY : CCLGEN_VENDOR_ERROR;
+}
+
+int check_ccl(int result, const char* call, int line, cclgen_error* error) {
+  if (result == 0) return CCLGEN_OK;
+  describe(error, call, line, ncclGetErrorString(result), result);
+  return CCLGEN_VENDOR_ERROR;
+}
+
+#define DEVICE_CALL(name, ...) check_device(DEVICE(name)(__VA_ARGS__), DEVICE_PREFIX #name, __LINE__, error)
+#define CCL_CALL(name, ...) check_ccl(name(__VA_ARGS__), #name, __LINE__, error)
+#define TRY(call)                                          \
+  do {                                                     \
+    if (int code = (call); code != CCLGEN_OK) return code; \
+  } while (false)
+#define BIND(rank) TRY(DEVICE_CALL(SetDevice, (rank)->device))
+
+void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }
+
+int find_subcomm(void* owner, const int* colors, void** comm) {
+  auto* rank = static_cast<cclgen_rt_rank*>(owner);
+  std::lock_guard lock(rank->mutex);
+  auto found = rank->subcomms.find(std::vector<int>(colors, colors + rank->ranks));
+  if (found == rank->subcomms.end()) return 0;
+  *comm = found->second;
+  return 1;
+}
+
+void keep_subcomm(void* owner, const int* colors, void* handle) {
+  auto* rank = static_cast<cclgen_rt_rank*>(owner);
+  auto comm = static_cast<Comm>(handle);
+  std::lock_guard lock(rank->mutex);
+  rank->subcomms[std::vector<int>(colors, colors + rank->ranks)] = comm;
+  if (comm == nullptr) return;
+  if (rank->aborted) {
+    ncclCommAbort(comm);  // the split finished as the world was ending
+  } else {
+    rank->comms.push_back(comm);
+  }
+}
+
+int interrupted(void* owner) {
+  return static_cast<cclgen_rt_rank*>(owner)->interrupted.load(std::memory_order_relaxed);
+}
+
+int create_stream(void** stream, cclgen_error* error) {
+  Stream made = nullptr;
+  TRY(DEVICE_CALL(StreamCreateWithFlags, &made, kNonBlocking));
+  *stream = made;
+  return CCLGEN_OK;
+}
+
+int copy(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, CopyKind kind, cclgen_error* error) {
+  BIND(rank);
+  auto stream = static_cast<Stream>(rank->world.compute_stream);
+  TRY(DEVICE_CALL(MemcpyAsync, to, from, static_cast<size_t>(bytes), kind, stream));
+  return DEVICE_CALL(StreamSynchronize, stream);
+}
+
+}  // namespace
+
+int cclgen_rt_device_count(int* count, cclgen_error* error) { return DEVICE_CALL(GetDeviceCount, count); }
+
+int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error) {
+  for (int i = 0; i < count; i++) {
+    cclgen_rt_rank* rank = ranks[i] = new cclgen_rt_rank;
+    rank->device = i;
+    rank->ranks = count;
+    rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted};
+    BIND(rank);
+    TRY(create_stream(&rank->world.compute_stream, error));
+    TRY(create_stream(&rank->world.comm_stream, error));
+  }
+  // One call for all ranks: if each joined by itself, one that failed would leave the rest waiting.
+  std::vector<Comm> comms(count);
+  TRY(CCL_CALL(ncclCommInitAll, comms.data(), count, nullptr));
+  for (int i = 0; i < count; i++) {
+    ranks[i]->world.comm = comms[i];
+    ranks[i]->comms.push_back(comms[i]);
+  }
+  return CCLGEN_OK;
+}
+
+int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
+  // Everything is released whatever fails, and the first failure is the one reported.
+  int first = CCLGEN_OK;
+  cclgen_error later;
+  auto note = [&](int code) {
+    if (first != CCLGEN_OK || code == CCLGEN_OK) return;
+    first = code;
+    error = &later;
+  };
+  note(DEVICE_CALL(SetDevice, rank->device));
+  for (auto comm = rank->comms.rbegin(); comm != rank->comms.rend(); ++comm) {
+    note(CCL_CALL(ncclCommDestroy, *comm));
+  }
+  for (void* stream : {rank->world.compute_stream, rank->world.comm_stream}) {
+    if (stream != nullptr) note(DEVICE_CALL(StreamDestroy, static_cast<Stream>(stream)));
+  }
+  delete rank;
+  return first;
+}
+
+void cclgen_rt_interrupt(cclgen_rt_rank* rank) { rank->interrupted.store(1); }
+
+// Results are dropped: the world already has the cause that it will report.
+void cclgen_rt_abort(cclgen_rt_rank* rank) {
+  std::vector<Comm> comms;
+  {
+    std::lock_guard lock(rank->mutex);
+    rank->aborted = true;
+    comms.swap(rank->comms);
+  }
+  DEVICE(SetDevice)(rank->device);
+  for (auto comm = comms.rbegin(); comm != comms.rend(); ++comm) ncclCommAbort(*comm);
+}
+
+int cclgen_rt_available_memory(cclgen_rt_rank* rank, int64_t* bytes, cclgen_error* error) {
+  BIND(rank);
+  size_t available = 0, total = 0;
+  TRY(DEVICE_CALL(MemGetInfo, &available, &total));
+  *bytes = static_cast<int64_t>(available);
+  return CCLGEN_OK;
+}
+
+int cclgen_rt_alloc(cclgen_rt_rank* rank, int64_t bytes, uintptr_t* address, cclgen_error* error) {
+  BIND(rank);
+  void* block = nullptr;
+  TRY(DEVICE_CALL(Malloc, &block, static_cast<size_t>(bytes)));
+  *address = reinterpret_cast<uintptr_t>(block);
+  return CCLGEN_OK;
+}
+
+int cclgen_rt_free(cclgen_rt_rank* rank, uintptr_t address, cclgen_error* error) {
+  BIND(rank);
+  return DEVICE_CALL(Free, pointer(address));
+}
+
+int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes, cclgen_error* error) {
+  return copy(rank, pointer(to), from, bytes, kHostToDevice, error);
+}
+
+int cclgen_rt_download(cclgen_rt_rank* rank, void* to, uintptr_t from, int64_t bytes, cclgen_error* error) {
+  return copy(rank, to, pointer(from), bytes, kDeviceToHost, error);
+}
+
+int cclgen_rt_copy(cclgen_rt_rank* rank, uintptr_t to, uintptr_t from, int64_t bytes, cclgen_error* error) {
+  return copy(rank, pointer(to), pointer(from), bytes, kDeviceToDevice, error);
+}
+
+int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t* kernel, cclgen_error* error) {
+  BIND(rank);
+  void* made = nullptr;
+  TRY(entry->create(&rank->world, &made, error));
+  *kernel = reinterpret_cast<uintptr_t>(made);
+  return CCLGEN_OK;
+}
+
+int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const int64_t* sizes,
+                     const int64_t* blocks, cclgen_error* error) {
+  BIND(rank);
+  return entry->resize(pointer(kernel), sizes, blocks, error);
+}
+
+int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const uintptr_t* tensors,
+                  const double* params, cclgen_error* error) {
+  BIND(rank);
+  return entry->run(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
+}
+
+int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, cclgen_error* error) {
+  BIND(rank);
+  return entry->destroy(pointer(kernel), error);
+}

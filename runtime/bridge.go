@@ -1,0 +1,141 @@
+package cclgenrt
+
+/*
+#cgo CXXFLAGS: -std=c++17
+#cgo cuda CPPFLAGS: -DCCLGEN_BACKEND_CUDA
+#cgo hip CPPFLAGS: -DCCLGEN_BACKEND_HIP
+#include "bridge.h"
+*/
+import "C"
+
+import (
+	"sync"
+	"unsafe"
+)
+
+// device is one rank's device, communicators and streams.
+type device struct{ c *C.cclgen_rt_rank }
+
+// Messages are pooled so that a call that succeeds allocates nothing.
+var messages = sync.Pool{New: func() any { return new(C.cclgen_error) }}
+
+func bridge(call func(message *C.cclgen_error) C.int) error {
+	message := messages.Get().(*C.cclgen_error)
+	defer messages.Put(message)
+	message.message[0] = 0
+	code := call(message)
+	if code == C.CCLGEN_OK {
+		return nil
+	}
+	message.message[len(message.message)-1] = 0
+	text := C.GoString(&message.message[0])
+	switch code {
+	case C.CCLGEN_BAD_INPUT:
+		return sharedError{errorf(ErrBadInput, "%s", text)}
+	case C.CCLGEN_OUT_OF_MEMORY:
+		return errorf(ErrOutOfMemory, "%s", text)
+	case C.CCLGEN_INTERRUPTED:
+		return errorf(ErrHang, "interrupted: %s", text)
+	default:
+		return errorf(ErrVendor, "%s", text)
+	}
+}
+
+func countDevices() (int, error) {
+	var count C.int
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_device_count(&count, m) })
+	return int(count), err
+}
+
+func openDevices(count int) ([]device, error) {
+	handles := make([]*C.cclgen_rt_rank, count)
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_open(&handles[0], C.int(count), m) })
+	devices := make([]device, count)
+	for i, handle := range handles {
+		devices[i] = device{handle}
+		if err != nil && handle != nil {
+			_ = devices[i].close() // err is the cause
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return devices, nil
+}
+
+func (d device) close() error {
+	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_close(d.c, m) })
+}
+
+func (d device) interrupt() { C.cclgen_rt_interrupt(d.c) }
+
+func (d device) abort() { C.cclgen_rt_abort(d.c) }
+
+func (d device) availableMemory() (int64, error) {
+	var bytes C.int64_t
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_available_memory(d.c, &bytes, m) })
+	return int64(bytes), err
+}
+
+func (d device) alloc(bytes int64) (uintptr, error) {
+	var address C.uintptr_t
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_alloc(d.c, C.int64_t(bytes), &address, m) })
+	return uintptr(address), err
+}
+
+func (d device) free(address uintptr) error {
+	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_free(d.c, C.uintptr_t(address), m) })
+}
+
+func (d device) upload(to uintptr, from *byte, bytes int64) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_upload(d.c, C.uintptr_t(to), unsafe.Pointer(from), C.int64_t(bytes), m)
+	})
+}
+
+func (d device) download(to *byte, from uintptr, bytes int64) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_download(d.c, unsafe.Pointer(to), C.uintptr_t(from), C.int64_t(bytes), m)
+	})
+}
+
+func (d device) copy(to, from uintptr, bytes int64) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_copy(d.c, C.uintptr_t(to), C.uintptr_t(from), C.int64_t(bytes), m)
+	})
+}
+
+// instance is a generated kernel's state on one device.
+type instance struct {
+	rank   *C.cclgen_rt_rank
+	entry  *C.cclgen_kernel
+	handle C.uintptr_t
+}
+
+func (d device) create(entry unsafe.Pointer) (instance, error) {
+	var handle C.uintptr_t
+	table := (*C.cclgen_kernel)(entry)
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_create(d.c, table, &handle, m) })
+	return instance{rank: d.c, entry: table, handle: handle}, err
+}
+
+func (k instance) resize(sizes, blocks []int64) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_resize(k.rank, k.entry, k.handle, first[C.int64_t](sizes), first[C.int64_t](blocks), m)
+	})
+}
+
+func (k instance) run(tensors []uintptr, params []float64) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_run(k.rank, k.entry, k.handle, first[C.uintptr_t](tensors), first[C.double](params), m)
+	})
+}
+
+func (k instance) destroy() error {
+	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_destroy(k.rank, k.entry, k.handle, m) })
+}
+
+// first points at a slice's first element, as another type.
+func first[To, From any](values []From) *To {
+	return (*To)(unsafe.Pointer(unsafe.SliceData(values)))
+}

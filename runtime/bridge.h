@@ -1,0 +1,46 @@
+// What Go needs of a device, the same for every backend. Each function that takes a rank makes that
+// rank's device current first, so it may run on any thread. Results are the codes of kernel_abi.h.
+#ifndef CCLGEN_BRIDGE_H
+#define CCLGEN_BRIDGE_H
+
+#include <stdint.h>
+
+#include "kernel_abi.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct cclgen_rt_rank cclgen_rt_rank;
+
+int cclgen_rt_device_count(int* count, cclgen_error* error);
+
+// Puts rank i on device i. After a failure, the ranks that are not null still need closing.
+int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error);
+int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error);
+
+// These two may be called while another thread is inside any other function but close.
+void cclgen_rt_interrupt(cclgen_rt_rank* rank);
+void cclgen_rt_abort(cclgen_rt_rank* rank);
+
+int cclgen_rt_available_memory(cclgen_rt_rank* rank, int64_t* bytes, cclgen_error* error);
+int cclgen_rt_alloc(cclgen_rt_rank* rank, int64_t bytes, uintptr_t* address, cclgen_error* error);
+int cclgen_rt_free(cclgen_rt_rank* rank, uintptr_t address, cclgen_error* error);
+
+// A copy has finished when its function returns.
+int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes, cclgen_error* error);
+int cclgen_rt_download(cclgen_rt_rank* rank, void* to, uintptr_t from, int64_t bytes, cclgen_error* error);
+int cclgen_rt_copy(cclgen_rt_rank* rank, uintptr_t to, uintptr_t from, int64_t bytes, cclgen_error* error);
+
+int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t* kernel, cclgen_error* error);
+int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const int64_t* sizes,
+                     const int64_t* blocks, cclgen_error* error);
+int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const uintptr_t* tensors,
+                  const double* params, cclgen_error* error);
+int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, cclgen_error* error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,182 @@
+package cclgenrt
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// Kernel is one rank's instance of a Definition, with its events and workspaces.
+type Kernel struct {
+	definition *Definition
+	rank       *Rank
+	instance   instance
+	signature  atomic.Pointer[signature] // nil after a resize that the kernel refused
+
+	// The rest belongs to whoever has entered the rank.
+	closed    bool
+	pinned    []*span
+	addresses []uintptr
+	params    []float64
+}
+
+// New makes the rank's kernel. It is collective. Sizes are global, and those left out take the
+// recipe's default. If the ranks disagree on them, every rank gets an ErrBadInput.
+func (d *Definition) New(ctx context.Context, rank *Rank, sizes map[string]int64) (*Kernel, error) {
+	if err := d.load(); err != nil {
+		return nil, err
+	}
+	if err := rank.enter(); err != nil {
+		return nil, err
+	}
+	defer rank.leave()
+	if err := rank.join(ctx); err != nil {
+		return nil, err
+	}
+	binding, err := d.agree(rank, sizes)
+	if err != nil {
+		return nil, err
+	}
+	k := &Kernel{definition: d, rank: rank}
+	if k.instance, err = rank.device.create(d.entry); err != nil {
+		return nil, rank.fatal(err)
+	}
+	rank.mutex.Lock()
+	rank.kernels[k] = struct{}{}
+	rank.mutex.Unlock()
+	if err := k.resize(binding); err != nil {
+		_ = k.destroy() // err is the cause
+		return nil, err
+	}
+	return k, nil
+}
+
+// Resize sets all the sizes anew, as New does. After a disagreement the old ones still hold.
+func (k *Kernel) Resize(ctx context.Context, sizes map[string]int64) error {
+	if err := k.enter(); err != nil {
+		return err
+	}
+	defer k.rank.leave()
+	if err := k.rank.join(ctx); err != nil {
+		return err
+	}
+	binding, err := k.definition.agree(k.rank, sizes)
+	if err != nil {
+		return err
+	}
+	return k.resize(binding)
+}
+
+func (k *Kernel) resize(binding *program.Binding) error {
+	manifest := k.definition.manifest
+	var sizes, blocks []int64
+	for _, size := range manifest.Program.Sizes {
+		sizes = append(sizes, binding.Sizes[size.Name])
+	}
+	for _, split := range manifest.Program.Splits() {
+		blocks = append(blocks, binding.Blocks[split]...)
+	}
+	if err := k.instance.resize(sizes, blocks); err != nil {
+		k.signature.Store(nil)
+		return k.rank.fatal(err)
+	}
+	k.signature.Store(newSignature(manifest, binding, k.rank.index))
+	return nil
+}
+
+// Run calls the kernel and returns when its work is finished. It is collective. params has every
+// param in declared order, and tensors has this rank's tiles: the inputs, then the outputs.
+//
+// Arguments are checked on this rank alone. If one is refused, the other ranks keep waiting until
+// this one calls again or returns.
+func (k *Kernel) Run(ctx context.Context, params []float64, tensors ...Tensor) error {
+	if err := k.enter(); err != nil {
+		return err
+	}
+	defer k.rank.leave()
+	defer k.unpin()
+	if err := k.takeArguments(params, tensors); err != nil {
+		return err
+	}
+	if err := k.rank.join(ctx); err != nil {
+		return err
+	}
+	return k.rank.fatal(k.instance.run(k.addresses, k.params))
+}
+
+// Close frees the kernel. It is not collective. Closing it again, or after the world has ended, does
+// nothing.
+func (k *Kernel) Close() error {
+	if k == nil || k.rank.hold() != nil {
+		return nil
+	}
+	k.rank.life.RUnlock()
+	if err := k.rank.enter(); err != nil {
+		return err
+	}
+	defer k.rank.leave()
+	return k.destroy()
+}
+
+func (k *Kernel) destroy() error {
+	// After a failure a peer may still be reading the workspaces, so they are left to Start.
+	if k.closed || k.rank.world.failure() != nil {
+		return nil
+	}
+	k.closed = true
+	k.rank.mutex.Lock()
+	delete(k.rank.kernels, k)
+	k.rank.mutex.Unlock()
+	return k.rank.fatal(k.instance.destroy())
+}
+
+func (k *Kernel) enter() error {
+	if k == nil {
+		return errorf(ErrBadInput, "the kernel is nil; make one with New")
+	}
+	if err := k.rank.enter(); err != nil {
+		return err
+	}
+	if k.closed {
+		k.rank.leave()
+		return k.refuse("the kernel is closed")
+	}
+	return nil
+}
+
+// Shape places one rank's tile in a global tensor. A partial tensor's tile is the rank's whole term.
+type Shape struct {
+	Global []int64
+	Local  []int64
+	Offset []int64
+}
+
+// Len is the number of elements in the tile.
+func (s Shape) Len() int64 { return program.Tile{Shape: s.Local}.Len() }
+
+// Shape returns this rank's tile of an input or output. Any other name has a tile of no elements.
+func (k *Kernel) Shape(name string) Shape {
+	if s := k.signature.Load(); s != nil {
+		for _, arg := range s.arguments {
+			if arg.name == name {
+				return Shape{slices.Clone(arg.shape.Global), slices.Clone(arg.shape.Local), slices.Clone(arg.shape.Offset)}
+			}
+		}
+	}
+	return Shape{Global: []int64{0}, Local: []int64{0}, Offset: []int64{0}}
+}
+
+// ViewOffset reports whether an output may share memory with its input, and at which element the
+// smaller of the two tiles then starts within the larger. Pass that offset to the larger one's View.
+func (k *Kernel) ViewOffset(output string) (offset int64, ok bool) {
+	if s := k.signature.Load(); s != nil {
+		for _, pair := range s.pairs {
+			if s.arguments[s.inputs+pair.Output].name == output {
+				return pair.Offset, true
+			}
+		}
+	}
+	return 0, false
+}

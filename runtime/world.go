@@ -1,0 +1,233 @@
+// Package cclgenrt runs generated kernels: it starts ranks, holds their device memory and checks
+// every call.
+//
+// The backend is chosen when the program is built: cpu by default, or the build tag cuda or hip.
+//
+// New, Resize, Run, Barrier and Exchange are collective: every rank makes the same ones in the same
+// order, one at a time. If the context of such a call ends before the call does, the whole world ends.
+package cclgenrt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cclgen/cclgen/runtime/internal/control"
+)
+
+// Backend returns "cpu", "cuda" or "hip".
+func Backend() string { return backend }
+
+// DeviceCount returns the most ranks that Start accepts. Having no device is an ErrEnvironment.
+func DeviceCount() (int, error) {
+	count, err := countDevices()
+	if err == nil && count == 0 {
+		err = errors.New("no device is visible")
+	}
+	if err != nil {
+		return 0, errorf(ErrEnvironment, "no usable GPU: the %s backend needs %s: %v", backend, requirements, err)
+	}
+	return count, nil
+}
+
+// Start runs body once for each rank, on a thread and a device of its own, and waits for them all.
+// It then releases every kernel and buffer that is left.
+//
+// The world ends early when a body returns an error or panics, when it returns while another rank
+// waits for it, when a device call fails, or when ctx ends. The context of every body is then
+// cancelled, and Start and all unfinished calls return the first cause.
+func Start(ctx context.Context, ranks int, body func(ctx context.Context, rank *Rank) error) error {
+	if ctx.Err() != nil {
+		return contextError(ctx)
+	}
+	if err := checkRankCount(ranks); err != nil {
+		return err
+	}
+	devices, err := openDevices(ranks)
+	if errors.Is(err, ErrOutOfMemory) {
+		return err
+	} else if err != nil {
+		return errorf(ErrEnvironment, "cannot connect %d ranks on the %s backend: %w", ranks, backend, err)
+	}
+	w := newWorld(ctx, devices, control.InProcess(ranks))
+	defer w.cancel(nil)
+	stop := context.AfterFunc(ctx, func() { _ = w.fail(contextError(ctx)) })
+	defer stop()
+	w.eachRank(func(rank *Rank) { w.runBody(rank, body) })
+	return w.close()
+}
+
+func checkRankCount(ranks int) error {
+	if ranks < 1 {
+		return errorf(ErrBadInput, "cannot start %d ranks: at least 1 is needed", ranks)
+	}
+	count, err := DeviceCount()
+	switch {
+	case err != nil || ranks <= count:
+		return err
+	case backend == "cpu":
+		return errorf(ErrBadInput, "cannot start %d ranks: the cpu backend runs at most %d", ranks, count)
+	default:
+		return errorf(ErrEnvironment, "%d ranks need a GPU each, but the %s backend sees %d; use fewer ranks",
+			ranks, backend, count)
+	}
+}
+
+// world is the ranks of this process.
+type world struct {
+	parent context.Context
+	ctx    context.Context // what the bodies get
+	cancel context.CancelCauseFunc
+	ranks  []*Rank
+
+	cause     atomic.Pointer[error]
+	departure atomic.Pointer[departure]
+
+	mutex    sync.Mutex // orders failures, departures and closing
+	closed   bool
+	aborting sync.WaitGroup
+}
+
+// departure is the returned rank that made the fewest collective calls. No later call can finish.
+type departure struct {
+	rank  int
+	calls int64
+}
+
+func newWorld(ctx context.Context, devices []device, channels []control.Channel) *world {
+	w := &world{parent: ctx}
+	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	w.departure.Store(&departure{calls: math.MaxInt64})
+	for i := range devices {
+		w.ranks = append(w.ranks, &Rank{
+			world: w, index: i, size: len(devices), device: devices[i], control: channels[i],
+			allocations: map[*allocation]struct{}{}, kernels: map[*Kernel]struct{}{},
+		})
+	}
+	return w
+}
+
+func (w *world) eachRank(do func(*Rank)) {
+	var group sync.WaitGroup
+	for _, rank := range w.ranks {
+		group.Add(1)
+		go func(rank *Rank) {
+			defer group.Done()
+			do(rank)
+		}(rank)
+	}
+	group.Wait()
+}
+
+func (w *world) runBody(rank *Rank, body func(context.Context, *Rank) error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := errors.New("its goroutine exited without returning")
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
+		} else if err == nil && rank.busy.Load() {
+			err = errorf(ErrBadInput, "it returned while another goroutine was still in one of its calls")
+		}
+		if err != nil {
+			_ = w.fail(onRank(rank.index, err))
+			return
+		}
+		w.depart(rank)
+	}()
+	err = body(w.ctx, rank)
+}
+
+// depart publishes the departure and then reads the call counts. A call does the reverse, so one
+// of the two always sees the other.
+func (w *world) depart(rank *Rank) {
+	w.mutex.Lock()
+	if calls := rank.calls.Load(); calls < w.departure.Load().calls {
+		w.departure.Store(&departure{rank: rank.index, calls: calls})
+	}
+	w.mutex.Unlock()
+	for _, other := range w.ranks {
+		if w.checkStranded(other) != nil {
+			return
+		}
+	}
+}
+
+func (w *world) checkStranded(rank *Rank) error {
+	gone := w.departure.Load()
+	if rank.calls.Load() <= gone.calls {
+		return nil
+	}
+	return w.fail(errorf(ErrHang,
+		"rank %d returned after %d collective calls, but rank %d waits for it in another; "+
+			"every rank must make the same calls", gone.rank, gone.calls, rank.index))
+}
+
+// failure returns what ended the world, or nil.
+func (w *world) failure() error {
+	if cause := w.cause.Load(); cause != nil {
+		return *cause
+	}
+	return nil
+}
+
+// fail ends the world, and returns the first cause.
+func (w *world) fail(err error) error {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if cause := w.failure(); cause != nil {
+		return cause
+	}
+	if w.closed {
+		return err
+	}
+	if w.parent.Err() != nil { // a body may notice that before the world does
+		err = contextError(w.parent)
+	}
+	w.cause.Store(&err)
+	w.cancel(err)
+	for _, rank := range w.ranks {
+		rank.device.interrupt()
+		rank.control.Abort()
+	}
+	w.aborting.Add(1)
+	go func() {
+		defer w.aborting.Done()
+		w.eachRank(abortRank) // together, because one rank's abort may wait for another's
+	}()
+	return err
+}
+
+func abortRank(rank *Rank) {
+	for start := time.Now(); rank.busy.Load() && time.Since(start) < abortGrace; {
+		time.Sleep(time.Millisecond)
+	}
+	rank.device.abort()
+}
+
+// close releases nothing until every call has ended, because ranks read each other's memory.
+func (w *world) close() error {
+	w.mutex.Lock()
+	w.closed = true
+	w.mutex.Unlock()
+	w.aborting.Wait()
+	for _, rank := range w.ranks {
+		rank.retire()
+	}
+	errs := make([]error, len(w.ranks))
+	w.eachRank(func(rank *Rank) {
+		if err := rank.release(); err != nil {
+			errs[rank.index] = onRank(rank.index, err)
+		}
+	})
+	if cause := w.failure(); cause != nil {
+		return cause
+	}
+	return errors.Join(errs...)
+}
