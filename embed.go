@@ -1,0 +1,32 @@
+// Package cclgen carries the source of the runtime, so that the cclgen command can build kernels
+// and fill users' modules without a network. Generated code imports the runtime package instead.
+package cclgen
+
+import (
+	"embed"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+//go:embed runtime
+var embedded embed.FS
+
+// RuntimeSource returns the runtime's source files, less its tests, by their slash-separated path
+// below runtime/.
+func RuntimeSource() (map[string][]byte, error) {
+	files := map[string][]byte{}
+	err := fs.WalkDir(embedded, "runtime", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "testdata":
+			return fs.SkipDir
+		case entry.IsDir(), strings.HasSuffix(name, "_test.go"), path.Ext(name) == ".md":
+			return nil
+		}
+		files[strings.TrimPrefix(name, "runtime/")], err = embedded.ReadFile(name)
+		return err
+	})
+	return files, err
+}

@@ -1,0 +1,202 @@
+// Package build turns a program into a harness binary, and caches it.
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/cclgen/cclgen"
+	"github.com/cclgen/cclgen/internal/emit/golang"
+	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+const harnessModule = "cclgen.local/harness"
+
+// KernelImport is the import path of the generated package, for a Request's own Main.
+const KernelImport = harnessModule + "/kernel"
+
+// Request says what to build. Only Program is required.
+type Request struct {
+	Program *program.Program
+	Backend toolchain.Backend // cpu by default
+	Arch    string            // of a GPU backend; by default the visible GPU's
+	Dialect toolchain.Backend // whose source the cpu backend compiles; cuda by default
+	Tags    []string          // further build tags
+
+	// Portable makes a cpu binary for any processor of this family, not for this machine alone.
+	Portable bool
+
+	// Edit may change the generated files, such as NAME.cu, before they are hashed and compiled.
+	Edit func(files map[string][]byte)
+
+	// Main replaces the harness's main.go. It may import KernelImport and the runtime.
+	Main []byte
+
+	// Log gets the compilers' warnings, also those of a build that is found in the cache.
+	Log io.Writer
+
+	// OnCompile is called if the binary is not in the cache, before the wait for it.
+	OnCompile func()
+}
+
+// CheckTarget refuses a backend, architecture and dialect that do not go together.
+func (r Request) CheckTarget() error {
+	backend := cmp.Or(r.Backend, toolchain.CPU)
+	switch {
+	case backend != toolchain.CPU && backend != toolchain.CUDA && backend != toolchain.HIP:
+		return fmt.Errorf("--backend %q is not a backend; choose cpu, cuda or hip", backend)
+	case r.Dialect != "" && r.Dialect != toolchain.CUDA && r.Dialect != toolchain.HIP:
+		return fmt.Errorf("--dialect %q is not a dialect; choose cuda or hip", r.Dialect)
+	case r.Dialect != "" && backend != toolchain.CPU && r.Dialect != backend:
+		return fmt.Errorf("--dialect %s: the %s backend compiles its own source; drop the flag, or use --backend cpu",
+			r.Dialect, backend)
+	case r.Arch != "":
+		return toolchain.CheckArch(backend, r.Arch)
+	}
+	return nil
+}
+
+// Harness returns the path of the binary, in the cache. Callers that ask for the same one at the
+// same time, in any process, share one build.
+func Harness(ctx context.Context, request Request) (string, error) {
+	job, err := newJob(ctx, request)
+	if err != nil {
+		return "", err
+	}
+	cache, err := openCache()
+	if err != nil {
+		return "", err
+	}
+	entry := cache.entry(job.key())
+	if !entry.isBuilt() {
+		if request.OnCompile != nil {
+			request.OnCompile()
+		}
+		if err := entry.fill(ctx, func(binary string) ([]byte, error) {
+			return job.compile(ctx, cache, entry.dir, binary)
+		}); err != nil {
+			return "", err
+		}
+		cache.trim()
+	}
+	markUsed(entry.dir)
+	if request.Log != nil {
+		_, _ = request.Log.Write(entry.warnings()) // a closed log does not spoil the binary
+	}
+	return entry.binary(), nil
+}
+
+// job holds everything that a binary is made from.
+type job struct {
+	Request
+	host    toolchain.Host
+	gpu     *toolchain.GPU // nil on the cpu backend
+	pkg     *gen.Package
+	runtime gen.Files
+	goArgs  []string
+	goEnv   []string
+}
+
+func newJob(ctx context.Context, request Request) (*job, error) {
+	err := request.CheckTarget()
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Request: request}
+	j.Backend = cmp.Or(j.Backend, toolchain.CPU)
+	j.pkg, err = gen.Generate(j.Program, gen.Options{ImportPath: KernelImport, Runtime: gen.RuntimeImport, Edit: j.Edit})
+	if err != nil {
+		return nil, err
+	}
+	if j.Main == nil {
+		if j.Main, err = golang.HarnessMain(KernelImport, gen.RuntimeImport); err != nil {
+			return nil, err
+		}
+	}
+	if j.runtime, err = cclgen.RuntimeSource(); err != nil {
+		return nil, err
+	}
+	if j.host, err = toolchain.FindHost(); err != nil {
+		return nil, err
+	}
+	if j.Backend != toolchain.CPU {
+		if j.gpu, err = toolchain.FindGPU(j.Backend, j.pkg.UsesBLAS); err != nil {
+			return nil, err
+		}
+		if j.Arch == "" {
+			j.Arch = toolchain.DefaultArch(ctx, j.Backend)
+		}
+	}
+	j.goArgs, j.goEnv = j.goArguments(), j.goEnvironment()
+	return j, nil
+}
+
+// key covers all that affects the binary.
+func (j *job) key() string {
+	inputs := gen.Files{
+		"package":     []byte(j.pkg.Files.Hash()),
+		"runtime":     []byte(j.runtime.Hash()),
+		"main":        j.Main,
+		"host":        []byte(j.host.Identity()),
+		"go":          fmt.Appendf(nil, "%q %q", j.goArgs, j.goEnv),
+		"environment": inheritedSettings(),
+	}
+	if j.gpu != nil {
+		flags, env := j.gpu.CompilerFlags(j.host, j.Arch)
+		inputs["gpu"] = fmt.Appendf(nil, "%s %q %q %q", j.gpu.Identity(), flags, env, j.gpu.LinkFlags())
+	}
+	return inputs.Hash()
+}
+
+// compile writes a module into dir and builds it. It returns the compilers' warnings.
+func (j *job) compile(ctx context.Context, cache cache, dir, binary string) (warnings []byte, err error) {
+	runtimeDir, err := cache.runtimeModule(j.runtime)
+	if err != nil {
+		return nil, err
+	}
+	goMod := fmt.Appendf(gen.GoMod(harnessModule), "\nrequire %[1]s v0.0.0\n\nreplace %[1]s => %q\n",
+		gen.ModulePath, runtimeDir)
+	kernelDir := filepath.Join(dir, filepath.Base(KernelImport))
+	if err := writeFiles(dir, gen.Files{"go.mod": goMod, "main.go": j.Main}); err != nil {
+		return nil, err
+	}
+	if err := writeFiles(kernelDir, j.pkg.Files); err != nil {
+		return nil, err
+	}
+	if j.gpu != nil {
+		var files gen.Files
+		if files, warnings, err = DeviceCode(ctx, j.pkg, j.host, j.gpu, j.Arch); err != nil {
+			return nil, err
+		}
+		if err := writeFiles(kernelDir, files); err != nil {
+			return nil, err
+		}
+	}
+	env := j.goEnv
+	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
+		env = append(env, "GOCACHE="+filepath.Join(cache.dir, "go")) // a batch job may have no home
+	}
+	output, err := j.host.Go.Run(ctx, dir, env, append(j.goArgs, "-o", binary, ".")...)
+	if err != nil {
+		return nil, fmt.Errorf("building %s in %s: %w", j.Program.Name, dir, err)
+	}
+	return append(warnings, output...), nil
+}
+
+// DeviceCode compiles a package's GPU source with the vendor's compiler. It returns the files that
+// make the package link under the backend's build tag, and the compiler's warnings.
+func DeviceCode(ctx context.Context, pkg *gen.Package, host toolchain.Host, gpu *toolchain.GPU, arch string) (gen.Files, []byte, error) {
+	source := pkg.Stem + gpu.Extension()
+	archive, warnings, err := gpu.Archive(ctx, host, arch, source, pkg.Files[source])
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := pkg.LinkFiles(string(gpu.Backend), archive, gpu.LinkFlags())
+	return files, warnings, err
+}

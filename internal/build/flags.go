@@ -1,0 +1,93 @@
+package build
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/emit/golang"
+	"github.com/cclgen/cclgen/internal/toolchain"
+)
+
+func (j *job) goArguments() []string {
+	tags := slices.Clone(j.Tags)
+	if j.gpu != nil {
+		tags = append(tags, string(j.Backend))
+	} else if j.Dialect == toolchain.HIP {
+		tags = append(tags, golang.HIPDialectTag)
+	}
+	args := []string{"build", "-tags=" + strings.Join(tags, ",")}
+	if !j.Portable {
+		args = append(args, "-ldflags=-s -w") // links faster
+	}
+	return args
+}
+
+// goEnvironment overrides the settings that are meant for the user's own builds. None is left
+// empty, since the go command would then take it from its configuration file.
+func (j *job) goEnvironment() []string {
+	cxxFlags := []string{"-O2", "-fno-math-errno", "-fno-trapping-math"}
+	if j.gpu == nil && !j.Portable {
+		cxxFlags = append(cxxFlags, "-DCCLGEN_CPU_SINGLE_TARGET")
+		if level := toolchain.CPULevel(); level != "" {
+			cxxFlags = append(cxxFlags, "-march="+level)
+		}
+	}
+	env := []string{
+		"GO111MODULE=on", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOPROXY=off", "GOTOOLCHAIN=local",
+		"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, "GOAMD64=v1", "CGO_ENABLED=1",
+		"CC=" + joinWords(j.host.CC), "CXX=" + joinWords(j.host.CXX),
+		beforeUsers("CGO_CXXFLAGS", cxxFlags),
+	}
+	if j.gpu == nil {
+		return env
+	}
+	// Go's cache does not see the vendor's headers, which the runtime includes; it sees this macro.
+	headers := sha256.Sum256([]byte(j.gpu.Runtime.Identity() + j.gpu.Collectives.Identity()))
+	cppFlags := []string{fmt.Sprintf("-DCCLGEN_VENDOR_HEADERS=0x%x", headers[:8])}
+	for _, dir := range j.gpu.IncludeDirs() {
+		cppFlags = append(cppFlags, "-isystem", dir)
+	}
+	return append(env, beforeUsers("CGO_CPPFLAGS", cppFlags))
+}
+
+// beforeUsers sets a variable to flags and then what the user has in it, so that the user's win.
+func beforeUsers(variable string, flags []string) string {
+	return variable + "=" + strings.TrimSpace(joinWords(flags)+" "+os.Getenv(variable))
+}
+
+// joinWords quotes as the go command splits: around a whole word, with no escapes.
+func joinWords(words []string) string {
+	quoted := slices.Clone(words)
+	for i, word := range words {
+		switch {
+		case !strings.ContainsAny(word, " \t\r\n'\""):
+		case strings.Contains(word, "'"):
+			quoted[i] = `"` + word + `"`
+		default:
+			quoted[i] = "'" + word + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}
+
+// compilerVariable matches the variables that reach a compiler and can change what it makes.
+var compilerVariable = regexp.MustCompile(`^(` +
+	`CGO_(C|CPP|CXX|LD)FLAGS\w*|GO(ROOT|EXPERIMENT|FIPS140|ARM64|PPC64)|` +
+	`CPATH|C(PLUS)?_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|COMPILER_PATH|GCC_EXEC_PREFIX|` +
+	`NVCC_\w+|HIPCC_\w+|HIP_\w*PATH|ROCM_PATH|DEVICE_LIB_PATH)=.`)
+
+// inheritedSettings returns those variables, and what `go env -w` has set.
+func inheritedSettings() []byte {
+	variables := slices.DeleteFunc(os.Environ(), func(v string) bool { return !compilerVariable.MatchString(v) })
+	slices.Sort(variables)
+	configDir, _ := os.UserConfigDir() // with none there is no file
+	file, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env")))
+	return fmt.Appendf(nil, "%q %q", variables, file)
+}

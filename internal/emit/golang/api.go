@@ -1,0 +1,185 @@
+package golang
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// API emits the types and functions that users call.
+func (p Package) API() ([]byte, error) {
+	prog := p.Manifest.Program
+	f := p.newFile()
+	doc := fmt.Sprintf("Package %s is the distributed kernel of the recipe %s.\n\n%s",
+		p.Name, prog.Source, prog.Description)
+	for _, line := range commentLines(doc) {
+		f.PackageComment(line)
+	}
+	inputs, outputs := p.tensors()
+	tensors := slices.Concat(inputs, outputs)
+
+	p.declareSizes(f)
+	params := p.declareParams(f)
+	comment(f.Group, "Inputs holds this rank's tile of each input, row-major.")
+	p.declareBuffers(f, "Inputs", inputs)
+	comment(f.Group, "Outputs holds room for this rank's tile of each output, row-major.")
+	p.declareBuffers(f, "Outputs", outputs)
+	comment(f.Group, "Shapes gives each tensor's global shape, and the shape and offset of this rank's tile.")
+	f.Type().Id("Shapes").StructFunc(func(g *jen.Group) {
+		for _, t := range tensors {
+			g.Id(t.field).Add(p.runtime("Shape"))
+		}
+	})
+	p.declareKernel(f, params, inputs, outputs)
+	return render(f)
+}
+
+func (p Package) declareSizes(f *jen.File) {
+	sizes := p.Manifest.Program.Sizes
+	var names []string
+	for _, size := range sizes {
+		names = append(names, size.Name)
+	}
+	fields := fieldNames(names)
+	derived := func(size program.Size) bool { return size.Default.Fn != program.FnConst }
+
+	comment(f.Group, "Sizes holds the global extent of each axis. Start from [DefaultSizes].")
+	f.Type().Id("Sizes").StructFunc(func(g *jen.Group) {
+		for _, size := range sizes {
+			doc := size.Name
+			if derived(size) {
+				doc += "; 0 stands for " + describeSize(size.Default)
+			}
+			comment(g, "%s is the size %s.", fields[size.Name], doc)
+			g.Id(fields[size.Name]).Int64()
+		}
+	})
+
+	comment(f.Group, "DefaultSizes returns the recipe's sizes. A size that the recipe derives from "+
+		"others is 0, and so follows them.")
+	f.Func().Id("DefaultSizes").Params().Id("Sizes").Block(
+		jen.Return(jen.Id("Sizes").CustomFunc(oneALine, func(g *jen.Group) {
+			for _, size := range sizes {
+				if !derived(size) {
+					g.Id(fields[size.Name]).Op(":").Op(strconv.FormatInt(size.Default.Int, 10))
+				}
+			}
+		})),
+	)
+	f.Line()
+
+	byName := jen.Map(jen.String()).Int64()
+	f.Func().Params(jen.Id("s").Id("Sizes")).Id("byName").Params().Add(byName).BlockFunc(func(g *jen.Group) {
+		g.Id("sizes").Op(":=").Add(byName).CustomFunc(oneALine, func(g *jen.Group) {
+			for _, size := range sizes {
+				if !derived(size) {
+					g.Lit(size.Name).Op(":").Id("s").Dot(fields[size.Name])
+				}
+			}
+		})
+		for _, size := range sizes {
+			if derived(size) {
+				value := jen.Id("s").Dot(fields[size.Name])
+				g.If(jen.Add(value).Op("!=").Lit(0)).Block(jen.Id("sizes").Index(jen.Lit(size.Name)).Op("=").Add(value))
+			}
+		}
+		g.Return(jen.Id("sizes"))
+	})
+}
+
+// declareParams returns the struct's fields in declared order.
+func (p Package) declareParams(f *jen.File) []string {
+	params := p.Manifest.Program.Params
+	var names, ordered []string
+	for _, param := range params {
+		names = append(names, param.Name)
+	}
+	fields := fieldNames(names)
+
+	comment(f.Group, "Params holds the recipe's scalars, which may change from call to call. "+
+		"Start from [DefaultParams].")
+	f.Type().Id("Params").StructFunc(func(g *jen.Group) {
+		for _, name := range names {
+			comment(g, "%s is the param %s.", fields[name], name)
+			g.Id(fields[name]).Float64()
+			ordered = append(ordered, fields[name])
+		}
+	})
+	comment(f.Group, "DefaultParams returns the values that the recipe gives.")
+	f.Func().Id("DefaultParams").Params().Id("Params").Block(
+		jen.Return(jen.Id("Params").CustomFunc(oneALine, func(g *jen.Group) {
+			for _, param := range params {
+				g.Id(fields[param.Name]).Op(":").Lit(param.Default)
+			}
+		})),
+	)
+	return ordered
+}
+
+func (p Package) declareKernel(f *jen.File, params []string, inputs, outputs []tensor) {
+	ctx := jen.Id("ctx").Qual("context", "Context")
+	sizes := jen.Id("sizes").Dot("byName").Call()
+	method := func(name string) *jen.Statement {
+		return f.Func().Params(jen.Id("k").Op("*").Id("Kernel")).Id(name)
+	}
+	inner := func(name string) *jen.Statement { return jen.Id("k").Dot("kernel").Dot(name) }
+
+	comment(f.Group, "Kernel is one rank's part of the kernel. It keeps its communicators, events and "+
+		"workspaces from call to call. Every rank makes the same calls in the same order.")
+	f.Type().Id("Kernel").Struct(jen.Id("kernel").Op("*").Add(p.runtime("Kernel")))
+
+	comment(f.Group, "New makes a rank's kernel. All ranks call it, with the same sizes.")
+	f.Func().Id("New").
+		Params(ctx, jen.Id("rank").Op("*").Add(p.runtime("Rank")), jen.Id("sizes").Id("Sizes")).
+		Params(jen.Op("*").Id("Kernel"), jen.Error()).
+		Block(
+			jen.List(jen.Id("kernel"), jen.Err()).Op(":=").
+				Id("definition").Dot("New").Call(jen.Id("ctx"), jen.Id("rank"), sizes),
+			jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Err())),
+			jen.Return(jen.Op("&").Id("Kernel").Values(jen.Id("kernel").Op(":").Id("kernel")), jen.Nil()),
+		)
+
+	comment(f.Group, "Resize sets the sizes for later calls. All ranks call it, with the same sizes.")
+	method("Resize").Params(ctx, jen.Id("sizes").Id("Sizes")).Error().Block(
+		jen.Return(inner("Resize").Call(jen.Id("ctx"), sizes)),
+	)
+
+	comment(f.Group, "Shapes returns the tensors' shapes at the current sizes. "+
+		"A tensor's buffer has the length that its shape's Len gives.")
+	method("Shapes").Params().Id("Shapes").Block(
+		jen.Return(jen.Id("Shapes").CustomFunc(oneALine, func(g *jen.Group) {
+			for _, t := range slices.Concat(inputs, outputs) {
+				g.Id(t.field).Op(":").Add(inner("Shape")).Call(jen.Lit(t.name))
+			}
+		})),
+	)
+
+	comment(f.Group, "Run computes the outputs and returns when the work is finished. All ranks call it.")
+	method("Run").
+		Params(ctx, jen.Id("params").Id("Params"), jen.Id("in").Id("Inputs"), jen.Id("out").Id("Outputs")).
+		Error().
+		Block(jen.Return(inner("Run").CallFunc(func(g *jen.Group) {
+			g.Id("ctx")
+			g.Index().Float64().ValuesFunc(func(g *jen.Group) {
+				for _, field := range params {
+					g.Id("params").Dot(field)
+				}
+			})
+			for _, t := range inputs {
+				g.Id("in").Dot(t.field)
+			}
+			for _, t := range outputs {
+				g.Id("out").Dot(t.field)
+			}
+		})))
+
+	comment(f.Group, "Close frees what the kernel made. The caller's buffers stay valid.")
+	method("Close").Params().Error().Block(jen.Return(inner("Close").Call()))
+}
+
+// oneALine lays out a composite literal in the order given.
+var oneALine = jen.Options{Open: "{", Close: "}", Separator: ",", Multi: true}

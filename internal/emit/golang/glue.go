@@ -1,0 +1,89 @@
+package golang
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+)
+
+// Build tags of generated packages.
+const (
+	CPUConstraint = "!cuda && !hip"
+	HIPDialectTag = "cclgen_hip_dialect"
+)
+
+// HIPDialectMacro is defined for the package's C++ under HIPDialectTag.
+const HIPDialectMacro = "CCLGEN_HIP_DIALECT"
+
+// guard names a constant that the file of each backend declares. Its name follows the source, so
+// that device code which is missing or stale is a compile error.
+func (p Package) guard() string { return "deviceCodeCompiledFrom_" + p.SourceHash }
+
+// Definition emits the file that hands the manifest and the device code to the runtime.
+func (p Package) Definition() ([]byte, error) {
+	manifest, err := json.Marshal(p.Manifest)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the manifest: %w", err)
+	}
+	entry := p.Symbol + "_kernel"
+	f := p.newFile()
+	f.CgoPreamble("const void* " + entry + "(void);")
+	comment(f.Group, "If this is undefined, the device code has not been compiled from the current "+
+		"source for the backend that the build tags select.")
+	f.Const().Id("_").Op("=").Id(p.guard())
+	f.Line()
+	f.Var().Id("definition").Op("=").Add(p.runtime("Define")).Call(jen.Id("manifest"), jen.Qual("C", entry).Call())
+	comment(f.Group, "Definition returns the kernel without its types, as the harness takes it.")
+	f.Func().Id("Definition").Params().Op("*").Add(p.runtime("Definition")).Block(jen.Return(jen.Id("definition")))
+	f.Line()
+	literal := jen.Lit(string(manifest))
+	if !strings.ContainsAny(string(manifest), "`\ufeff") {
+		literal = jen.Op("`" + string(manifest) + "`")
+	}
+	f.Const().Id("manifest").Op("=").Add(literal)
+	return render(f)
+}
+
+// CPU emits the cpu backend's compiler flags. includeDir is relative to the package.
+func (p Package) CPU(includeDir string) ([]byte, error) {
+	return render(p.backendFile(CPUConstraint,
+		"#cgo CXXFLAGS: -O3 -std=c++17 -fno-strict-aliasing -I"+includeDir,
+		"#cgo "+HIPDialectTag+" CXXFLAGS: -D"+HIPDialectMacro,
+	))
+}
+
+// cgoSafe matches what the go command accepts in an argument of a #cgo line. It leaves out $,
+// which cgo and the loader expand.
+var cgoSafe = regexp.MustCompile(`^[-+.,/=:@%!~^ \w[:^ascii:]]+$`)
+
+// Link emits the file that links compiled device code under a build tag.
+func (p Package) Link(tag, archiveHash string, linkFlags []string) ([]byte, error) {
+	line := "#cgo LDFLAGS:"
+	for _, flag := range linkFlags {
+		if !cgoSafe.MatchString(flag) {
+			return nil, fmt.Errorf("cgo refuses a character in the link flag %q; "+
+				"name the library's folder through a symbolic link with a plainer path", flag)
+		}
+		if strings.Contains(flag, " ") {
+			flag = `"` + flag + `"`
+		}
+		line += " " + flag
+	}
+	f := p.backendFile(tag, line)
+	comment(f.Group, "Go's build cache does not see the archive, so its hash is here.")
+	f.Const().Id("_").Op("=").Lit(archiveHash)
+	return render(f)
+}
+
+func (p Package) backendFile(constraint string, directives ...string) *jen.File {
+	f := p.newFile()
+	f.HeaderComment("//go:build " + constraint)
+	for _, directive := range directives {
+		f.CgoPreamble(directive)
+	}
+	f.Const().Id(p.guard()).Op("=").True()
+	return f
+}

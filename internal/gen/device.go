@@ -1,0 +1,14 @@
+package gen
+
+import "github.com/cclgen/cclgen/runtime/program"
+
+// deviceCode is what the compiler's back end makes of a program.
+type deviceCode struct {
+	manifest  program.Manifest
+	cuda, hip []byte
+	usesBLAS  bool
+}
+
+func compileDevice(*program.Program, string) (deviceCode, error) {
+	return deviceCode{}, refuse("this build of cclgen has no compiler back end")
+}

@@ -1,0 +1,127 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"go/version"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/cclgen/cclgen"
+)
+
+// GoVersion is the oldest version of Go that builds generated code and the runtime.
+const GoVersion = "1.22"
+
+// runtimeCopyDir is where a module that does not require cclgen keeps the runtime.
+const runtimeCopyDir = "internal/cclgenrt"
+
+// module is the Go module that a package is generated into.
+type module struct {
+	root, path string
+	isNew      bool // it has no go.mod yet
+	hasCclgen  bool // it is cclgen, or requires it
+}
+
+// findModule returns the module that holds the absolute path dir. Outside any, dir becomes one.
+func findModule(dir, stem string) (module, error) {
+	for root := dir; ; root = filepath.Dir(root) {
+		name := filepath.Join(root, "go.mod")
+		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+			return readModule(name)
+		}
+		if root == filepath.Dir(root) {
+			return module{root: dir, path: "cclgen.local/" + stem, isNew: true}, nil
+		}
+	}
+}
+
+func readModule(name string) (module, error) {
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return module{}, err
+	}
+	file, err := modfile.ParseLax(name, text, nil)
+	if err != nil {
+		return module{}, refuse("%v", err)
+	}
+	if file.Module == nil {
+		return module{}, refuse("%s has no module line; add one with `go mod edit -module NAME`", name)
+	}
+	if file.Go == nil || version.Compare("go"+file.Go.Version, "go"+GoVersion) < 0 {
+		return module{}, refuse("%s selects a Go older than %s, which generated code needs; run `go mod edit -go=%[2]s`",
+			name, GoVersion)
+	}
+	m := module{root: filepath.Dir(name), path: file.Module.Mod.Path}
+	m.hasCclgen = m.path == ModulePath ||
+		slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == ModulePath })
+	return m, nil
+}
+
+func (m module) runtimeImport() string {
+	if m.hasCclgen {
+		return RuntimeImport
+	}
+	return path.Join(m.path, runtimeCopyDir)
+}
+
+// GoMod returns the go.mod of a module with no requirements.
+func GoMod(modulePath string) []byte {
+	return fmt.Appendf(nil, "module %s\n\ngo %s\n", modulePath, GoVersion)
+}
+
+// runtimeCopy returns the runtime's source as it reads at another import path.
+func runtimeCopy(importPath string) (Files, error) {
+	files, err := cclgen.RuntimeSource()
+	for name, text := range files {
+		if path.Ext(name) == ".go" {
+			var rewriteErr error
+			text, rewriteErr = rewriteImports(name, text, importPath)
+			err = errors.Join(err, rewriteErr)
+		}
+		files[name] = mark(name, "", text)
+	}
+	return files, err
+}
+
+func rewriteImports(name string, text []byte, importPath string) ([]byte, error) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, name, text, parser.ImportsOnly)
+	if err != nil {
+		return nil, err
+	}
+	for _, spec := range slices.Backward(file.Imports) {
+		if strings.HasPrefix(spec.Path.Value[1:], RuntimeImport) {
+			start := positions.Position(spec.Path.Pos()).Offset + 1
+			text = slices.Concat(text[:start], []byte(importPath), text[start+len(RuntimeImport):])
+		}
+	}
+	return text, nil
+}
+
+// userPackageName returns the package of the user's own Go files in dir, or "" if there are none.
+func userPackageName(dir string) string {
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read is reported when it is written
+	for _, entry := range entries {
+		name := filepath.Join(dir, entry.Name())
+		if !entry.Type().IsRegular() || filepath.Ext(name) != ".go" || isGenerated(name) {
+			continue
+		}
+		if builds, err := build.Default.MatchFile(dir, entry.Name()); err != nil || !builds {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.PackageClauseOnly)
+		if err == nil && !strings.HasSuffix(name, "_test.go") {
+			return file.Name.Name
+		}
+	}
+	return ""
+}

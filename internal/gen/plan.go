@@ -1,0 +1,158 @@
+package gen
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cclgen/cclgen/internal/atomicfile"
+	"github.com/cclgen/cclgen/internal/emit/golang"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// Refusal says why a destination cannot be used. Nothing has been written.
+type Refusal struct{ reason string }
+
+func (r *Refusal) Error() string { return r.reason }
+
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// Changes is what brings a folder up to date with a recipe. Its paths are absolute.
+type Changes struct {
+	Write  map[string][]byte // files that are missing or differ
+	Remove []string          // generated files that are no longer wanted
+}
+
+// DefaultDir is the folder that a program is generated into when none is given.
+func DefaultDir(p *program.Program) string {
+	if filepath.IsLocal(p.Name) && filepath.Base(p.Name) == p.Name && p.Name != "." {
+		return p.Name
+	}
+	return golang.PackageName(p.Name)
+}
+
+// Plan generates a program's package for dir, with the runtime if dir's module needs a copy, and
+// compares that with what is there. It writes nothing.
+func Plan(p *program.Program, dir string) (*Changes, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	mod, err := findModule(dir, golang.PackageName(p.Name))
+	if err != nil {
+		return nil, err
+	}
+	inModule, err := filepath.Rel(mod.root, dir)
+	if err != nil {
+		return nil, err
+	}
+	importPath := path.Join(mod.path, filepath.ToSlash(inModule))
+	if strings.HasPrefix(importPath+"/", mod.runtimeImport()+"/") {
+		return nil, refuse("%s is where the runtime goes; choose another folder with -o", dir)
+	}
+	pkg, err := Generate(p, Options{ImportPath: importPath, Runtime: mod.runtimeImport(), Name: userPackageName(dir)})
+	if err != nil {
+		return nil, err
+	}
+
+	changes := &Changes{Write: map[string][]byte{}}
+	if mod.isNew {
+		pkg.Files["go.mod"] = GoMod(mod.path)
+	}
+	if err := changes.compare(dir, pkg.Files, includeDir); err != nil {
+		return nil, err
+	}
+	if !mod.hasCclgen {
+		runtime, err := runtimeCopy(mod.runtimeImport())
+		if err != nil {
+			return nil, err
+		}
+		if err := changes.compare(filepath.Join(mod.root, runtimeCopyDir), runtime, ""); err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+// compare adds what makes dir hold files. It looks for leftovers in dir itself and in the subfolders
+// whose paths start with owned, since other subfolders may hold other generated packages.
+func (c *Changes) compare(dir string, files Files, owned string) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := c.compareFile(filepath.Join(dir, name), files[name]); err != nil {
+			return err
+		}
+	}
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			return fmt.Errorf("reading %s: %w", dir, err)
+		case entry.IsDir() && name != "." && owned != "" && !strings.HasPrefix(name+"/", owned+"/"):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && files[name] == nil && isGenerated(filepath.Join(dir, name)):
+			c.Remove = append(c.Remove, filepath.Join(dir, name))
+		}
+		return nil
+	})
+}
+
+func (c *Changes) compareFile(name string, want []byte) error {
+	info, err := os.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		c.Write[name] = want
+		return nil
+	case errors.Is(err, syscall.ENOTDIR):
+		for err != nil {
+			name = filepath.Dir(name)
+			_, err = os.Lstat(name)
+		}
+		return refuse("%s is a file where a folder is needed; move it, or choose another folder with -o", name)
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular() || !isGenerated(name):
+		return refuse("%s is in the way, and cclgen did not generate it; move it, or choose another folder with -o", name)
+	}
+	have, err := os.ReadFile(name)
+	if !bytes.Equal(have, want) {
+		c.Write[name] = want
+	}
+	return err
+}
+
+// Apply makes the changes. All new content is on disk before any file is replaced, so a full disk
+// or a read-only folder leaves the old package whole.
+func (c *Changes) Apply() error {
+	var staged []atomicfile.Staged
+	defer func() {
+		for _, file := range staged {
+			file.Discard()
+		}
+	}()
+	for _, name := range slices.Sorted(maps.Keys(c.Write)) {
+		file, err := atomicfile.Stage(name, c.Write[name], 0o666)
+		if err != nil {
+			return err
+		}
+		staged = append(staged, file)
+	}
+	for _, file := range staged {
+		if err := file.Commit(); err != nil {
+			return err
+		}
+	}
+	for _, name := range c.Remove {
+		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
