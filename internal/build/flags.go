@@ -2,7 +2,6 @@ package build
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,27 +38,12 @@ func (j *job) goEnvironment() []string {
 			cxxFlags = append(cxxFlags, "-march="+level)
 		}
 	}
-	env := []string{
+	return []string{
 		"GO111MODULE=on", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOPROXY=off", "GOTOOLCHAIN=local",
 		"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, "GOAMD64=v1", "CGO_ENABLED=1",
 		"CC=" + joinWords(j.host.CC), "CXX=" + joinWords(j.host.CXX),
-		beforeUsers("CGO_CXXFLAGS", cxxFlags),
+		"CGO_CXXFLAGS=" + strings.Join(append(cxxFlags, os.Getenv("CGO_CXXFLAGS")), " "), // the user's win
 	}
-	if j.gpu == nil {
-		return env
-	}
-	// Go's cache does not see the vendor's headers, which the runtime includes; it sees this macro.
-	headers := sha256.Sum256([]byte(j.gpu.Runtime.Identity() + j.gpu.Collectives.Identity()))
-	cppFlags := []string{fmt.Sprintf("-DCCLGEN_VENDOR_HEADERS=0x%x", headers[:8])}
-	for _, dir := range j.gpu.IncludeDirs() {
-		cppFlags = append(cppFlags, "-isystem", dir)
-	}
-	return append(env, beforeUsers("CGO_CPPFLAGS", cppFlags))
-}
-
-// beforeUsers sets a variable to flags and then what the user has in it, so that the user's win.
-func beforeUsers(variable string, flags []string) string {
-	return variable + "=" + strings.TrimSpace(joinWords(flags)+" "+os.Getenv(variable))
 }
 
 // joinWords quotes as the go command splits: around a whole word, with no escapes.

@@ -21,18 +21,13 @@ func (g *GPU) libraries() []Library {
 func (g *GPU) Identity() string {
 	lines := []string{identify(g.Compiler)}
 	for _, library := range g.libraries() {
-		lines = append(lines, library.Identity())
+		lines = append(lines, identify(library.File), identify(filepath.Join(library.IncludeDir, library.Header)))
 	}
 	return strings.Join(lines, "\n")
 }
 
-// Identity changes when the library is replaced, upgraded or found in another place.
-func (l Library) Identity() string {
-	return l.File + " " + identify(l.File) + " " + identify(filepath.Join(l.IncludeDir, l.Header))
-}
-
-// IncludeDirs lists the folders of the libraries' headers, less the system's own.
-func (g *GPU) IncludeDirs() []string {
+// includeDirs lists the folders of the libraries' headers, less the system's own.
+func (g *GPU) includeDirs() []string {
 	var dirs []string
 	for _, library := range g.libraries() {
 		if dir := library.IncludeDir; dir != systemRoot+"/include" && !slices.Contains(dirs, dir) {
@@ -93,7 +88,7 @@ func (g *GPU) Archive(ctx context.Context, host Host, arch, name string, source 
 
 	args, env := g.CompilerFlags(host, arch)
 	// Both compilers pass their arguments through a shell, so they see only paths of our own.
-	for i, includeDir := range g.IncludeDirs() {
+	for i, includeDir := range g.includeDirs() {
 		link := fmt.Sprintf("include%d", i)
 		if err := os.Symlink(includeDir, filepath.Join(dir, link)); err != nil {
 			return nil, nil, err

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+)
+
+func targetFlags() []cli.Flag {
+	return []cli.Flag{
+		newFlag(options.Flag{Name: "backend", Value: "NAME", Usage: "cpu, cuda or hip (default: cpu)"}),
+		newFlag(options.Flag{Name: "arch", Value: "ARCH",
+			Usage: "GPU architecture (default: the visible GPU's, else sm_90 or gfx90a)"}),
+		newFlag(options.Flag{Name: "dialect", Value: "NAME",
+			Usage: "source that the cpu backend compiles, cuda or hip (default: cuda)"}),
+	}
+}
+
+func buildCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "build",
+		Usage:     "build a stand-alone binary that runs, verifies and times a recipe",
+		UsageText: "cclgen build RECIPE [--backend NAME] [--arch ARCH] [-o FILE] [--run [run flags]]",
+		Description: "The binary takes the run flags, and needs neither Go nor cclgen. Example:\n\n" +
+			"   cclgen build recipes/moe.yaml --backend cuda --arch sm_90 -o moe-h100\n" +
+			"   ./moe-h100 --ranks 8",
+		Flags: slices.Concat(targetFlags(), []cli.Flag{
+			newFlag(options.Flag{Name: "output", Value: "FILE", Usage: "the binary, or its folder (default: NAME-BACKEND)"}, "o"),
+			newFlag(options.Flag{Name: "run", Usage: "then run the binary, with the flags below"}),
+		}, runFlags()),
+		Action: buildBinary,
+	}
+}
+
+func buildBinary(c *cli.Context) error {
+	if args := harnessArgs(c); len(args) > 0 && !c.Bool("run") {
+		flag, _, _ := strings.Cut(args[0], "=")
+		return fmt.Errorf("%s is a flag of a run, not of a build; add --run, or give it to the binary", flag)
+	}
+	request, err := readRequest(c)
+	if err != nil {
+		return err
+	}
+	request.Portable = true
+	path := binaryPath(c.String("output"), request)
+	if err := build.CheckDestination(path); err != nil {
+		return err
+	}
+	harness, err := buildHarness(c, request)
+	if err != nil {
+		return err
+	}
+	if err := build.Install(harness, path); err != nil {
+		return environmentError(err)
+	}
+	printLine(c.App.ErrWriter, "cclgen: wrote %s", path)
+	if !c.Bool("run") {
+		return nil
+	}
+	return runHarness(c, path)
+}
+
+// binaryPath adds the backend to the default name, which keeps it apart from gen's default folder.
+func binaryPath(output string, request build.Request) string {
+	if info, err := os.Stat(output); output == "" || strings.HasSuffix(output, "/") || (err == nil && info.IsDir()) {
+		return filepath.Join(output, gen.DefaultDir(request.Program)+"-"+string(request.Backend))
+	}
+	return output
+}
+
+// readRequest refuses all that can be known to be wrong before a build.
+func readRequest(c *cli.Context) (build.Request, error) {
+	request := build.Request{
+		Backend: cmp.Or(toolchain.Backend(c.String("backend")), toolchain.CPU),
+		Arch:    c.String("arch"),
+		Dialect: toolchain.Backend(c.String("dialect")),
+		Log:     c.App.ErrWriter,
+	}
+	if err := request.CheckTarget(); err != nil {
+		return request, err
+	}
+	run, err := options.Parse(harnessArgs(c))
+	if err != nil {
+		return request, err
+	}
+	if request.Program, err = loadRecipe(c); err != nil {
+		return request, err
+	}
+	return request, run.Validate(request.Program)
+}
+
+func buildHarness(c *cli.Context, request build.Request) (string, error) {
+	ctx, stop := untilSignal(c.Context)
+	defer stop()
+	request.OnCompile = func() {
+		printLine(c.App.ErrWriter, "cclgen: building %s for the %s backend", request.Program.Name, request.Backend)
+	}
+	path, err := build.Harness(ctx, request)
+	var signal interruption
+	switch {
+	case errors.As(err, &signal):
+		return "", failure{signal, signal.exitCode()}
+	case errors.As(err, new(*gen.Refusal)):
+		return "", err
+	case err != nil:
+		return "", environmentError(err)
+	}
+	return path, nil
+}

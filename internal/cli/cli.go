@@ -1,0 +1,122 @@
+// Package cli is the cclgen command.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// The exit codes that the command gives by itself. A harness adds 1, for a wrong result.
+const (
+	exitUsage       = 2
+	exitEnvironment = 3
+	exitSignalBase  = 128
+)
+
+// failure is an error with its exit code. Any other error is a fault of the command line.
+type failure struct {
+	error
+	code int
+}
+
+func environmentError(err error) error { return failure{err, exitEnvironment} }
+
+// recipeError is text that starts with its own place in a file.
+type recipeError struct{ error }
+
+// harnessExit is the exit code of a harness that has made its own report.
+type harnessExit int
+
+func (h harnessExit) Error() string { return fmt.Sprintf("the harness exited with %d", int(h)) }
+
+// Main runs the command with args, which do not include its name, and returns the exit code.
+func Main(args []string, stdout, stderr io.Writer) int {
+	app := &cli.App{
+		Name:      "cclgen",
+		HelpName:  "cclgen",
+		Usage:     "compile a recipe for a distributed kernel to Go, CUDA and HIP",
+		UsageText: "cclgen COMMAND RECIPE [flags]",
+		Description: "Example:\n\n   cclgen run recipes/moe.yaml --ranks 4\n\n" +
+			"Exit codes: 0 pass; 1 a wrong result or a hang; 2 a bad recipe, input or flag; 3 the environment.",
+		Commands:       []*cli.Command{genCommand(), buildCommand(), runCommand()},
+		Writer:         stdout,
+		ErrWriter:      stderr,
+		Action:         noCommand,
+		OnUsageError:   usageError,
+		ExitErrHandler: func(*cli.Context, error) {}, // the default one ends the process
+	}
+	for _, command := range app.Commands {
+		command.HideHelpCommand = true // a recipe may be called help
+		command.OnUsageError = usageError
+	}
+	line, err := arrange(app, args)
+	if err == nil {
+		err = app.Run(slices.Concat([]string{app.Name}, line))
+	}
+	var exit harnessExit
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &exit):
+		return int(exit)
+	case options.WantsJSON(args):
+		_, _ = stdout.Write(options.ErrorJSON(namedBackend(args), err))
+	}
+	return report(stderr, err)
+}
+
+func report(stderr io.Writer, err error) int {
+	prefix := "cclgen: "
+	if errors.As(err, &recipeError{}) {
+		prefix = ""
+	}
+	printLine(stderr, "%s%v", prefix, err)
+	failed := failure{code: exitUsage}
+	errors.As(err, &failed)
+	return failed.code
+}
+
+// printLine is for messages, whose loss must not change the outcome.
+func printLine(w io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintf(w, format+"\n", args...)
+}
+
+func noCommand(c *cli.Context) error {
+	if c.NArg() == 0 {
+		return errors.New("no command given; try `cclgen run RECIPE`, or `cclgen --help`")
+	}
+	var names []string
+	for _, command := range c.App.Commands {
+		names = append(names, command.Name)
+	}
+	return fmt.Errorf("unknown command %q; %s`cclgen --help` lists the commands",
+		c.Args().First(), suggest(c.Args().First(), names, ""))
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fmt.Errorf("%w; `%s --help` shows the usage", err, c.Command.HelpName)
+}
+
+// loadRecipe reads the command's one argument.
+func loadRecipe(c *cli.Context) (*program.Program, error) {
+	switch {
+	case c.NArg() == 0:
+		return nil, fmt.Errorf("no recipe given; write `%s`", c.Command.UsageText)
+	case c.NArg() > 1:
+		return nil, fmt.Errorf("%s takes one recipe, but got %q; write `%s`",
+			c.Command.Name, c.Args().Slice(), c.Command.UsageText)
+	}
+	p, err := check.Load(c.Args().First())
+	if err != nil {
+		return nil, recipeError{err}
+	}
+	return p, nil
+}
