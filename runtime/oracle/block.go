@@ -1,0 +1,130 @@
+package oracle
+
+import (
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// maxBlock bounds the elements of any region that is evaluated at once.
+const maxBlock = 1 << 14
+
+// block holds a value's elements over a region, row-major over its axes, in floats or in ints as
+// its dtype says. A function that is handed a block may overwrite or release it.
+type block struct {
+	dtype  program.DType
+	axes   []string
+	floats []span
+	ints   []intSpan
+	shared bool // it belongs to the cache: read only
+}
+
+// newBlock returns a block of n elements that are not yet set.
+func newBlock(dtype program.DType, axes []string, n int) block {
+	if dtype.IsFloat() {
+		return block{dtype: dtype, axes: axes, floats: spanPool.get(n)}
+	}
+	return block{dtype: dtype, axes: axes, ints: intSpanPool.get(n)}
+}
+
+func (b block) len() int { return len(b.floats) + len(b.ints) }
+
+// release hands the block's memory back for reuse.
+func (b block) release() {
+	if !b.shared {
+		spanPool.put(b.floats)
+		intSpanPool.put(b.ints)
+	}
+}
+
+// writable returns b, or a copy if b is shared.
+func (b block) writable() block {
+	if !b.shared {
+		return b
+	}
+	own := newBlock(b.dtype, b.axes, b.len())
+	copy(own.floats, b.floats)
+	copy(own.ints, b.ints)
+	return own
+}
+
+// arrange transposes and broadcasts a block that covers r to other axes.
+func (b block) arrange(r region, axes []string) block {
+	if slices.Equal(b.axes, axes) {
+		return b
+	}
+	return b.gather(axes, r.places(axes, r.layout(b.axes)))
+}
+
+// gather returns the elements at the places, which it releases.
+func (b block) gather(axes []string, places []int32) block {
+	result := newBlock(b.dtype, axes, len(places))
+	for i := range result.floats {
+		result.floats[i] = b.floats[places[i]]
+	}
+	for i := range result.ints {
+		result.ints[i] = b.ints[places[i]]
+	}
+	b.release()
+	placePool.put(places)
+	return result
+}
+
+// scatter stores part's elements at the places, and releases both.
+func (b block) scatter(part block, places []int32) {
+	for i, x := range part.floats {
+		b.floats[places[i]] = x
+	}
+	for i, x := range part.ints {
+		b.ints[places[i]] = x
+	}
+	part.release()
+	placePool.put(places)
+}
+
+// place stores part's elements from an offset on, and releases it.
+func (b block) place(offset int, part block) {
+	if b.dtype.IsFloat() {
+		copy(b.floats[offset:], part.floats)
+	} else {
+		copy(b.ints[offset:], part.ints)
+	}
+	part.release()
+}
+
+// pool recycles slices by size class. Fresh memory for every block would cost more than the
+// arithmetic on it.
+type pool[T any] [64]sync.Pool
+
+var (
+	spanPool    pool[span]
+	intSpanPool pool[intSpan]
+	placePool   pool[int32]
+	realPool    pool[float64]
+	bytePool    pool[byte]
+	tallyPool   pool[tally]
+)
+
+// get returns n elements with whatever they last held.
+func (p *pool[T]) get(n int) []T {
+	class := bits.Len(uint(max(n, 1) - 1))
+	if s, ok := p[class].Get().(*[]T); ok {
+		return (*s)[:n]
+	}
+	return make([]T, n, 1<<class)
+}
+
+func (p *pool[T]) put(s []T) {
+	if cap(s) > 0 {
+		p[bits.Len(uint(cap(s)))-1].Put(&s)
+	}
+}
+
+func fillWith[T any](s []T, v T) []T {
+	for i := range s {
+		s[i] = v
+	}
+	return s
+}

@@ -1,0 +1,72 @@
+package oracle
+
+import "github.com/cclgen/cclgen/runtime/program"
+
+func init() {
+	reducing := operation{
+		evaluate: evaluateAcrossRanks,
+		work: func(o *Oracle, v *program.Value, need demand) float64 {
+			_, peers := o.binding.Coordinate(0, v.Across)
+			if !isPartial(v.Type) {
+				need[termsAxis] = 1
+			}
+			need[termsAxis] *= float64(peers)
+			return need.elements(o.value(v.Args[0]).Type) * termWork
+		},
+	}
+	operations[program.OpAllReduce] = reducing
+	operations[program.OpReduceScatter] = reducing
+
+	// On global tensors, gathering changes nothing.
+	operations[program.OpAllGather] = operation{
+		evaluate: func(e evaluator, id program.ValueID, r region) (block, error) {
+			return e.evaluate(e.value(id).Args[0], r)
+		},
+		work: func(*Oracle, *program.Value, demand) float64 { return 0 },
+	}
+}
+
+func evaluateAcrossRanks(e evaluator, id program.ValueID, r region) (block, error) {
+	v := e.value(id)
+	peers, axes := e.peers(r.rank, v.Across), e.value(v.Args[0]).Type.Axes
+	dtype := v.Natural
+	if !v.Native {
+		dtype = accumulator(dtype)
+	}
+	f := reduction{v.Reduce, dtype, int64(len(peers)), v.Native}.start(int(r.count(axes)))
+	places := r.places(axes, r.layout(axes))
+	defer placePool.put(places)
+	for _, r.rank = range peers {
+		terms, err := e.evaluateAs(dtype, v.Args[0], r)
+		if err != nil {
+			return block{}, err
+		}
+		if v.Reduce == program.Avg && dtype.IsFloat() {
+			terms = terms.divide(int64(len(peers)))
+		}
+		f.absorb(terms, places)
+		terms.release()
+	}
+	b := result(f, dtype, axes, r)
+	if v.Reduce == program.Avg && !dtype.IsFloat() {
+		b = b.divide(int64(len(peers)))
+	}
+	if dtype.IsHalf() {
+		return b.round(), nil
+	}
+	return b.convert(v.Natural), nil
+}
+
+// peers lists the ranks that differ from a rank only along a mesh dimension, itself included.
+func (o *Oracle) peers(rank int, dim string) []int {
+	stride := 1
+	for i := len(o.binding.Mesh) - 1; i >= 0 && o.binding.Mesh[i].Name != dim; i-- {
+		stride *= o.binding.Mesh[i].Extent
+	}
+	position, extent := o.binding.Coordinate(rank, dim)
+	peers := make([]int, extent)
+	for i := range peers {
+		peers[i] = rank + (i-position)*stride
+	}
+	return peers
+}

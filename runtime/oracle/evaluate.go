@@ -1,0 +1,145 @@
+package oracle
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// operation is what the oracle knows about an op. Each op's file adds its own to operations.
+type operation struct {
+	// evaluate returns a value over a region that is not empty, before any `as`. The block may
+	// have its axes in any order, and lack those that it is constant along.
+	evaluate func(e evaluator, id program.ValueID, r region) (block, error)
+
+	// work estimates the cost of evaluating so much of a value, without its operands. It changes
+	// need into what the operands must supply.
+	work func(o *Oracle, v *program.Value, need demand) float64
+
+	// rereads says that one region of the value asks for a region of an operand more than once.
+	rereads bool
+}
+
+var operations = map[program.Op]operation{}
+
+// evaluator is an oracle at work for one call.
+type evaluator struct {
+	*Oracle
+	ctx context.Context
+}
+
+func (o *Oracle) value(id program.ValueID) *program.Value { return &o.program.Values[id] }
+
+// evaluate returns a value over a region of at most maxBlock elements, with the value's own dtype and axes.
+func (e evaluator) evaluate(id program.ValueID, r region) (block, error) {
+	select {
+	case <-e.ctx.Done():
+		return block{}, context.Cause(e.ctx)
+	default:
+	}
+	v := e.value(id)
+	op, known := operations[v.Op]
+	if !known {
+		return block{}, fmt.Errorf("the oracle cannot evaluate op %s of step %s", v.Op, v.Name)
+	}
+	compute := func() (block, error) {
+		b, err := op.evaluate(e, id, r)
+		if err != nil {
+			return block{}, err
+		}
+		return b.convert(v.Type.DType).arrange(r, v.Type.Axes), nil
+	}
+	if !e.reused[id] {
+		return compute()
+	}
+	return e.cache.get(e.ctx, cacheKey("value", id, v.Type, v.Type.Axes, r), compute)
+}
+
+// evaluateAs is evaluate, with the result converted to a dtype.
+func (e evaluator) evaluateAs(dtype program.DType, id program.ValueID, r region) (block, error) {
+	b, err := e.evaluate(id, r)
+	if err != nil {
+		return block{}, err
+	}
+	return b.convert(dtype), nil
+}
+
+// findReused marks the steps that are worth caching: those read twice, or by a reader that repeats them.
+func findReused(p *program.Program) []bool {
+	reads := make([]int, len(p.Values))
+	for _, reader := range p.Values {
+		for _, arg := range reader.Args {
+			operand := p.Values[arg].Type
+			reads[arg] += max(1, countReads(reader.Expr, arg))
+			if operations[reader.Op].rereads || len(without(reader.Type.Axes, operand.Axes...)) > 0 ||
+				reader.Op == program.OpExpr && isPartial(reader.Type) && !isPartial(operand) {
+				reads[arg]++
+			}
+		}
+	}
+	reused := make([]bool, len(reads))
+	for id, n := range reads {
+		reused[id] = n > 1 && p.Values[id].Op != program.OpInput
+	}
+	return reused
+}
+
+func countReads(x *program.Expr, id program.ValueID) int {
+	return countNodes(x, func(node *program.Expr) bool { return node.Fn == program.FnValue && node.Value == id })
+}
+
+func countNodes(x *program.Expr, matches func(*program.Expr) bool) int {
+	if x == nil {
+		return 0
+	}
+	n := 0
+	if matches(x) {
+		n++
+	}
+	for _, arg := range x.Args {
+		n += countNodes(arg, matches)
+	}
+	return n
+}
+
+// across widens r to what a local reduction covers: all of each reduced axis, or the rank's own
+// block where an operand is split on it.
+func (o *Oracle) across(v *program.Value, r region) region {
+	for _, axis := range v.Over {
+		r = r.with(axis, 0, o.binding.Sizes[axis])
+		if operand, split := o.splitOperand(v, axis); split {
+			held := o.tileOf(operand, r.rank).along(axis)
+			r = r.with(axis, held.start, held.n)
+		}
+	}
+	return r
+}
+
+func (o *Oracle) splitOperand(v *program.Value, axis string) (program.Type, bool) {
+	for _, arg := range v.Args {
+		t := o.value(arg).Type
+		if _, split := t.Layout.SplitOf(axis); split && slices.Contains(t.Axes, axis) {
+			return t, true
+		}
+	}
+	return program.Type{}, false
+}
+
+// whole returns the region that covers all of the axes.
+func (o *Oracle) whole(axes []string) region {
+	var r region
+	for _, axis := range axes {
+		r = r.with(axis, 0, o.binding.Sizes[axis])
+	}
+	return r
+}
+
+// option returns an option that is an integer constant or a size.
+func (o *Oracle) option(x *program.Expr) int64 {
+	if x.Fn == program.FnSize {
+		return o.binding.Sizes[x.Name]
+	}
+	return x.Int
+}

@@ -1,0 +1,169 @@
+package oracle
+
+import (
+	"math"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+func init() {
+	operations[program.OpGroupNorm] = operation{evaluate: evaluateGroupNorm, work: groupNormWork, rereads: true}
+}
+
+// groups is the set of whole groups that a region touches.
+type groups struct {
+	region // with `of` and the `over` axes widened to them
+	of     string
+	width  int64    // of one group along `of`
+	batch  []string // the axes along which groups are apart, besides `of`
+}
+
+func (o *Oracle) groupWidth(v *program.Value) int64 {
+	return max(o.binding.Sizes[v.Axis]/max(o.option(v.Groups), 1), 1)
+}
+
+func (o *Oracle) groupsOf(v *program.Value, r region) groups {
+	width, x := o.groupWidth(v), r.along(v.Axis)
+	start, end := x.start/width*width, (x.end()+width-1)/width*width
+	r = r.with(v.Axis, start, end-start)
+	for _, axis := range v.Over {
+		r = r.with(axis, 0, o.binding.Sizes[axis])
+	}
+	return groups{r, v.Axis, width, without(without(v.Type.Axes, v.Over...), v.Axis)}
+}
+
+func (g groups) len() int { return int(g.along(g.of).n / g.width * g.count(g.batch)) }
+
+// numbering maps an element to its group.
+func (g groups) numbering() layout {
+	batch, start, stride := g.layout(g.batch), g.along(g.of).start, g.count(g.batch)
+	return func(axis string, coordinate int64) int32 {
+		if axis == g.of {
+			return int32((coordinate - start) / g.width * stride)
+		}
+		return batch(axis, coordinate)
+	}
+}
+
+func evaluateGroupNorm(e evaluator, id program.ValueID, r region) (block, error) {
+	v := e.value(id)
+	g, dtype := e.groupsOf(v, r), accumulator(v.Natural)
+	key := cacheKey("moments", id, v.Type, v.Type.Axes, g.region)
+	statistics, err := e.cache.get(e.ctx, key, func() (block, error) { return e.groupStatistics(v, g, dtype) })
+	if err != nil {
+		return block{}, err
+	}
+	b, err := e.evaluateAs(dtype, v.Args[0], r)
+	if err != nil {
+		return block{}, err
+	}
+	b = b.writable()
+	p, places := precisions[dtype], r.places(b.axes, g.numbering())
+	for i, x := range b.floats {
+		mean, scale := statistics.floats[2*places[i]], statistics.floats[2*places[i]+1]
+		b.floats[i] = p.mul(x.add(mean.neg()), scale)
+	}
+	placePool.put(places)
+	return b.convert(v.Natural), nil
+}
+
+// groupStatistics returns two spans for each group: its mean, and 1 / sqrt(variance + eps).
+func (e evaluator) groupStatistics(v *program.Value, g groups, dtype program.DType) (block, error) {
+	eps, err := e.expression(v.Eps, program.Type{}, region{})
+	if err != nil {
+		return block{}, err
+	}
+	eps = eps.convert(dtype)
+	all := make([]moments, g.len())
+	err = g.pieces(e.value(v.Args[0]).Type.Axes, maxBlock, func(piece region) error {
+		b, err := e.evaluateAs(dtype, v.Args[0], piece)
+		if err != nil {
+			return err
+		}
+		places := piece.places(b.axes, g.numbering())
+		for i, x := range b.floats {
+			all[places[i]].add(x)
+		}
+		b.release()
+		placePool.put(places)
+		return nil
+	})
+	if err != nil {
+		return block{}, err
+	}
+	statistics := newBlock(dtype, nil, 2*len(all))
+	for i := range all {
+		statistics.floats[2*i], statistics.floats[2*i+1] = all[i].bound(precisions[dtype], eps.floats[0])
+	}
+	return statistics, nil
+}
+
+// moments describes the middles of a group's spans, measured from the first of them.
+type moments struct {
+	n, shift        float64
+	sum, squares    float64
+	lowest, highest float64
+	radiusSquares   float64
+	spoiled, unsure bool // an element is surely not finite; one may not be
+}
+
+func (m *moments) add(x span) {
+	if !x.isFinite() {
+		m.unsure = true
+		m.spoiled = m.spoiled || x.lo == inf || x.hi == -inf
+		return
+	}
+	middle, radius := x.centre()
+	if m.n == 0 {
+		m.shift = middle
+	}
+	d := middle - m.shift
+	m.n++
+	m.sum += d
+	m.squares += d * d
+	m.radiusSquares += radius * radius
+	if d-radius < m.lowest {
+		m.lowest = d - radius
+	}
+	if d+radius > m.highest {
+		m.highest = d + radius
+	}
+}
+
+// bound allows for Welford's method on shifted values, merged in f64, with the mean kept as two
+// floats. Its errors follow the group's spread. Only a very small share follows the size of the mean.
+func (m *moments) bound(p *precision, eps span) (mean, scale span) {
+	offset := m.sum / m.n
+	reach := max(m.highest-offset, offset-m.lowest)
+	switch {
+	case m.spoiled:
+		return notANumber, notANumber
+	case m.unsure || !(4*reach*reach*min(m.n, chainTerms) < p.largest):
+		return anything, anything
+	}
+	centre, variance := m.shift+offset, max(m.squares/m.n-offset*offset, 0)
+	blur := math.Sqrt(m.radiusSquares / m.n) // how far the operand's own spans can move mean and deviation
+	deviation := math.Sqrt(variance) + blur
+
+	drift := (min(m.n, chainTerms)/2 + 16) * p.unit
+	merging := (16*p.unit*p.unit + (16+2*math.Sqrt(m.n))*ownUnit) * math.Abs(centre)
+	own := 4 * m.n * ownUnit
+	meanError := drift*reach + merging + own*math.Sqrt(m.squares/m.n)
+	varianceError := drift*deviation*(deviation+2*reach) + 2*deviation*merging + meanError*meanError +
+		own*m.squares/m.n + 4*p.tiny
+
+	least := max(deviation-2*blur, 0)
+	spread := span{lo: max(least*least-varianceError, 0), hi: deviation*deviation + varianceError}
+	// The scale also carries the roundings of the two subtractions of the mean.
+	return point(centre).widen(0, meanError+blur+p.tiny), p.rsqrt(p.add(spread, eps)).widen(6*p.unit, 0)
+}
+
+func groupNormWork(o *Oracle, v *program.Value, need demand) float64 {
+	work := need.elements(v.Type) * (operatorWork + readWork)
+	width := float64(o.groupWidth(v))
+	need[v.Axis] = math.Ceil(need[v.Axis]/width) * width
+	for _, axis := range v.Over {
+		need[axis] = float64(o.binding.Sizes[axis])
+	}
+	return work + need.elements(v.Type)*termWork
+}

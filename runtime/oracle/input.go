@@ -1,0 +1,68 @@
+package oracle
+
+import (
+	"fmt"
+
+	"github.com/cclgen/cclgen/runtime/internal/tensor"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+func init() {
+	operations[program.OpInput] = operation{evaluate: evaluateInput, work: inputWork}
+}
+
+func evaluateInput(e evaluator, id program.ValueID, r region) (block, error) {
+	v := e.value(id)
+	whole, base := e.whole(v.Type.Axes), int64(0)
+	if isPartial(v.Type) {
+		base = int64(r.rank) * whole.count(v.Type.Axes)
+	}
+	b, err := read(e.inputs[id], base, v.Type, whole, r)
+	if err != nil {
+		return block{}, fmt.Errorf("reading input %s: %w", v.Name, err)
+	}
+	return b, nil
+}
+
+// read loads r from a row-major tensor that covers outer and starts at element base of the source.
+func read(source tensor.Source, base int64, t program.Type, outer, r region) (block, error) {
+	n, width := int(r.count(t.Axes)), t.DType.Bytes()
+	raw := bytePool.get(n * int(width))
+	defer bytePool.put(raw)
+	shape, tile := r.tile(t.Axes, outer)
+	err := tensor.Runs(shape, tile, maxBlock, func(global, local, n int64) error {
+		return source.ReadAt(raw[local*width:(local+n)*width], base+global)
+	})
+	if err != nil {
+		return block{}, err
+	}
+
+	b := newBlock(t.DType, t.Axes, n)
+	if t.DType.IsFloat() {
+		values := realPool.get(n)
+		defer realPool.put(values)
+		tensor.DecodeFloats(values, t.DType, raw)
+		for i, v := range values {
+			b.floats[i] = point(v)
+		}
+		return b, nil
+	}
+	values := make([]int64, n)
+	tensor.DecodeInts(values, t.DType, raw)
+	for i, v := range values {
+		b.ints[i] = intSpan{v, v}
+	}
+	return b, nil
+}
+
+func inputWork(o *Oracle, v *program.Value, need demand) float64 {
+	run := 1.0
+	for i := len(v.Type.Axes) - 1; i >= 0; i-- {
+		axis := v.Type.Axes[i]
+		run *= need[axis]
+		if need[axis] < float64(o.binding.Sizes[axis]) {
+			break
+		}
+	}
+	return need.elements(v.Type) * (readWork + runWork/max(run, 1))
+}

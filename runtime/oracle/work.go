@@ -1,0 +1,112 @@
+package oracle
+
+import (
+	"maps"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// Costs, in units of roughly a nanosecond of one core. They decide only how much is compared.
+const (
+	workBudget = 3e9
+
+	readWork     = 5    // an element of an input
+	runWork      = 60   // a call to a source
+	rowWork      = 2000 // a dispatched row
+	termWork     = 5    // a term of a reduction
+	productWork  = 1    // a term of a matmul
+	operatorWork = 12
+	functionWork = 60
+	compareWork  = 20
+)
+
+// demand says how many places along each axis are needed.
+type demand map[string]float64
+
+// termsAxis counts the terms of partial values in a demand. No size can have this name.
+const termsAxis = "#terms"
+
+func (d demand) elements(t program.Type) float64 {
+	n := 1.0
+	for _, axis := range t.Axes {
+		n *= d[axis]
+	}
+	if isPartial(t) {
+		n *= d[termsAxis]
+	}
+	return n
+}
+
+// demandAcross widens need to the axes that a value reduces, and returns the terms of one element.
+func (o *Oracle) demandAcross(v *program.Value, need demand) float64 {
+	terms := 1.0
+	for _, axis := range v.Over {
+		need[axis] = float64(o.binding.Sizes[axis])
+		share := 1.0
+		if operand, split := o.splitOperand(v, axis); split {
+			dim, _ := operand.Layout.SplitOf(axis)
+			_, blocks := o.binding.Coordinate(0, dim)
+			share /= float64(blocks)
+		}
+		terms *= need[axis] * share
+		need[axis] *= min(share*need[termsAxis], 1)
+	}
+	return terms
+}
+
+// work estimates the cost of checking a box of an output, with each value computed once.
+func (o *Oracle) work(out program.Output, shape []int64) float64 {
+	box := demand{termsAxis: 1}
+	for i, axis := range out.Type.Axes {
+		box[axis] = float64(shape[i])
+	}
+	total := box.elements(out.Type) * compareWork
+	needs := make([]demand, out.Value+1)
+	needs[out.Value] = box
+	for id := out.Value; id >= 0; id-- {
+		v, need := o.value(id), needs[id]
+		op, known := operations[v.Op]
+		if need == nil || !known {
+			continue
+		}
+		total += op.work(o, v, need)
+		for _, arg := range v.Args {
+			if needs[arg] == nil {
+				needs[arg] = maps.Clone(need)
+			}
+			for axis, n := range need {
+				needs[arg][axis] = max(needs[arg][axis], n)
+			}
+		}
+	}
+	return total
+}
+
+// cellShape returns the box of at most cellElements that is cheapest for each element: long rows
+// for a stream, and squarer for a matmul.
+func (o *Oracle) cellShape(out program.Output, tile region) []int64 {
+	axes := out.Type.Axes
+	best := tile.rowMajorShape(axes, cellElements)
+	price := func(shape []int64) float64 { return o.work(out, shape) / float64(program.Tile{Shape: shape}.Len()) }
+	lowest := price(best)
+	for improved := tile.count(axes) > cellElements; improved; {
+		improved = false
+		start := best
+		for grow := range axes {
+			for shrink := range axes {
+				for factor := int64(2); grow != shrink && factor <= start[shrink]; factor *= 2 {
+					shape := append([]int64(nil), start...)
+					shape[grow] = min(shape[grow]*factor, tile.along(axes[grow]).n)
+					shape[shrink] /= factor
+					if shape[grow] == start[grow] {
+						break
+					}
+					if p := price(shape); p < 0.95*lowest {
+						best, lowest, improved = shape, p, true
+					}
+				}
+			}
+		}
+	}
+	return best
+}
