@@ -12,7 +12,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/gen"
 	"github.com/cclgen/cclgen/internal/toolchain"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 )
@@ -74,7 +73,7 @@ func buildBinary(c *cli.Context) error {
 // binaryPath adds the backend to the default name, which keeps it apart from gen's default folder.
 func binaryPath(output string, request build.Request) string {
 	if info, err := os.Stat(output); output == "" || strings.HasSuffix(output, "/") || (err == nil && info.IsDir()) {
-		return filepath.Join(output, gen.DefaultDir(request.Program)+"-"+string(request.Backend))
+		return filepath.Join(output, request.Program.Name+"-"+string(request.Backend))
 	}
 	return output
 }
@@ -111,8 +110,6 @@ func buildHarness(c *cli.Context, request build.Request) (string, error) {
 	switch {
 	case errors.As(err, &signal):
 		return "", failure{signal, signal.exitCode()}
-	case errors.As(err, new(*gen.Refusal)):
-		return "", err
 	case err != nil:
 		return "", environmentError(err)
 	}

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/urfave/cli/v2"
 
+	"github.com/cclgen/cclgen/internal/diag"
 	"github.com/cclgen/cclgen/internal/toolchain"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 )
@@ -151,9 +151,8 @@ func findFlag(command *cli.Command, name string) (*textFlag, error) {
 
 // suggest asks after the name that typed may be a slip for, if there is one.
 func suggest(typed string, names []string, prefix string) string {
-	distance := func(name string) int { return levenshtein.Distance(typed, name, nil) }
-	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) > 2 {
+	nearest := diag.Near(typed, names)
+	if nearest == "" {
 		return ""
 	}
 	return "did you mean " + prefix + nearest + "? "

@@ -30,7 +30,7 @@ func generate(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	changes, err := gen.Plan(p, cmp.Or(c.String("output"), gen.DefaultDir(p)))
+	changes, err := gen.Plan(p, cmp.Or(c.String("output"), p.Name))
 	if errors.As(err, new(*fs.PathError)) {
 		return environmentError(err)
 	} else if err != nil {

@@ -1,6 +1,10 @@
 package gen
 
-import "github.com/cclgen/cclgen/runtime/program"
+import (
+	"errors"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
 
 // deviceCode is what the compiler's back end makes of a program.
 type deviceCode struct {
@@ -10,5 +14,5 @@ type deviceCode struct {
 }
 
 func compileDevice(*program.Program, string) (deviceCode, error) {
-	return deviceCode{}, refuse("this build of cclgen has no compiler back end")
+	return deviceCode{}, errors.New("this build of cclgen has no compiler back end")
 }

@@ -51,13 +51,13 @@ func readModule(name string) (module, error) {
 	}
 	file, err := modfile.ParseLax(name, text, nil)
 	if err != nil {
-		return module{}, refuse("%v", err)
+		return module{}, err
 	}
 	if file.Module == nil {
-		return module{}, refuse("%s has no module line; add one with `go mod edit -module NAME`", name)
+		return module{}, fmt.Errorf("%s has no module line; add one with `go mod edit -module NAME`", name)
 	}
 	if file.Go == nil || version.Compare("go"+file.Go.Version, "go"+GoVersion) < 0 {
-		return module{}, refuse("%s selects a Go older than %s, which generated code needs; run `go mod edit -go=%[2]s`",
+		return module{}, fmt.Errorf("%s selects a Go older than %s, which generated code needs; run `go mod edit -go=%[2]s`",
 			name, GoVersion)
 	}
 	m := module{root: filepath.Dir(name), path: file.Module.Mod.Path}

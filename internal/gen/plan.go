@@ -18,25 +18,10 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-// Refusal says why a destination cannot be used. Nothing has been written.
-type Refusal struct{ reason string }
-
-func (r *Refusal) Error() string { return r.reason }
-
-func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
-
 // Changes is what brings a folder up to date with a recipe. Its paths are absolute.
 type Changes struct {
 	Write  map[string][]byte // files that are missing or differ
 	Remove []string          // generated files that are no longer wanted
-}
-
-// DefaultDir is the folder that a program is generated into when none is given.
-func DefaultDir(p *program.Program) string {
-	if filepath.IsLocal(p.Name) && filepath.Base(p.Name) == p.Name && p.Name != "." {
-		return p.Name
-	}
-	return golang.PackageName(p.Name)
 }
 
 // Plan generates a program's package for dir, with the runtime if dir's module needs a copy, and
@@ -56,7 +41,7 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 	}
 	importPath := path.Join(mod.path, filepath.ToSlash(inModule))
 	if strings.HasPrefix(importPath+"/", mod.runtimeImport()+"/") {
-		return nil, refuse("%s is where the runtime goes; choose another folder with -o", dir)
+		return nil, fmt.Errorf("%s is where the runtime goes; choose another folder with -o", dir)
 	}
 	pkg, err := Generate(p, Options{ImportPath: importPath, Runtime: mod.runtimeImport(), Name: userPackageName(dir)})
 	if err != nil {
@@ -115,11 +100,11 @@ func (c *Changes) compareFile(name string, want []byte) error {
 			name = filepath.Dir(name)
 			_, err = os.Lstat(name)
 		}
-		return refuse("%s is a file where a folder is needed; move it, or choose another folder with -o", name)
+		return fmt.Errorf("%s is a file where a folder is needed; move it, or choose another folder with -o", name)
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular() || !isGenerated(name):
-		return refuse("%s is in the way, and cclgen did not generate it; move it, or choose another folder with -o", name)
+		return fmt.Errorf("%s is in the way, and cclgen did not generate it; move it, or choose another folder with -o", name)
 	}
 	have, err := os.ReadFile(name)
 	if !bytes.Equal(have, want) {

@@ -1,0 +1,137 @@
+package toolchain
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// layout makes a folder of empty programs.
+func layout(t *testing.T, names ...string) string {
+	root := filepath.Join(t.TempDir(), "with space")
+	for _, name := range names {
+		path := filepath.Join(root, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"), 0o777))
+	}
+	return root
+}
+
+func clearVariables(t *testing.T) {
+	for _, name := range []string{"CC", "CXX", "CUDA_HOME", "NCCL_HOME", "CUBLAS_HOME", "ROCM_PATH", "RCCL_HOME"} {
+		t.Setenv(name, "")
+	}
+}
+
+func TestFindHost(t *testing.T) {
+	clearVariables(t)
+	bin := layout(t, "go", "gcc", "g++", "ccache")
+	t.Setenv("PATH", bin)
+	for cxx, want := range map[string]Command{
+		"":           {bin + "/g++"},
+		bin + "/g++": {bin + "/g++"},
+		"ccache g++": {bin + "/ccache", "g++"},
+	} {
+		t.Setenv("CXX", cxx)
+		host, err := FindHost()
+		require.NoError(t, err)
+		assert.Equal(t, want, host.CXX)
+	}
+
+	t.Setenv("CXX", "ccache g++")
+	host, err := FindHost()
+	require.NoError(t, err)
+	before := host.Identity()
+	require.NoError(t, os.Chtimes(bin+"/g++", time.Time{}, time.Unix(1, 0)))
+	assert.NotEqual(t, before, host.Identity(), "the compiler behind the wrapper has changed")
+
+	t.Setenv("CXX", "g+++")
+	_, err = FindHost()
+	assert.ErrorContains(t, err, `CXX is "g+++"`)
+
+	t.Setenv("CXX", "")
+	t.Setenv("PATH", layout(t, "go"))
+	_, err = FindHost()
+	assert.ErrorContains(t, err, "apt install g++")
+}
+
+func TestFindGPUInCondaLayoutThroughPath(t *testing.T) {
+	clearVariables(t)
+	target := "targets/" + machine.target
+	root := layout(t, "bin/nvcc", "include/nccl.h", "lib/libnccl.so", "lib/libnccl.so.2",
+		target+"/include/cuda_runtime.h", target+"/lib/libcudart.so",
+		target+"/include/cublas_v2.h", target+"/lib/libcublas.so", target+"/lib/libcublasLt.so")
+	t.Setenv("PATH", root+"/bin")
+
+	gpu, err := FindGPU(CUDA, false)
+	require.NoError(t, err)
+	assert.Equal(t, []string{root + "/include", root + "/" + target + "/include"}, gpu.includeDirs())
+	assert.Subset(t, gpu.LinkFlags(), []string{"-l:libnccl.so", "-l:libcudart.so", "-Wl,-rpath," + root + "/lib"})
+	assert.NotContains(t, gpu.LinkFlags(), "-l:libcublas.so")
+
+	gpu, err = FindGPU(CUDA, true)
+	require.NoError(t, err)
+	assert.Contains(t, gpu.LinkFlags(), "-l:libcublas.so")
+}
+
+func TestVariablesAreBinding(t *testing.T) {
+	clearVariables(t)
+	cuda := layout(t, "bin/nvcc", "include/cuda_runtime.h", "lib64/libcudart.so", "include/nccl.h", "lib64/libnccl.so")
+	wheel := layout(t, "include/nccl.h", "lib/libnccl.so.2")
+	t.Setenv("PATH", cuda+"/bin")
+
+	t.Setenv("NCCL_HOME", wheel)
+	gpu, err := FindGPU(CUDA, false)
+	require.NoError(t, err)
+	assert.Equal(t, "-L"+wheel+"/lib", gpu.LinkFlags()[0])
+	assert.Contains(t, gpu.LinkFlags(), "-l:libnccl.so.2")
+
+	t.Setenv("NCCL_HOME", wheel+"/lib")
+	_, err = FindGPU(CUDA, false)
+	assert.ErrorContains(t, err, "NCCL_HOME is "+wheel+"/lib, which does not hold NCCL")
+
+	t.Setenv("CUDA_HOME", wheel)
+	_, err = FindGPU(CUDA, false)
+	assert.ErrorContains(t, err, "has no bin/nvcc")
+}
+
+func TestArchitectures(t *testing.T) {
+	for _, arch := range []string{"sm_80", "sm_90a", "sm_120"} {
+		assert.NoError(t, CheckArch(CUDA, arch))
+		assert.Error(t, CheckArch(HIP, arch))
+		assert.Error(t, CheckArch(CPU, arch))
+	}
+	for _, arch := range []string{"gfx90a", "gfx942:sramecc+:xnack-", "gfx1100"} {
+		assert.NoError(t, CheckArch(HIP, arch))
+	}
+	for _, arch := range []string{"90", "sm90", "sm_90 -G", "sm_90\n"} {
+		assert.ErrorContains(t, CheckArch(CUDA, arch), "such as sm_90")
+	}
+	assert.Equal(t, "gfx90a", amdArch("simd_count 440\ngfx_target_version 90010\n"))
+	assert.Equal(t, "gfx1100", amdArch("gfx_target_version 110000\n"))
+	assert.Empty(t, amdArch("gfx_target_version 0\n"))
+
+	bin := layout(t, "nvidia-smi")
+	t.Setenv("PATH", bin)
+	assert.Equal(t, "sm_90", DefaultArch(t.Context(), CUDA))
+	require.NoError(t, os.WriteFile(bin+"/nvidia-smi", []byte("#!/bin/sh\necho 8.6; echo 7.0\n"), 0o777))
+	assert.Equal(t, "sm_86", DefaultArch(t.Context(), CUDA))
+}
+
+func TestRunReportsOutputAndCause(t *testing.T) {
+	shell := Command{"/bin/sh", "-c"}
+	_, err := shell.Run(t.Context(), "", nil, "echo broken >&2; exit 1")
+	assert.ErrorContains(t, err, "broken")
+
+	cause := errors.New("enough")
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 50*time.Millisecond, cause)
+	defer cancel()
+	_, err = shell.Run(ctx, "", nil, "sleep 600 & wait")
+	assert.ErrorIs(t, err, cause)
+}
