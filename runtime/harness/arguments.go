@@ -1,0 +1,163 @@
+package harness
+
+import (
+	"context"
+	"slices"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/internal/inplace"
+)
+
+// arguments is one rank's tensors.
+type arguments struct {
+	inputs, outputs []*tile
+	scratch         []byte
+	restores        []restore
+}
+
+// restore puts back one piece of a consumed input: from a copy on the device, or else from its source.
+type restore struct {
+	input      *tile
+	piece      piece
+	part, copy array
+}
+
+// planArguments lays out a rank's tiles, in place where the manifest allows. It allocates nothing.
+func (j *job) planArguments(rank int) *arguments {
+	a := &arguments{}
+	for id, input := range j.manifest.Program.Inputs() {
+		t := newTile(input.Name, input.Type, j.binding, rank)
+		t.source, t.consumed = j.sources[id], slices.Contains(j.manifest.Consumed, input.Name)
+		a.inputs = append(a.inputs, t)
+	}
+	for _, output := range j.manifest.Program.Outputs {
+		a.outputs = append(a.outputs, newTile(output.Name, output.Type, j.binding, rank))
+	}
+	paired := map[*tile]bool{}
+	for _, pair := range inplace.Pairs(j.manifest, j.binding, rank) {
+		input, output := a.inputs[pair.Input], a.outputs[pair.Output]
+		if paired[input] || paired[output] {
+			continue
+		}
+		paired[input], paired[output] = true, true
+		if pair.InputInside {
+			input.host, input.offset = output, pair.Offset
+		} else {
+			output.host, output.offset, input.consumed = input, pair.Offset, true
+		}
+	}
+	return a
+}
+
+func (a *arguments) tiles() []*tile { return slices.Concat(a.inputs, a.outputs) }
+
+// bytes is the device memory of the tiles. It is a float because sizes that do not fit may overflow.
+func (a *arguments) bytes() (total float64) {
+	for _, t := range a.tiles() {
+		if t.host == nil {
+			total += float64(t.bytes(t.box.Len()))
+		}
+	}
+	return total
+}
+
+// load allocates the tiles, poisons the outputs and fills the inputs.
+func (a *arguments) load(ctx context.Context, rank *cclgenrt.Rank) (err error) {
+	a.scratch = make([]byte, int(min(pieceBytes, a.bytes())))
+	for _, t := range a.tiles() {
+		if t.host == nil {
+			if t.array, err = allocators[t.typ.DType](rank, t.box.Len()); err != nil {
+				return err
+			}
+		}
+	}
+	for _, t := range a.tiles() {
+		if t.host != nil {
+			if t.array, err = t.host.array.view(t.offset, t.box.Len()); err != nil {
+				return err
+			}
+		}
+	}
+	for _, output := range a.outputs {
+		if output.host == nil {
+			if err := output.poison(ctx, a.scratch); err != nil {
+				return err
+			}
+		}
+	}
+	for _, input := range a.inputs {
+		if err := input.load(ctx, a.scratch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// planRestores looks at what the first call did to the consumed inputs. A small input is restored
+// whole, as a caller would write it anew. Of a large one only the pieces that changed are, since
+// the same input changes the same pieces again. Copies on the device take at most a quarter as
+// much as the tiles, or 1 MiB.
+func (a *arguments) planRestores(ctx context.Context, rank *cclgenrt.Rank) error {
+	available, err := rank.AvailableMemory()
+	if err != nil {
+		return err
+	}
+	budget := min(max(1<<20, int64(a.bytes())/4), available/int64(2*rank.Size()))
+	for _, input := range a.inputs {
+		if !input.consumed {
+			continue
+		}
+		var pieces []piece
+		if input.bytes(input.box.Len()) <= budget {
+			err = input.eachPiece(ctx, a.scratch, func(_ int, p piece, _ []byte) error {
+				pieces = append(pieces, p)
+				return nil
+			})
+		} else {
+			pieces, err = input.changes(ctx, a.scratch)
+		}
+		if err != nil {
+			return err
+		}
+		for _, p := range pieces {
+			r := restore{input: input, piece: p}
+			if input.bytes(p.n) <= budget {
+				budget -= input.bytes(p.n)
+				if err := r.keepCopy(rank, a.scratch); err != nil {
+					return err
+				}
+			}
+			a.restores = append(a.restores, r)
+		}
+	}
+	return nil
+}
+
+func (r *restore) keepCopy(rank *cclgenrt.Rank, scratch []byte) (err error) {
+	if r.part, err = r.input.array.view(r.piece.first, r.piece.n); err != nil {
+		return err
+	}
+	if r.copy, err = allocators[r.input.typ.DType](rank, r.piece.n); err != nil {
+		return err
+	}
+	if err := r.reload(scratch); err != nil {
+		return err
+	}
+	return r.copy.copyFrom(r.part)
+}
+
+func (r *restore) reload(scratch []byte) error {
+	return r.input.loadPiece(r.piece, scratch[:r.input.bytes(r.piece.n)])
+}
+
+// restore undoes a call's changes to the consumed inputs.
+func (a *arguments) restore() (err error) {
+	for i := 0; i < len(a.restores) && err == nil; i++ {
+		if r := &a.restores[i]; r.copy != nil {
+			err = r.part.copyFrom(r.copy)
+		} else {
+			err = r.reload(a.scratch)
+		}
+	}
+	return err
+}

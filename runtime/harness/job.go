@@ -1,0 +1,77 @@
+package harness
+
+import (
+	"fmt"
+	"sync"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/internal/fill"
+	"github.com/cclgen/cclgen/runtime/internal/safetensors"
+	"github.com/cclgen/cclgen/runtime/internal/tensor"
+	"github.com/cclgen/cclgen/runtime/oracle"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+const defaultCPURanks = 2
+
+// job is what the ranks of one run share.
+type job struct {
+	definition *cclgenrt.Definition
+	manifest   *program.Manifest
+	options    *options.Options
+
+	sizes   map[string]int64 // those that a flag or the file gave
+	binding *program.Binding
+	params  map[string]float64
+	sources []tensor.Source       // the global inputs
+	oracle  func() *oracle.Oracle // made on first use, when the sizes are known to fit
+
+	inputs  *safetensors.File // or nil
+	outputs outputFile
+}
+
+// prepare settles the sizes and opens the files.
+func (j *job) prepare() (err error) {
+	p := j.manifest.Program
+	known := newKnownSizes(j.options)
+	if path := j.options.Inputs; path != "" {
+		if j.inputs, err = safetensors.Open(path); err != nil {
+			return fmt.Errorf("--inputs: %w", err)
+		}
+		if j.sources, err = readInputs(j.inputs, p, known); err != nil {
+			return fmt.Errorf("--inputs %s: %w", path, err)
+		}
+	}
+	ranks, err := known.ranks()
+	if err != nil {
+		return err
+	}
+	j.sizes = known.declared()
+	if j.binding, err = p.Bind(ranks, j.sizes); err != nil {
+		return err
+	}
+	j.params = map[string]float64{}
+	for _, param := range p.Params {
+		j.params[param.Name] = param.Default
+	}
+	for name, value := range j.options.Params {
+		j.params[name] = value
+	}
+	for id := len(j.sources); id < len(p.Inputs()); id++ {
+		source, err := fill.New(p, j.binding, j.params, program.ValueID(id), j.options.Seed)
+		if err != nil {
+			return err
+		}
+		j.sources = append(j.sources, source)
+	}
+	j.oracle = sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, j.sources) })
+	return nil
+}
+
+func (j *job) close() {
+	j.outputs.discard()
+	if j.inputs != nil {
+		_ = j.inputs.Close() // it was only read
+	}
+}

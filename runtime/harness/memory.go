@@ -1,0 +1,54 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+)
+
+// checkMemory refuses sizes whose tensors cannot fit, before anything is allocated.
+func (w *worker) checkMemory(ctx context.Context) error {
+	available, err := w.rank.AvailableMemory()
+	if err != nil {
+		return err
+	}
+	all, err := gather(ctx, w.rank, memoryUse{Needed: w.arguments.bytes(), Available: float64(available)})
+	if err != nil {
+		return err
+	}
+	return checkFit(all, cclgenrt.Backend() == "cpu")
+}
+
+type memoryUse struct{ Needed, Available float64 }
+
+func checkFit(ranks []memoryUse, onePool bool) error {
+	var needed float64
+	for rank, use := range ranks {
+		if !onePool && use.Needed > use.Available {
+			return errTooLarge(fmt.Sprintf("on the GPU of rank %d", rank), use.Needed, use.Available)
+		}
+		needed += use.Needed
+	}
+	if onePool && needed > ranks[0].Available {
+		return errTooLarge("over all ranks", needed, ranks[0].Available)
+	}
+	return nil
+}
+
+func errTooLarge(where string, needed, available float64) error {
+	return exitError{exitBadInput, fmt.Errorf(
+		"these sizes do not fit in memory: the tensors need %s %s, and %s is available; lower them with --size",
+		formatBytes(needed), where, formatBytes(available))}
+}
+
+func formatBytes(bytes float64) string {
+	unit := "B"
+	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"} {
+		if bytes < 1024 {
+			break
+		}
+		bytes, unit = bytes/1024, larger
+	}
+	return fmt.Sprintf("%.1f %s", bytes, unit)
+}

@@ -1,0 +1,219 @@
+package harness
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+const (
+	exitPass        = 0
+	exitFail        = 1
+	exitBadInput    = 2
+	exitEnvironment = 3
+)
+
+const failuresShown = 8
+
+// exitError is an error of the whole run, with its exit code.
+type exitError struct {
+	code int
+	error
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+// report is the --json object.
+type report struct {
+	Verdict  string           `json:"verdict"`
+	Recipe   string           `json:"recipe,omitempty"`
+	Backend  string           `json:"backend"`
+	Ranks    int              `json:"ranks"`
+	Sizes    map[string]int64 `json:"sizes"`
+	Params   map[string]any   `json:"params,omitempty"`
+	Seed     uint64           `json:"seed"`
+	Iters    int              `json:"iters"`
+	Time     *timing          `json:"time_us"` // null unless the verdict is PASS
+	Elements *coverage        `json:"elements,omitempty"`
+	Failures []failure        `json:"failures,omitempty"`
+	Error    string           `json:"error,omitempty"`
+
+	sizeNames []string // in declared order
+}
+
+// timing is in microseconds.
+type timing struct {
+	Min    float64 `json:"min"`
+	Median float64 `json:"median"`
+	P99    float64 `json:"p99"`
+}
+
+// coverage counts output elements over all ranks.
+type coverage struct {
+	Checked int64 `json:"checked"`
+	Total   int64 `json:"total"`
+	Wrong   int64 `json:"wrong"`
+}
+
+func newReport() *report {
+	return &report{Backend: cclgenrt.Backend(), Sizes: map[string]int64{}, Params: map[string]any{}}
+}
+
+func (r *report) describe(j *job) {
+	r.Ranks, r.Seed = j.binding.Ranks, j.options.Seed
+	for _, size := range j.manifest.Program.Sizes {
+		r.Sizes[size.Name] = j.binding.Sizes[size.Name]
+		r.sizeNames = append(r.sizeNames, size.Name)
+	}
+	for name, value := range j.params {
+		r.Params[name] = value
+		if math.IsInf(value, 0) || math.IsNaN(value) { // JSON has no such numbers
+			r.Params[name] = fmt.Sprint(value)
+		}
+	}
+}
+
+func (r *report) record(results []result) {
+	r.Elements = &coverage{}
+	slowest := make([]time.Duration, len(results[0].Times))
+	for _, rank := range results {
+		r.Elements.Checked += rank.Checked
+		r.Elements.Total += rank.Total
+		r.Elements.Wrong += rank.Wrong
+		r.Failures = append(r.Failures, rank.Failures...)
+		for call, took := range rank.Times {
+			slowest[call] = max(slowest[call], took)
+		}
+	}
+	if len(r.Failures) == 0 {
+		r.Iters, r.Time = len(slowest), summarize(slowest)
+	}
+}
+
+// summarize takes the 99th percentile by nearest rank, so up to 99 calls it is the slowest.
+func summarize(times []time.Duration) *timing {
+	slices.Sort(times)
+	n := len(times)
+	micros := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
+	return &timing{
+		Min:    micros(times[0]),
+		Median: micros((times[(n-1)/2] + times[n/2]) / 2),
+		P99:    micros(times[(99*n+99)/100-1]),
+	}
+}
+
+// judge sets the verdict and returns the exit code.
+func (r *report) judge(err error) int {
+	switch {
+	case err == nil && len(r.Failures) == 0:
+		r.Verdict = "PASS"
+		return exitPass
+	case err == nil:
+		r.Verdict = "FAIL"
+		return exitFail
+	}
+	r.Verdict, r.Error, r.Time = "ERROR", err.Error(), nil
+	if errors.Is(err, cclgenrt.ErrHang) {
+		r.Verdict = "HANG"
+	}
+	var exit exitError
+	switch {
+	case errors.As(err, &exit):
+		r.Error = exit.Error() // whichever rank met it first
+		return exit.code
+	case errors.Is(err, cclgenrt.ErrEnvironment):
+		return exitEnvironment
+	case errors.Is(err, cclgenrt.ErrOutOfMemory):
+		r.Error = "these sizes do not fit in memory: " + r.Error + "; lower them with --size"
+		return exitBadInput
+	case errors.Is(err, cclgenrt.ErrBadInput):
+		return exitBadInput
+	default:
+		return exitFail
+	}
+}
+
+// print gives the verdict and returns the exit code. The text of an ERROR goes to stderr, and so does
+// that of a FAIL or HANG when stdout has the JSON.
+func (r *report) print(err error, asJSON bool, stdout, stderr io.Writer) int {
+	code := r.judge(err)
+	textTo := stdout
+	if r.Verdict == "ERROR" || asJSON {
+		textTo = stderr
+	}
+	if !asJSON || code != exitPass {
+		_, err = io.WriteString(textTo, r.text())
+	}
+	if asJSON {
+		err = json.NewEncoder(stdout).Encode(r)
+	}
+	if err != nil && code == exitPass {
+		_, _ = fmt.Fprintf(stderr, "ERROR cannot print the verdict: %v\n", err)
+		return exitEnvironment
+	}
+	return code
+}
+
+func (r *report) text() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s %s on the %s backend", r.Verdict, r.Recipe, r.Backend)
+	if r.Ranks > 0 {
+		text.WriteString(", " + count(r.Ranks, "rank"))
+	}
+	switch r.Verdict {
+	case "PASS":
+		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.Elements)
+		fmt.Fprintf(&text, "  time:  min %s, p99 %s, over %s on the slowest rank\n",
+			formatMicros(r.Time.Min), formatMicros(r.Time.P99), count(r.Iters, "call"))
+	case "FAIL":
+		text.WriteString(": ")
+		for _, f := range r.Failures[:min(len(r.Failures), failuresShown)] {
+			text.WriteString(f.Message + "\n  ")
+		}
+		if more := len(r.Failures) - failuresShown; more > 0 {
+			fmt.Fprintf(&text, "and %d more, which --json lists\n  ", more)
+		}
+		fmt.Fprintf(&text, "%s\n", r.Elements)
+	default:
+		return text.String() + ": " + r.Error + "\n"
+	}
+	text.WriteString("  sizes:")
+	for _, name := range r.sizeNames {
+		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
+	}
+	fmt.Fprintf(&text, " %s=%d\n", program.Ranks, r.Ranks)
+	return text.String()
+}
+
+func (c *coverage) String() string {
+	if c.Checked == c.Total {
+		return fmt.Sprintf("checked all %d output elements", c.Total)
+	}
+	return fmt.Sprintf("checked %d of %d output elements", c.Checked, c.Total)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func formatMicros(micros float64) string {
+	switch {
+	case micros < 1e3:
+		return fmt.Sprintf("%.2f us", micros)
+	case micros < 1e6:
+		return fmt.Sprintf("%.2f ms", micros/1e3)
+	default:
+		return fmt.Sprintf("%.2f s", micros/1e6)
+	}
+}

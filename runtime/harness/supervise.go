@@ -1,0 +1,121 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+)
+
+// An abort cannot reach a rank that is computing, so the verdict waits only this long for it.
+const abandonAfter = 1500 * time.Millisecond
+
+// supervise runs the ranks, bounds their calls, and returns each rank's result.
+func (j *job) supervise(ctx context.Context) ([]result, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	dog := newWatchdog(j.binding.Ranks, j.options.Timeout)
+	var results []result
+	finished := make(chan error, 1)
+	go func() {
+		finished <- cclgenrt.Start(ctx, j.binding.Ranks, func(ctx context.Context, rank *cclgenrt.Rank) error {
+			context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) }) // the world's first cause
+			w := &worker{job: j, rank: rank, watchdog: dog, arguments: j.planArguments(rank.Index())}
+			all, err := w.run(ctx)
+			if rank.Index() == 0 {
+				results = all
+			}
+			return err
+		})
+	}()
+	ticker := time.NewTicker(min(max(j.options.Timeout/10, time.Millisecond), 100*time.Millisecond))
+	defer ticker.Stop()
+	ended, abandon := ctx.Done(), (<-chan time.Time)(nil)
+	for {
+		select {
+		case err := <-finished:
+			return results, err
+		case <-ticker.C:
+			if err := dog.check(); err != nil {
+				cancel(err)
+			}
+		case <-ended:
+			ended, abandon = nil, time.After(abandonAfter)
+		case <-abandon:
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// watchdog knows since when each rank has been in a call.
+type watchdog struct {
+	limit time.Duration
+	epoch time.Time
+	calls []pendingCall
+}
+
+type pendingCall struct {
+	since  atomic.Int64 // nanoseconds after epoch; 0 between calls
+	number atomic.Int64 // 0 is the set-up
+	_      [48]byte     // a cache line for each rank
+}
+
+func newWatchdog(ranks int, limit time.Duration) *watchdog {
+	return &watchdog{limit: limit, epoch: time.Now().Add(-1), calls: make([]pendingCall, ranks)}
+}
+
+// time measures one call of a rank. A call that ends after the limit is a hang too, so that the
+// verdict does not depend on when check runs.
+func (d *watchdog) time(rank int, number int64, call func() error) (time.Duration, error) {
+	pending := &d.calls[rank]
+	pending.number.Store(number)
+	start := time.Since(d.epoch)
+	pending.since.Store(int64(start))
+	err := call()
+	took := time.Since(d.epoch) - start
+	pending.since.Store(0)
+	if err == nil && took > d.limit {
+		err = d.hang(number, []string{strconv.Itoa(rank)})
+	}
+	return took, err
+}
+
+// check reports a call that has passed the limit, with the ranks that are still in it.
+func (d *watchdog) check() error {
+	now, late := time.Since(d.epoch), int64(-1)
+	var ranks []string
+	for rank := range d.calls {
+		if since := d.calls[rank].since.Load(); since != 0 {
+			ranks = append(ranks, strconv.Itoa(rank))
+			if now-time.Duration(since) > d.limit {
+				late = d.calls[rank].number.Load()
+			}
+		}
+	}
+	if late < 0 {
+		return nil
+	}
+	return d.hang(late, ranks)
+}
+
+func (d *watchdog) hang(number int64, ranks []string) error {
+	call, who := fmt.Sprintf("call %d", number), "rank"
+	if number == 0 {
+		call = "the kernel's set-up"
+	}
+	if len(ranks) > 1 {
+		who = "ranks"
+	}
+	text := fmt.Sprintf("%s did not finish within %v on %s %s; if it is only slow, raise --timeout",
+		call, d.limit, who, strings.Join(ranks, ", "))
+	return exitError{exitFail, hangError(text)}
+}
+
+type hangError string
+
+func (e hangError) Error() string { return string(e) }
+func (e hangError) Unwrap() error { return cclgenrt.ErrHang }
