@@ -35,6 +35,9 @@ func (c *checker) fill(node *recipe.Node, dtype program.DType) *program.Fill {
 	fill := &program.Fill{Kind: kinds[0]}
 	value, skew := fields.Get(string(fill.Kind)), fields.Get("skew")
 	if fill.Kind == program.FillIDs {
+		if dtype.IsFloat() {
+			c.Errorf(value.Pos, "ids are integers, but the input is %s", dtype).Fix("give it dtype i32, or choose another fill")
+		}
 		a, _ := c.axis(value)
 		fill.Axis, fill.Skew = a.name, "uniform"
 		if skew != nil {
@@ -98,7 +101,12 @@ func (c *checker) defaultFills() {
 		if source.Op != program.OpInput {
 			continue
 		}
-		if source.Fill == nil {
+		switch {
+		case source.Fill != nil:
+		case source.Type.DType.IsFloat():
+			// Random floats could round to an id past the last expert.
+			source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
+		default:
 			source.Fill = &program.Fill{Kind: program.FillIDs, Axis: rows.Among, Skew: "uniform"}
 		}
 		if source.Fill.Kind == program.FillIDs && source.Fill.Distinct == "" {

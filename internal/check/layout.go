@@ -112,7 +112,7 @@ func (c *checker) meetRows(first *tensor, operands []*tensor, axes []string) (pr
 				Fix("combine each of them first, and work on the results")
 		case !c.finished(t, "a step on dispatched rows"):
 		case slices.Contains(t.Axes, rows.Token):
-			c.Errorf(t.pos, "%s has the token axis %s, but the rows of %s have left their tokens' ranks", t.name, rows.Token, first.name).
+			c.Errorf(t.pos, "%s has the token axis %s, but %s is dispatched rows, which have left their tokens' ranks", t.name, rows.Token, first.name).
 				Fix("use it before the dispatch, after the combine, or as the combine's weights")
 		case isSplit(t.Layout) && !slices.Equal(t.Layout.Splits, []program.Split{{Axis: rows.Among, Dim: rows.Dim}}):
 			c.Errorf(t.pos, "%s is %s, but dispatched rows meet only tensors that are whole or split on %s", t.name, describe(t.Layout), rows.Among).

@@ -29,7 +29,7 @@ type symbol struct {
 	pos     program.Pos
 	node    *recipe.Node
 	visited bool
-	clashed bool          // declared twice, so that no use of it can be judged
+	invalid bool          // declared twice or misnamed, so that no use of it can be judged
 	size    *program.Expr // a size's default
 	tensor  *tensor       // nil for an input or step that has errors
 }
@@ -57,27 +57,23 @@ func (c *checker) declareAll(r *recipe.Recipe) {
 
 func (c *checker) declare(kind symbolKind, entry recipe.Entry) {
 	s := &symbol{name: entry.Key.Text, kind: kind, pos: entry.Key.Pos, node: entry.Value}
-	before, after, joined := strings.Cut(s.name, ":")
 	switch first := c.symbols[s.name]; {
 	case first != nil:
 		c.Errorf(s.pos, "%q is already %s, on line %d", s.name, first.kind, first.pos.Line).
 			Fix("rename one: sizes, params, inputs and steps share one namespace")
-		first.clashed = true
+		first.invalid = true
 		return
 	case s.name == program.Ranks || s.name == infinity:
 		c.Errorf(s.pos, "%q is built in and cannot name %s", s.name, kind).Fix("choose another name")
-		s.clashed = true
-	case joined:
-		c.Errorf(s.pos, "%q is read as one name", s.name).Fix("put a space after the colon: %s: %s", before, after)
-		c.symbols[before] = &symbol{name: before, kind: kind, pos: s.pos, clashed: true}
-		return
+		s.invalid = true
 	case !identifier.MatchString(s.name) || len(s.name) > recipe.MaxNameLength:
 		c.Errorf(s.pos, "%q cannot name %s", s.name, kind).
 			Fix("use up to %d ASCII letters, digits and _, starting with a letter or _", recipe.MaxNameLength)
-		s.clashed = true
+		s.invalid = true
+	default:
+		c.order = append(c.order, s)
 	}
 	c.symbols[s.name] = s
-	c.order = append(c.order, s)
 }
 
 func (c *checker) each(kind symbolKind, visit func(*symbol)) {
@@ -92,7 +88,7 @@ func (c *checker) each(kind symbolKind, visit func(*symbol)) {
 func (c *checker) names(kinds ...symbolKind) []string {
 	var names []string
 	for _, s := range c.order {
-		if slices.Contains(kinds, s.kind) && !s.clashed && (len(c.stack) == 0 || s != c.stack[len(c.stack)-1]) {
+		if slices.Contains(kinds, s.kind) && !s.invalid && (len(c.stack) == 0 || s != c.stack[len(c.stack)-1]) {
 			names = append(names, s.name)
 		}
 	}
@@ -110,7 +106,7 @@ func (c *checker) lookup(name string, pos program.Pos, what string, kinds ...sym
 		if what == "axis" && diag.Near(name, choices) == "" {
 			e.Fix("declare it under sizes, as in %s: 1024", name)
 		}
-	case s.clashed:
+	case s.invalid:
 	case !slices.Contains(kinds, s.kind):
 		wanted := make([]string, len(kinds))
 		for i, kind := range kinds {

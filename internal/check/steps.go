@@ -126,9 +126,7 @@ func (c *checker) noOp(s *symbol, names []string) {
 	}
 	e := c.Errorf(suspect.Pos, "unknown op %q", suspect.Text)
 	e.Suggest(suspect.Text, names)
-	if before, after, joined := strings.Cut(suspect.Text, ":"); joined {
-		e.Fix("put a space after the colon: %s: %s", before, after)
-	} else if _, ok := functions[suspect.Text]; ok {
+	if _, ok := functions[suspect.Text]; ok {
 		e.Fix("%s is a function: write %s: %s(%s)", suspect.Text, s.name, suspect.Text, s.node.Get(suspect.Text))
 	}
 }

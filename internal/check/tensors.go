@@ -88,7 +88,7 @@ func (c *checker) output(entry recipe.Entry) {
 			e.Fix("did you mean %q? An output has the name of its step", near)
 		}
 		return
-	case s.clashed:
+	case s.invalid:
 		return
 	case s.kind != stepSymbol:
 		c.Errorf(pos, "output %s has the name of %s", name, s.kind).

@@ -3,6 +3,7 @@ package diag
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
 )
@@ -13,7 +14,7 @@ const maxListed = 24
 func Near(name string, choices []string) string {
 	name = strings.ToLower(name)
 	// A third of the letters may be wrong, so that one short name is never taken for another.
-	best, limit := "", (len(name)+1)/3
+	best, limit := "", (utf8.RuneCountInString(name)+1)/3
 	for _, choice := range choices {
 		if d := distance(name, strings.ToLower(choice), limit); d <= limit {
 			best, limit = choice, d-1

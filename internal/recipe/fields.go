@@ -40,10 +40,7 @@ func (k Keys) Read(node *Node, what string, report *diag.Reporter) *Fields {
 			continue
 		}
 		e := report.Errorf(entry.Key.Pos, "unknown key %q in %s", key, what)
-		if before, after, joined := strings.Cut(key, ":"); joined {
-			e.Fix("put a space after the colon: %s: %s", before, after)
-			f.Stray = true
-		} else if near := diag.Near(key, unused); near != "" {
+		if near := diag.Near(key, unused); near != "" {
 			e.Suggest(key, unused)
 			f.misread[near] = entry.Value
 		} else {

@@ -69,7 +69,7 @@ func outline(root *Node, report *diag.Reporter) *Recipe {
 	section := func(key string) []Entry {
 		node := fields.Get(key)
 		switch {
-		case node == nil:
+		case node == nil, key != "outputs" && (node.Text == "~" || node.Text == "null"):
 			return nil
 		case node.Kind != Map && !node.IsEmpty():
 			report.Errorf(node.Pos, "%s must be a map, not %s", key, node.Describe()).

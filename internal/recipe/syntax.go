@@ -21,15 +21,18 @@ import (
 const MaxBytes = 256 << 10
 
 const (
-	maxNesting = 32
-	maxNodes   = 50_000
+	maxNesting  = 32
+	maxNodes    = 50_000
+	maxKeyBytes = 256
 )
 
 var start = program.Pos{Line: 1, Column: 1}
 
-// normalize drops a byte order mark and makes every line end in "\n".
+// normalize drops a byte order mark and makes every line end in "\n". The lexer would lose a tag
+// at the end of an unfinished last line.
 func normalize(data []byte) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	return strings.TrimSuffix(text, "\n") + "\n"
 }
 
 // parseYAML returns the one document in text, or nil once it has reported why there is none.
@@ -101,6 +104,12 @@ func checkTokens(tokens token.Tokens, report *diag.Reporter) bool {
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
 			brackets = max(brackets-1, 0)
+		case token.MappingValueType:
+			// The parser copies the path of keys into every node below them.
+			if t.Prev != nil && len(t.Prev.Value) > maxKeyBytes {
+				report.Errorf(position(t.Prev), "this key is longer than %d bytes", maxKeyBytes).Fix("use a short name")
+				return false
+			}
 		case token.TagType:
 			if !standardTag.MatchString(t.Value) && pos.Line != tagLine {
 				tagLine = pos.Line
@@ -130,6 +139,7 @@ var (
 	standardTag = regexp.MustCompile(`^!!(str|int|float|bool|map|seq)$`)
 	tabIndent   = regexp.MustCompile(`^( *)\t\s*[^\s#]`)
 	oddValue    = regexp.MustCompile(`:\s+(- |[!*&%@|>]\s*[^\s+-])`)
+	twoColons   = regexp.MustCompile(`^[^{]*: [^{]*: `)
 	callInFlow  = regexp.MustCompile(`\{.*\([^)]*,`)
 )
 
@@ -140,7 +150,8 @@ func explainSyntax(err error, report *diag.Reporter) {
 	if errors.As(err, &syntax) {
 		pos, cause = position(syntax.GetToken()), syntax.GetMessage()
 	}
-	for n := pos.Line; n <= pos.Line+1; n++ {
+	isJSON := strings.HasPrefix(report.Line(1), "{") // where tabs are legal
+	for n := pos.Line; n <= pos.Line+1 && !isJSON; n++ {
 		if m := tabIndent.FindStringSubmatch(report.Line(n)); m != nil {
 			report.Errorf(program.Pos{Line: n, Column: len(m[1]) + 1}, "a tab indents this line, which YAML forbids").
 				Fix("indent with spaces")
@@ -148,9 +159,12 @@ func explainSyntax(err error, report *diag.Reporter) {
 		}
 	}
 	e := report.Errorf(pos, "invalid YAML: %s", cause)
-	if oddValue.MatchString(e.Line) || callInFlow.MatchString(e.Line) {
+	switch {
+	case oddValue.MatchString(e.Line) || callInFlow.MatchString(e.Line):
 		e.Fix(quoteFix)
-	} else {
-		e.Fix("check the brackets, quotes and indentation here and on the line above; a colon needs a space after it")
+	case twoColons.MatchString(e.Line):
+		e.Fix(`put { } around a map on one line, or quotes around text that holds ": "`)
+	default:
+		e.Fix("check the brackets, quotes and indentation on and around this line; a colon needs a space after it")
 	}
 }

@@ -10,7 +10,12 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-const quoteFix = `put the whole expression in quotes, as in "!(a > b)" or "max(a, b)"`
+const (
+	quoteFix = `put the whole expression in quotes, as in "!(a > b)" or "max(a, b)"`
+
+	maxShift       = 40
+	maxAlignedLine = 1000
+)
 
 // converter turns the YAML library's syntax tree into Nodes.
 type converter struct {
@@ -85,7 +90,31 @@ func (c *converter) convertKind(n ast.Node, near program.Pos) *Node {
 	if n.GetToken().Type == token.ImplicitNullType {
 		return &Node{Pos: near}
 	}
-	return &Node{Pos: pos, Text: n.GetToken().Value}
+	return c.scalar(n.GetToken())
+}
+
+// scalar corrects the library's column, which tabs and trailing spaces shift, to the nearest place
+// on the line where the text starts.
+func (c *converter) scalar(t *token.Token) *Node {
+	node := &Node{Pos: position(t), Text: t.Value}
+	line := c.report.Line(node.Pos.Line)
+	words := strings.Fields(t.Value)
+	quoted := t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
+	if quoted || len(words) == 0 || len(line) > maxAlignedLine {
+		return node
+	}
+	runes := []rune(line)
+	for _, lead := range []string{t.Value, words[0]} {
+		for shift := range maxShift {
+			for _, i := range []int{node.Pos.Column - 1 + shift, node.Pos.Column - 1 - shift} {
+				if i >= 0 && i < len(runes) && strings.HasPrefix(string(runes[i:]), lead) {
+					node.Pos.Column = i + 1
+					return node
+				}
+			}
+		}
+	}
+	return node
 }
 
 func (c *converter) alias(name string, pos program.Pos) *Node {

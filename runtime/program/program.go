@@ -64,7 +64,7 @@ type Value struct {
 	// Axis is the axis that OpReduceScatter splits or OpAllGather joins, or OpGroupNorm's `of`.
 	Axis   string `json:",omitempty"`
 	Groups *Expr  `json:",omitempty"` // OpGroupNorm: an i64 constant or size
-	Eps    *Expr  `json:",omitempty"` // OpGroupNorm: a constant, size or param of dtype Natural
+	Eps    *Expr  `json:",omitempty"` // OpGroupNorm: a constant, or a cast size or param, of dtype Natural
 
 	InPlace bool  `json:",omitempty"`
 	Native  bool  `json:",omitempty"` // accumulate: native
