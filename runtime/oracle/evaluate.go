@@ -20,6 +20,9 @@ type operation struct {
 
 	// rereads says that one region of the value asks for a region of an operand more than once.
 	rereads bool
+
+	// summarises says that what it needs beyond its own region goes into a small cached summary.
+	summarises bool
 }
 
 var operations = map[program.Op]operation{}

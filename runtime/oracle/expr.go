@@ -23,7 +23,7 @@ func (e evaluator) expression(x *program.Expr, t program.Type, r region) (block,
 	case program.FnValue:
 		return e.evaluate(x.Value, r)
 	case program.FnIndex:
-		return coordinates(x.Name, t, r), nil
+		return coordinates(r.along(x.Name)), nil
 	case program.FnConst:
 		return scalar(x.DType, x.Float, x.Int), nil
 	case program.FnInf:
@@ -60,15 +60,10 @@ func scalar(dtype program.DType, real float64, integer int64) block {
 	return b
 }
 
-func coordinates(axis string, t program.Type, r region) block {
-	x := r.along(axis)
-	routed := t.Layout.Rows != nil && axis == t.Layout.Rows.Token
-	b := newBlock(program.I64, []string{axis}, int(x.n))
+func coordinates(x extent) block {
+	b := newBlock(program.I64, []string{x.axis}, int(x.n))
 	for i := range b.ints {
 		at := x.start + int64(i)
-		if routed {
-			at = r.route.tokens[at]
-		}
 		b.ints[i] = intSpan{at, at}
 	}
 	return b

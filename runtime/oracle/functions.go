@@ -134,7 +134,7 @@ func (p *precision) mod(a, b span) span {
 }
 
 func (p *precision) pow(a, b span) span {
-	if a.lo < 0 && b.lo < b.hi {
+	if math.Signbit(a.lo) && b.lo < b.hi {
 		return anything // the exponent may or may not be an integer
 	}
 	y := span{inf, -inf, a.nan || b.nan}

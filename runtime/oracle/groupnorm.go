@@ -7,7 +7,7 @@ import (
 )
 
 func init() {
-	operations[program.OpGroupNorm] = operation{evaluate: evaluateGroupNorm, work: groupNormWork, rereads: true}
+	operations[program.OpGroupNorm] = operation{evaluate: evaluateGroupNorm, work: groupNormWork, rereads: true, summarises: true}
 }
 
 // groups is the set of whole groups that a region touches.
@@ -37,11 +37,14 @@ func (g groups) len() int { return int(g.along(g.of).n / g.width * g.count(g.bat
 // numbering maps an element to its group.
 func (g groups) numbering() layout {
 	batch, start, stride := g.layout(g.batch), g.along(g.of).start, g.count(g.batch)
-	return func(axis string, coordinate int64) int32 {
-		if axis == g.of {
-			return int32((coordinate - start) / g.width * stride)
+	return func(x extent, shares []int32) {
+		if x.axis != g.of {
+			batch(x, shares)
+			return
 		}
-		return batch(axis, coordinate)
+		for i := range shares {
+			shares[i] = int32((x.start + int64(i) - start) / g.width * stride)
+		}
 	}
 }
 

@@ -36,11 +36,14 @@ const (
 
 // layout extends a layout over tokens to a region whose token axis counts the route's rows.
 func (t *route) layout(in layout) layout {
-	return func(axis string, coordinate int64) int32 {
-		if axis == t.window.axis {
-			coordinate = t.tokens[coordinate]
+	return func(x extent, shares []int32) {
+		if x.axis != t.window.axis {
+			in(x, shares)
+			return
 		}
-		return in(axis, coordinate)
+		for i, token := range t.tokens[x.start:x.end()] {
+			in(extent{x.axis, token, 1}, shares[i:i+1])
+		}
 	}
 }
 

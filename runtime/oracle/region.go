@@ -121,22 +121,22 @@ func (g grid) cellOf(r region) int64 {
 	return index
 }
 
-// layout maps a coordinate along an axis to its share of an element's place in a block.
-type layout func(axis string, coordinate int64) int32
+// layout says what each coordinate of an extent adds to an element's place in a block.
+type layout func(x extent, shares []int32)
 
 // layout describes the row-major block that covers r over the axes. Any other axis adds nothing,
 // so its elements share a place.
 func (r region) layout(axes []string) layout {
-	var current string
-	var start, stride int64
-	return func(axis string, coordinate int64) int32 {
-		if axis != current {
-			current, start, stride = axis, r.along(axis).start, 0
-			if at := slices.Index(axes, axis); at >= 0 {
-				stride = r.count(axes[at+1:])
-			}
+	return func(x extent, shares []int32) {
+		stride := int32(0)
+		if at := slices.Index(axes, x.axis); at >= 0 {
+			stride = int32(r.count(axes[at+1:]))
 		}
-		return int32((coordinate - start) * stride)
+		share := int32(x.start-r.along(x.axis).start) * stride
+		for i := range shares {
+			shares[i] = share
+			share += stride
+		}
 	}
 }
 
@@ -151,16 +151,29 @@ func (r region) places(axes []string, in layout) []int32 {
 	filled := 1
 	for i := len(axes) - 1; i >= 0; i-- {
 		x := r.along(axes[i])
-		// Backwards, because the first copy overwrites the pattern that is being copied.
-		for at := int(x.n) - 1; at >= 0; at-- {
-			shift, target := in(x.axis, x.start+int64(at)), places[at*filled:][:filled]
-			for j, place := range places[:filled] {
-				target[j] = place + shift
-			}
+		if i == len(axes)-1 {
+			in(x, places[:x.n])
+		} else {
+			shares := placePool.get(int(x.n))
+			in(x, shares)
+			repeatShifted(places, filled, shares)
+			placePool.put(shares)
 		}
 		filled *= int(x.n)
 	}
 	return places
+}
+
+// repeatShifted repeats the first n places once for each shift.
+func repeatShifted(places []int32, n int, shifts []int32) {
+	// Backwards, because the first copy overwrites the pattern that is being copied.
+	for at := len(shifts) - 1; at >= 0; at-- {
+		if shift, target := shifts[at], places[at*n:][:n]; at > 0 || shift != 0 {
+			for j, place := range places[:n] {
+				target[j] = place + shift
+			}
+		}
+	}
 }
 
 // without returns the axes that are not in drop.

@@ -42,8 +42,8 @@ func (o *Oracle) sample(out program.Output, tile region, visit func(region) erro
 // the first and the last cell among them.
 func (o *Oracle) chooseCells(out program.Output, g grid) []int64 {
 	count := g.cells
-	if o.fullWork(out) > o.budget {
-		affordable := o.budget / 2 / float64(o.binding.Ranks) / o.work(out, g.shape)
+	if o.fullWork(out, g) > o.budget {
+		affordable := o.budget / 3 / float64(o.binding.Ranks) / o.work(out, g.shape, false)
 		count = min(g.cells, max(int64(affordable), 2))
 	}
 	random := rand.New(rand.NewPCG(uint64(g.rank), uint64(g.cells)))
@@ -57,7 +57,7 @@ func (o *Oracle) chooseCells(out program.Output, g grid) []int64 {
 }
 
 // fullWork estimates the cost of checking every rank's tile.
-func (o *Oracle) fullWork(out program.Output) float64 {
+func (o *Oracle) fullWork(out program.Output, g grid) float64 {
 	global := o.whole(out.Type.Axes)
 	shape, _ := global.tile(out.Type.Axes, global)
 	copies := float64(o.binding.Ranks)
@@ -65,7 +65,9 @@ func (o *Oracle) fullWork(out program.Output) float64 {
 		_, blocks := o.binding.Coordinate(0, split.Dim)
 		copies /= float64(blocks)
 	}
-	return copies * o.work(out, shape)
+	// Cell by cell, operands such as weights are read again and again.
+	cells := float64(global.count(g.axes)) / float64(program.Tile{Shape: g.shape}.Len())
+	return copies * max(o.work(out, shape, false), cells*o.work(out, g.shape, true))
 }
 
 // suspects lists single elements of a tile, each once: those at the edges of blocks and chunks, and

@@ -8,13 +8,13 @@ import (
 
 // Costs, in units of roughly a nanosecond of one core. They decide only how much is compared.
 const (
-	workBudget = 3e9
+	workBudget = 4e9
 
-	readWork     = 5    // an element of an input
+	readWork     = 8    // an element of an input
 	runWork      = 60   // a call to a source
 	rowWork      = 2000 // a dispatched row
 	termWork     = 5    // a term of a reduction
-	productWork  = 1    // a term of a matmul
+	productWork  = 1.5  // a term of a matmul
 	operatorWork = 12
 	functionWork = 60
 	compareWork  = 20
@@ -54,8 +54,9 @@ func (o *Oracle) demandAcross(v *program.Value, need demand) float64 {
 	return terms
 }
 
-// work estimates the cost of checking a box of an output, with each value computed once.
-func (o *Oracle) work(out program.Output, shape []int64) float64 {
+// work estimates the cost of checking a box of an output, with each value computed once. If warm
+// is set, what the cache can keep for the whole run is free.
+func (o *Oracle) work(out program.Output, shape []int64, warm bool) float64 {
 	box := demand{termsAxis: 1}
 	for i, axis := range out.Type.Axes {
 		box[axis] = float64(shape[i])
@@ -66,10 +67,14 @@ func (o *Oracle) work(out program.Output, shape []int64) float64 {
 	for id := out.Value; id >= 0; id-- {
 		v, need := o.value(id), needs[id]
 		op, known := operations[v.Op]
-		if need == nil || !known {
+		switch {
+		case need == nil || !known, warm && o.staysCached(id):
 			continue
+		case warm && op.summarises:
+			total += need.elements(v.Type) * operatorWork
+		default:
+			total += op.work(o, v, need)
 		}
-		total += op.work(o, v, need)
 		for _, arg := range v.Args {
 			if needs[arg] == nil {
 				needs[arg] = maps.Clone(need)
@@ -82,12 +87,19 @@ func (o *Oracle) work(out program.Output, shape []int64) float64 {
 	return total
 }
 
+func (o *Oracle) staysCached(id program.ValueID) bool {
+	t := o.value(id).Type
+	return o.reused[id] && t.Layout.Rows == nil && o.whole(t.Axes).count(t.Axes) <= largeShelfBytes/elementBytes/4
+}
+
 // cellShape returns the box of at most cellElements that is cheapest for each element: long rows
 // for a stream, and squarer for a matmul.
 func (o *Oracle) cellShape(out program.Output, tile region) []int64 {
 	axes := out.Type.Axes
 	best := tile.rowMajorShape(axes, cellElements)
-	price := func(shape []int64) float64 { return o.work(out, shape) / float64(program.Tile{Shape: shape}.Len()) }
+	price := func(shape []int64) float64 {
+		return o.work(out, shape, false) / float64(program.Tile{Shape: shape}.Len())
+	}
 	lowest := price(best)
 	for improved := tile.count(axes) > cellElements; improved; {
 		improved = false

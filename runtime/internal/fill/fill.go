@@ -5,6 +5,7 @@ package fill
 import (
 	"fmt"
 	"hash/fnv"
+	"sync"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -69,19 +70,21 @@ type source struct {
 	ints   func(dst []int64, first int64)
 }
 
+type scratch struct {
+	floats [batch]float64
+	ints   [batch]int64
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
 func (s *source) ReadAt(dst []byte, first int64) error {
 	if err := tensor.CheckRange(s.dtype, len(dst), first, s.total); err != nil {
 		return err
 	}
 	width := int(s.dtype.Bytes())
-	var floats []float64
-	var ints []int64
-	if s.floats != nil {
-		floats = make([]float64, min(batch, len(dst)/width))
-	}
-	if !s.dtype.IsFloat() {
-		ints = make([]int64, min(batch, len(dst)/width))
-	}
+	room := scratches.Get().(*scratch)
+	defer scratches.Put(room)
+	floats, ints := &room.floats, &room.ints
 	for len(dst) > 0 {
 		n := min(batch, len(dst)/width)
 		switch {

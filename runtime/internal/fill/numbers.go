@@ -13,7 +13,7 @@ import (
 
 var infinity = math.Inf(1)
 
-// uniform draws floats from [lo, hi), and integers from lo to hi, both included.
+// uniform draws from [lo, hi).
 func (s *source) uniform(lo, hi number) error {
 	if lo.real > hi.real {
 		return fmt.Errorf("uniform has lo %v above hi %v; swap them", lo.real, hi.real)
@@ -48,16 +48,20 @@ func (s *source) lastBelow(lo, hi float64) float64 {
 }
 
 func (s *source) uniformInts(lo, hi number) error {
+	empty := math.Ceil(lo.real) >= math.Ceil(hi.real)
+	if lo.dtype == program.I64 && hi.dtype == program.I64 {
+		empty = lo.integer >= hi.integer
+	}
+	if empty {
+		return fmt.Errorf("no integer lies in [%v, %v); widen the range, or write {constant: v}", lo.real, hi.real)
+	}
 	least, err := s.integer(lo, math.Ceil)
 	if err != nil {
 		return err
 	}
-	greatest, err := s.integer(hi, math.Floor)
+	greatest, err := s.integer(hi.before(), math.Ceil)
 	if err != nil {
 		return err
-	}
-	if s.dtype == program.U64 && uint64(least) > uint64(greatest) || s.dtype != program.U64 && least > greatest {
-		return fmt.Errorf("no integer lies from %v to %v; widen the range", lo.real, hi.real)
 	}
 	key, count := s.key, uint64(greatest-least)+1
 	s.ints = func(dst []int64, first int64) {
@@ -71,6 +75,8 @@ func (s *source) uniformInts(lo, hi number) error {
 	}
 	return nil
 }
+
+func (n number) before() number { return number{n.real - 1, n.integer - 1, n.dtype} }
 
 func (s *source) constant(v number) error {
 	if s.dtype.IsFloat() {

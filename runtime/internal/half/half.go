@@ -9,7 +9,13 @@ const (
 )
 
 // BF16From rounds x to the nearest bfloat16, ties to even.
-func BF16From(x float64) uint16 { return narrow(x, 7, 127) }
+func BF16From(x float64) uint16 {
+	// Rounding twice goes wrong only where the first rounding lands on a tie of the second.
+	if bits := math.Float32bits(float32(x)); bits&0xffff != 0x8000 && bits<<1 <= 0xff<<24 {
+		return uint16((bits + 0x8000) >> 16)
+	}
+	return narrow(x, 7, 127)
+}
 
 // F16From rounds x to the nearest IEEE binary16, ties to even.
 func F16From(x float64) uint16 { return narrow(x, 10, 15) }
