@@ -43,7 +43,8 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 	return r.print(execute(ctx, def, manifest, opts, r), opts.JSON, stdout, stderr)
 }
 
-func execute(ctx context.Context, def *cclgenrt.Definition, m *program.Manifest, opts *options.Options, r *report) error {
+func execute(ctx context.Context, def *cclgenrt.Definition, m *program.Manifest, opts *options.Options,
+	r *report) error {
 	if err := opts.Validate(m.Program); err != nil {
 		return exitError{exitBadInput, err}
 	}

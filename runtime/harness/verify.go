@@ -57,7 +57,8 @@ func (w *worker) verifyOutput(ctx context.Context, index int) (oracle.Report, er
 		return found, fmt.Errorf("verifying output %q: %w", output.name, err)
 	}
 	if m := found.First; m != nil {
-		message := fmt.Sprintf("output %s%s on rank %d: got %s, want %s", m.Output, formatIndex(m.Index), m.Rank, m.Got, m.Want)
+		message := fmt.Sprintf("output %s%s on rank %d: got %s, want %s",
+			m.Output, formatIndex(m.Index), m.Rank, m.Got, m.Want)
 		if m.Tolerance > 0 {
 			message += fmt.Sprintf(" within %.3g", m.Tolerance)
 		}
