@@ -1,0 +1,125 @@
+package oracle
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/runtime/internal/fill"
+	"github.com/cclgen/cclgen/runtime/internal/tensor"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// fixture is an oracle over a recipe whose inputs are generated until a test sets them.
+type fixture struct {
+	*Oracle
+	t testing.TB
+}
+
+func load(t testing.TB, ranks int, recipe string) fixture {
+	t.Helper()
+	p, err := check.Source("test.yaml", []byte("cclgen: 1\nname: test\n"+recipe))
+	require.NoError(t, err)
+	return bind(t, p, ranks, nil)
+}
+
+func bind(t testing.TB, p *program.Program, ranks int, sizes map[string]int64) fixture {
+	t.Helper()
+	b, err := p.Bind(ranks, sizes)
+	require.NoError(t, err)
+	inputs := make([]tensor.Source, len(p.Inputs()))
+	for i := range inputs {
+		inputs[i], err = fill.New(p, b, nil, program.ValueID(i), 1)
+		require.NoError(t, err)
+	}
+	return fixture{New(p, b, nil, inputs), t}
+}
+
+func (f fixture) inputID(name string) int {
+	return slices.IndexFunc(f.program.Inputs(), func(v program.Value) bool { return v.Name == name })
+}
+
+func (f fixture) set(name string, values ...float64) fixture {
+	f.inputs[f.inputID(name)] = encode(f.program.Values[f.inputID(name)].Type.DType, values)
+	f.cache = newCache()
+	return f
+}
+
+// input returns all the elements of an input.
+func (f fixture) input(name string) []float64 {
+	t := f.program.Values[f.inputID(name)].Type
+	return decode(f.t, f.inputs[f.inputID(name)], t.DType, program.Tile{Shape: f.binding.Shape(t)}.Len())
+}
+
+func encode(dtype program.DType, values []float64) tensor.Memory {
+	m := tensor.Memory{DType: dtype, Raw: make([]byte, len(values)*int(dtype.Bytes()))}
+	if dtype.IsFloat() {
+		tensor.EncodeFloats(m.Raw, dtype, values)
+		return m
+	}
+	ints := make([]int64, len(values))
+	for i, v := range values {
+		ints[i] = tensor.ToInt(dtype, v)
+	}
+	tensor.EncodeInts(m.Raw, dtype, ints)
+	return m
+}
+
+func decode(t testing.TB, source tensor.Source, dtype program.DType, n int64) []float64 {
+	raw, values := make([]byte, n*dtype.Bytes()), make([]float64, n)
+	require.NoError(t, source.ReadAt(raw, 0))
+	if dtype.IsFloat() {
+		tensor.DecodeFloats(values, dtype, raw)
+		return values
+	}
+	ints := make([]int64, n)
+	tensor.DecodeInts(ints, dtype, raw)
+	for i, v := range ints {
+		values[i] = float64(v)
+	}
+	return values
+}
+
+// judge verifies every rank's tile of the first output, given as a global tensor, and adds up the reports.
+func (f fixture) judge(values ...float64) Report {
+	f.t.Helper()
+	t := f.program.Outputs[0].Type
+	require.EqualValues(f.t, program.Tile{Shape: f.binding.Shape(t)}.Len(), len(values))
+	var all Report
+	for rank := range f.binding.Ranks {
+		var held []float64
+		require.NoError(f.t, tensor.Runs(f.binding.Shape(t), f.binding.Tile(t, rank), maxBlock, func(global, _, n int64) error {
+			held = append(held, values[global:global+n]...)
+			return nil
+		}))
+		report, err := f.Verify(context.Background(), 0, rank, encode(t.DType, held))
+		require.NoError(f.t, err)
+		all.Checked, all.Total, all.Wrong = all.Checked+report.Checked, all.Total+report.Total, all.Wrong+report.Wrong
+		if all.First == nil {
+			all.First = report.First
+		}
+	}
+	return all
+}
+
+func (f fixture) accepts(values ...float64) {
+	f.t.Helper()
+	report := f.judge(values...)
+	require.Nil(f.t, report.First)
+	require.Equal(f.t, report.Total, report.Checked)
+}
+
+func (f fixture) rejects(values ...float64) {
+	f.t.Helper()
+	require.NotNil(f.t, f.judge(values...).First)
+}
+
+// sourceFunc is a tensor of any size that takes no memory.
+type sourceFunc func(dst []byte, first int64) error
+
+func (s sourceFunc) ReadAt(dst []byte, first int64) error { return s(dst, first) }
+
+var zeros = sourceFunc(func(dst []byte, _ int64) error { clear(dst); return nil })

@@ -1,0 +1,210 @@
+package oracle
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// chainSum adds in f32, in chains of a length, and then adds the chains in the same way.
+func chainSum(terms []float64, length int) float64 {
+	var sums []float64
+	for from := 0; from < len(terms); from += length {
+		var sum float32
+		for _, term := range terms[from:min(from+length, len(terms))] {
+			sum += float32(term)
+		}
+		sums = append(sums, float64(sum))
+	}
+	if len(sums) == 1 {
+		return sums[0]
+	}
+	return chainSum(sums, length)
+}
+
+var hardFills = []string{"{constant: 0.1}", "{constant: 1.0000305}", "{uniform: [0, 1]}", "{uniform: [-1, 1]}"}
+
+func TestSumsInAnyOrder(t *testing.T) {
+	for _, n := range []int{3, 1024, 100_000} {
+		for _, fill := range hardFills {
+			f := load(t, 1, fmt.Sprintf(`
+sizes: {n: %d}
+inputs: {x: {dtype: f32, shape: [n], fill: %s}}
+outputs: {out: {dtype: f32, shape: []}}
+steps: {out: {sum: x, over: n}}`, n, fill))
+			x := f.input("x")
+			for range 2 {
+				f.accepts(chainSum(x, 2))
+				f.accepts(chainSum(x, chainTerms))
+				slices.Sort(x)
+			}
+			if n <= 1024 {
+				f.rejects(chainSum(x[:n-1], 2))
+			}
+			f.rejects(chainSum(x[:n-1-n/200], 2))
+		}
+	}
+}
+
+func TestMatmulInOneChain(t *testing.T) {
+	const k = 16384
+	for _, fill := range hardFills {
+		f := load(t, 1, fmt.Sprintf(`
+sizes: {k: %d}
+inputs: {a: {dtype: f32, shape: [k], fill: %s}, b: {dtype: bf16, shape: [k], fill: %[2]s}}
+outputs: {out: {dtype: f32, shape: []}}
+steps: {out: {matmul: [a, b], over: k}}`, k, fill))
+		products := f.input("a")
+		for i, b := range f.input("b") {
+			products[i] *= b
+		}
+		for range 2 {
+			f.accepts(chainSum(products, k))
+			f.accepts(chainSum(products, 16))
+			slices.Reverse(products)
+		}
+		f.rejects(1.01 * chainSum(products, 16))
+	}
+}
+
+func TestMatmulOfManyRows(t *testing.T) {
+	f := load(t, 1, `
+sizes: {batch: 2, m: 300, k: 70}
+inputs: {a: {dtype: i8, shape: [k, batch, m]}, b: {dtype: i32, shape: [batch, k]}}
+outputs: {out: {dtype: i64, shape: [batch, m]}}
+steps: {out: {matmul: [a, b], over: k}}`)
+	a, b, out := f.input("a"), f.input("b"), make([]float64, 600)
+	for i := range out {
+		for k := range 70 {
+			out[i] += a[k*600+i] * b[i/300*70+k]
+		}
+	}
+	f.accepts(out...)
+	out[599]++
+	f.rejects(out...)
+}
+
+func TestReducingCollectives(t *testing.T) {
+	hop := []float64{256, 1, 1, 1, 1, 1, 1, 1}
+	for _, c := range []struct {
+		dtype, kind, options string
+		terms, right, wrong  []float64
+	}{
+		{"bf16", "sum", "", hop, []float64{264}, []float64{256, 262, 263}},
+		{"bf16", "sum", ", accumulate: native", hop, []float64{256, 264}, []float64{280}},
+		{"f16", "sum", "", []float64{60000, 60000, -60000}, []float64{60000}, []float64{inf}},
+		{"f16", "sum", ", accumulate: native", []float64{60000, 60000, -60000}, []float64{60000, inf}, []float64{nan}},
+		{"f32", "sum", "", []float64{inf, 1}, []float64{inf}, []float64{nan, 1}},
+		{"f32", "sum", "", []float64{inf, -inf}, []float64{nan}, []float64{0, inf}},
+		{"f32", "sum", ", as: bf16", []float64{256, 1}, []float64{256}, []float64{257}},
+		{"f32", "avg", "", []float64{1, 2, 4}, []float64{7.0 / 3}, []float64{7, 2.3334}},
+		{"f32", "prod", "", []float64{3, -0.1, 5}, []float64{-1.5}, []float64{-1.5001}},
+		{"f32", "prod", "", []float64{1e30, 1e30, 1e-30}, []float64{1e30, inf}, []float64{0, nan}},
+		{"f32", "max", "", []float64{1, nan, 2}, []float64{nan}, []float64{2}},
+		{"bf16", "min", ", accumulate: native", []float64{1, nan, 2}, []float64{nan, 1}, []float64{0}},
+		{"i8", "sum", "", []float64{100, 100}, []float64{-56}, []float64{200}},
+		{"i8", "avg", "", []float64{100, 100, 1}, []float64{-18}, []float64{67, -19}},
+		{"u32", "max", "", []float64{4e9, 1}, []float64{4e9}, []float64{1}},
+	} {
+		t.Run(c.dtype+" "+c.kind+c.options, func(t *testing.T) {
+			f := load(t, len(c.terms), fmt.Sprintf(`
+inputs: {x: {dtype: %s, shape: [], partial: %s}}
+outputs: {out: {dtype: f32, shape: []}}
+steps: {out: {all_reduce: x%s}}`, c.dtype, c.kind, c.options)).set("x", c.terms...)
+			for _, v := range c.right {
+				f.accepts(v)
+			}
+			for _, v := range c.wrong {
+				f.rejects(v)
+			}
+		})
+	}
+}
+
+func TestPartialOutputsAreJudgedByTerm(t *testing.T) {
+	for _, c := range []struct {
+		op, partial string
+		ranks       int
+		terms       []float64
+	}{
+		{"sum", "sum", 2, []float64{3, 6}},
+		{"mean", "sum", 4, []float64{1.0 / 3, 2.0 / 3, 2, 0}},
+		{"max", "max", 4, []float64{1, 2, 6, -inf}},
+		{"min", "min", 4, []float64{1, 2, 6, inf}},
+		{"prod", "prod", 4, []float64{1, 2, 6, 1}},
+	} {
+		f := load(t, c.ranks, fmt.Sprintf(`
+sizes: {n: 3}
+inputs: {x: {dtype: f32, shape: [n], split: n}}
+outputs: {out: {dtype: f32, shape: [], partial: %s}}
+steps: {out: {%s: x, over: n}}`, c.partial, c.op)).set("x", 1, 2, 6)
+		f.accepts(c.terms...)
+		c.terms[0], c.terms[1] = c.terms[1], c.terms[0]
+		require.Equal(t, []int64{0}, f.judge(c.terms...).First.Index, c.op)
+	}
+}
+
+func TestEmptySizes(t *testing.T) {
+	const recipe = `
+sizes: {m: %d, k: 0}
+inputs: {a: {dtype: f32, shape: [m, k]}, b: {dtype: f32, shape: [k]}}
+outputs: {out: {dtype: f32, shape: [m]}}
+steps: {out: %s}`
+	load(t, 2, fmt.Sprintf(recipe, 0, "{sum: a, over: k}")).accepts()
+	load(t, 2, fmt.Sprintf(recipe, 1, "{mean: a, over: k}")).accepts(nan)
+	f := load(t, 2, fmt.Sprintf(recipe, 1, "{matmul: [a, b], over: k}"))
+	f.accepts(0)
+	f.rejects(1e-30)
+}
+
+// normalise is group norm of one group. A kernel's way is Welford's method on shifted f32 values.
+func normalise(x []float64, sumOfSquares bool) []float64 {
+	var mean, m2, sum, squares float32
+	for i, v := range x {
+		d := float32(v-x[0]) - mean
+		mean += d / float32(i+1)
+		m2 += d * (float32(v-x[0]) - mean)
+		sum, squares = sum+float32(v), squares+float32(v*v)
+	}
+	n := float32(len(x))
+	variance := m2 / n
+	if sumOfSquares {
+		variance = max(squares/n-sum/n*(sum/n), 0)
+	}
+	hi := float32(x[0] + float64(mean))
+	lo, scale := float32(x[0]+float64(mean)-float64(hi)), float32(1/math.Sqrt(float64(variance)+1e-5))
+	y := make([]float64, len(x))
+	for i, v := range x {
+		y[i] = float64((float32(v) - hi - lo) * scale)
+	}
+	return y
+}
+
+func TestGroupNormFarFromZero(t *testing.T) {
+	group := func(fill string) fixture {
+		return load(t, 3, fmt.Sprintf(`
+sizes: {channels: 4, pixels: 256}
+inputs: {x: {dtype: f32, shape: [channels, pixels], split: pixels, fill: %s}}
+outputs: {out: {dtype: f32, shape: [channels, pixels], split: pixels}}
+steps: {out: {group_norm: x, groups: 1, of: channels, over: [pixels], eps: 1.0e-5}}`, fill))
+	}
+	f := group("{uniform: [9999, 10001]}")
+	x := f.input("x")
+	f.accepts(normalise(x, false)...)
+	f.rejects(normalise(x, true)...)
+
+	x[0] = -1e6
+	f.set("x", x...).accepts(normalise(x, false)...)
+	slices.Sort(x[1:])
+	x[0] = x[1]
+	f.set("x", x...).accepts(normalise(x, false)...)
+	x[5] = inf
+	f.set("x", x...).accepts(fillWith(make([]float64, len(x)), nan)...)
+
+	f = group("{constant: 10000.1}")
+	f.accepts(make([]float64, len(x))...)
+	f.rejects(fillWith(x, 1e-3)...)
+}
