@@ -102,7 +102,8 @@ func deviceFunctions(r func(float64) float64) map[program.Fn]func(x, y float64) 
 // Whatever values the operands' spans hold, the result's span must hold what a kernel makes of them.
 func TestFunctionsEncloseTheDevice(t *testing.T) {
 	for _, dtype := range []program.DType{program.F32, program.F64} {
-		p, random := precisions[dtype], rand.New(rand.NewPCG(1, 2))
+		p, seed := precisions[dtype], rand.NewPCG(1, 2)
+		random := rand.New(seed)
 		round := func(x float64) float64 { return tensor.Round(dtype, x) }
 		special := []float64{0, 1, 2, 3, 0.5, 88.8, 104, p.tiny, p.normal, p.largest, inf, nan}
 		draw := func() float64 {
@@ -120,7 +121,8 @@ func TestFunctionsEncloseTheDevice(t *testing.T) {
 			return s
 		}
 		for fn, device := range deviceFunctions(round) {
-			for range 5000 {
+			seed.Seed(1, 2)
+			for range 20000 {
 				x, y := draw(), draw()
 				a, b, got := around(x), around(y), round(device(x, y))
 				var want span
@@ -130,7 +132,8 @@ func TestFunctionsEncloseTheDevice(t *testing.T) {
 					want = binaryFloat[fn](p, a, b)
 				}
 				if !want.contains(got) && (!want.nan || !math.IsNaN(got)) {
-					require.Failf(t, "false alarm", "%s %s: %v in %v, %v in %v give %v, not in %v", dtype, fn, x, a, y, b, got, want)
+					t.Errorf("%s %s: %v in %v, %v in %v give %v, not in %v", dtype, fn, x, a, y, b, got, want)
+					break
 				}
 			}
 		}

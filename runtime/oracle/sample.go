@@ -7,8 +7,11 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-// cellElements is the most that is compared at once.
-const cellElements = 1 << 12
+const (
+	cellElements = 1 << 12 // the most that is compared at once
+	fewestCells  = 4       // cells are made smaller if a sample could not afford so many
+	sampleShare  = 1.0 / 3 // of the budget: a sample gains less from more work than a whole check does
+)
 
 // sample visits disjoint regions of a tile: all of it if the work for all ranks is within the
 // budget, and otherwise cells from all over it and the elements where kernels tend to go wrong.
@@ -19,7 +22,13 @@ func (o *Oracle) sample(out program.Output, tile region, visit func(region) erro
 		return nil
 	}
 	g := newGrid(tile, axes, o.cellShape(out, tile))
-	chosen := o.chooseCells(out, g)
+	count := g.cells
+	if o.fullWork(out, g) > o.budget {
+		allowance := o.budget * sampleShare / float64(o.binding.Ranks)
+		g = newGrid(tile, axes, o.shrink(out, g.shape, allowance/fewestCells))
+		count = min(g.cells, max(int64(allowance/o.work(out, g.shape, false)), 2))
+	}
+	chosen := chooseCells(g, count)
 	for _, cell := range chosen {
 		if err := visit(g.cell(cell)); err != nil {
 			return err
@@ -40,12 +49,7 @@ func (o *Oracle) sample(out program.Output, tile region, visit func(region) erro
 
 // chooseCells returns ascending cell numbers: one from each of some equal stretches of the grid,
 // the first and the last cell among them.
-func (o *Oracle) chooseCells(out program.Output, g grid) []int64 {
-	count := g.cells
-	if o.fullWork(out, g) > o.budget {
-		affordable := o.budget / 3 / float64(o.binding.Ranks) / o.work(out, g.shape, false)
-		count = min(g.cells, max(int64(affordable), 2))
-	}
+func chooseCells(g grid, count int64) []int64 {
 	random := rand.New(rand.NewPCG(uint64(g.rank), uint64(g.cells)))
 	starts := program.Deal(g.cells, int(count))
 	cells := make([]int64, count)

@@ -118,6 +118,18 @@ func TestRanksShareTheirReductions(t *testing.T) {
 	require.LessOrEqual(t, bytes.Load(), int64(3*4*64000))
 }
 
+func TestDearElementsAreSampledSingly(t *testing.T) {
+	f := load(t, 1, `
+sizes: {m: 4096, k: 100000}
+inputs: {x: {dtype: f32, shape: [m, k]}}
+outputs: {out: {dtype: f32, shape: [m]}}
+steps: {out: {sum: x, over: k}}`)
+	f.budget = 1e7
+	bytes := f.countReads()
+	require.GreaterOrEqual(t, f.verifyAll(), int64(2))
+	require.LessOrEqual(t, bytes.Load(), int64(8*4*100000))
+}
+
 func TestVerifyStops(t *testing.T) {
 	f := load(t, 1, `
 sizes: {n: 1000000000000}

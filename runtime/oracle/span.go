@@ -98,15 +98,21 @@ func (a span) mul(b span) span {
 
 func (a span) quo(b span) span {
 	switch {
-	case !b.hasNumbers():
+	case !a.hasNumbers() || !b.hasNumbers():
 		return notANumber
 	case math.Signbit(b.lo) != math.Signbit(b.hi):
 		return a.mul(span{-inf, inf, b.nan})
-	case !a.isFinite() || !b.isFinite() || b.contains(0):
-		return a.mul(span{1 / b.hi, 1 / b.lo, b.nan})
 	}
 	p, q, r, s := a.lo/b.lo, a.hi/b.hi, a.lo/b.hi, a.hi/b.lo
-	return span{lo: min(p, q, r, s), hi: max(p, q, r, s)}
+	if a.isFinite() && b.isFinite() && !b.contains(0) {
+		return span{lo: min(p, q, r, s), hi: max(p, q, r, s)}
+	}
+	quotient := point(p).hull(point(q)).hull(point(r)).hull(point(s))
+	quotient.nan = quotient.nan || a.nan || b.nan || a.contains(0) && b.contains(0)
+	if b.hasInfinity() && a.lo < a.hi {
+		quotient = quotient.hull(span{lo: negativeZero})
+	}
+	return quotient
 }
 
 func (a span) abs() span {

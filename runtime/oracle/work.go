@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -107,7 +108,7 @@ func (o *Oracle) cellShape(out program.Output, tile region) []int64 {
 		for grow := range axes {
 			for shrink := range axes {
 				for factor := int64(2); grow != shrink && factor <= start[shrink]; factor *= 2 {
-					shape := append([]int64(nil), start...)
+					shape := slices.Clone(start)
 					shape[grow] = min(shape[grow]*factor, tile.along(axes[grow]).n)
 					shape[shrink] /= factor
 					if shape[grow] == start[grow] {
@@ -121,4 +122,23 @@ func (o *Oracle) cellShape(out program.Output, tile region) []int64 {
 		}
 	}
 	return best
+}
+
+// shrink halves a box until its work is within a limit, or halving no longer saves much.
+func (o *Oracle) shrink(out program.Output, shape []int64, limit float64) []int64 {
+	for work := o.work(out, shape, false); work > limit; {
+		best, lowest := shape, work
+		for axis := range shape {
+			half := slices.Clone(shape)
+			half[axis] = (half[axis] + 1) / 2
+			if w := o.work(out, half, false); w < lowest {
+				best, lowest = half, w
+			}
+		}
+		if lowest > 0.95*work {
+			break
+		}
+		shape, work = best, lowest
+	}
+	return shape
 }
