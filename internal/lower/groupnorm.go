@@ -13,6 +13,9 @@ func (l *lowering) groupNorm(value *program.Value) *ir.Buffer {
 	s := spaceOf(x.Dims)
 	reduced := among(x.Dims, l.named(s, append([]string{value.Axis}, value.Over...)))
 	batch := without(x.Dims, reduced...)
+	if rows := value.Type.Layout.Rows; rows != nil {
+		batch = leading(batch, l.routes[rows.Dispatch].Received) // only the first can be chunked
+	}
 	norm := l.newNorm(value, s.at[l.sizes[value.Axis]].Axis, reduced)
 	perGroup := func(name string, dtype program.DType, more ...*ir.Axis) *ir.Buffer {
 		return l.plan.NewBuffer(value.Name+name, dtype, slices.Concat(batch, []*ir.Axis{norm.Groups}, more)...)

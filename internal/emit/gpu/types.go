@@ -1,0 +1,79 @@
+package gpu
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/ir"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+var elementTypes = map[program.DType]struct{ cpp, nccl string }{
+	program.F64:  {"double", "ncclFloat64"},
+	program.F32:  {"float", "ncclFloat32"},
+	program.F16:  {"f16", "ncclFloat16"},
+	program.BF16: {"bf16", "ncclBfloat16"},
+	program.I64:  {"int64_t", "ncclInt64"},
+	program.U64:  {"uint64_t", "ncclUint64"},
+	program.I32:  {"int32_t", "ncclInt32"},
+	program.U32:  {"uint32_t", "ncclUint32"},
+	program.I8:   {"int8_t", "ncclInt8"},
+	program.U8:   {"uint8_t", "ncclUint8"},
+
+	ir.MomentsRecord: {"Moments", "ncclFloat64"},
+	ir.EdgeRecord:    {"Edge", "ncclFloat64"},
+}
+
+// cppType names a dtype, and asks for its definition.
+func (e *emitter) cppType(dtype program.DType) string {
+	e.use(string(dtype))
+	return elementTypes[dtype].cpp
+}
+
+// reduction names the functor of kind, and asks for its definition.
+func (e *emitter) reduction(kind program.Reduction) string {
+	e.use("reductions", string(kind))
+	switch kind {
+	case program.Max, program.Min:
+		e.useFunction(string(kind), "")
+	case program.Prod:
+		e.useFunction("mul", "")
+	default:
+		e.use(string(program.Sum))
+		e.useFunction("add", "")
+	}
+	return capitalized(string(kind))
+}
+
+func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+
+func (e *emitter) literal(c *ir.Const) string {
+	switch c.Type {
+	case program.F64:
+		return floatLiteral(c.Float, 64, "", "kHighest<double>")
+	case program.F32:
+		return floatLiteral(float64(float32(c.Float)), 32, "f", "kHighest<float>")
+	case program.U64:
+		return fmt.Sprintf("uint64_t{%du}", uint64(c.Int))
+	}
+	if c.Int == math.MinInt64 {
+		return "INT64_MIN"
+	}
+	return fmt.Sprintf("%s{%d}", e.cppType(c.Type), c.Int)
+}
+
+func floatLiteral(value float64, bits int, suffix, infinity string) string {
+	switch {
+	case math.IsInf(value, 1):
+		return infinity
+	case math.IsInf(value, -1):
+		return "-" + infinity
+	}
+	text := strconv.FormatFloat(value, 'g', -1, bits)
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	return text + suffix
+}
