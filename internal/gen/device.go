@@ -1,8 +1,8 @@
 package gen
 
 import (
-	"errors"
-
+	"github.com/cclgen/cclgen/internal/compile"
+	"github.com/cclgen/cclgen/internal/emit/gpu"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -13,6 +13,15 @@ type deviceCode struct {
 	usesBLAS  bool
 }
 
-func compileDevice(*program.Program, string) (deviceCode, error) {
-	return deviceCode{}, errors.New("this build of cclgen has no compiler back end")
+func compileDevice(p *program.Program, symbol string) (deviceCode, error) {
+	plan, err := compile.Compile(p)
+	if err != nil {
+		return deviceCode{}, err
+	}
+	code := deviceCode{manifest: plan.Manifest(), usesBLAS: gpu.UsesBLAS(plan)}
+	if code.cuda, err = gpu.Emit(plan, gpu.CUDA, symbol); err != nil {
+		return deviceCode{}, err
+	}
+	code.hip, err = gpu.Emit(plan, gpu.HIP, symbol)
+	return code, err
 }
