@@ -25,6 +25,7 @@ var notPlain = regexp.MustCompile(`[^\w.\- ]`)
 func mark(name, recipe string, text []byte) []byte {
 	if bytes.HasPrefix(text, []byte(markerStart)) {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
+		text = bytes.TrimPrefix(text, []byte("//\n"))
 	}
 	from := ""
 	if recipe != "" {
