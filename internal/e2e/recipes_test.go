@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"math"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/cclgen/cclgen/internal/build"
+)
+
+func TestShippedRecipesPassAtTheirDefaultSizes(t *testing.T) {
+	for _, recipe := range glob(t, "recipes", "*.yaml") {
+		t.Run(filepath.Base(recipe), func(t *testing.T) {
+			t.Parallel()
+			binary := harness(t, recipe, build.Request{})
+			for _, ranks := range sweep([]string{"4"}, []string{"1", "2", "3", "4", "8"}) {
+				passes(t, binary, "--ranks", ranks)
+			}
+		})
+	}
+}
+
+// otherSizes adds, to each awkward recipe's own, sizes that are aligned, tiny or empty.
+var otherSizes = map[string][]string{
+	"collectives": {"m=8 n=64", "m=1 n=1", "m=0"},
+	"experts":     {"tokens=64 hidden=64 ffn=32", "tokens=1 experts=1", "tokens=0", "slots=0"},
+	"expressions": {"rows=8 cols=128", "rows=1 cols=1 depth=1", "cols=0"},
+	"integers":    {"n=64 m=128", "n=1 m=1 k=1"},
+	"matmuls":     {"m=64 n=48 k=32", "m=1 n=1 k=1 j=1", "k=0"},
+	"norms":       {"channels=24 pixels=9001 batch=2", "pixels=1 batch=1", "batch=0"},
+	"pipelines":   {"m=64 n=32 k=32 pieces=1", "m=5 n=2 k=3 pieces=7"},
+	"reductions":  {"batch=8 pixels=4096 few=64 long=640", "batch=1 channels=1 pixels=1 long=1 few=1"},
+}
+
+func TestAwkwardRecipesMatchTheOracle(t *testing.T) {
+	for i, recipe := range glob(t, "testdata", "recipes", "*.yaml") {
+		name := strings.TrimSuffix(filepath.Base(recipe), ".yaml")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for _, dialect := range sweep(bothDialects[i%2:][:1], bothDialects) {
+				binary := harness(t, recipe, build.Request{Dialect: dialect})
+				for _, ranks := range sweep([]int{1, 3, 4}, []int{1, 2, 3, 4, 5, 8, 16}) {
+					for _, sizes := range append([]string{""}, otherSizes[name]...) {
+						passes(t, binary, append(sizeFlags(sizes), "--ranks", strconv.Itoa(ranks))...)
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestPortableBinaryPasses(t *testing.T) {
+	t.Parallel()
+	passes(t, harness(t, awkward("norms"), build.Request{Portable: true}), "--ranks", "3")
+}
+
+func TestExtremesPassNaNOnAcrossRanks(t *testing.T) {
+	t.Parallel()
+	binary := harness(t, writeRecipe(t, `
+cclgen: 1
+name: extremes
+sizes: {rows: 3, n: 4}
+inputs: {x: {dtype: f32, shape: [rows, n], split: n}}
+outputs: {top: {dtype: f32, shape: [rows]}, bottom: {dtype: f32, shape: [rows]}}
+steps: {a: {max: x, over: n}, top: {all_reduce: a}, b: {min: x, over: n}, bottom: {all_reduce: b}}
+`), build.Request{})
+	inputs := writeTensors(t, map[string]tensor{"x": {"F32", []int64{3, 4}, []float64{
+		1, 2, math.NaN(), 4,
+		-3, -1, -2, -8,
+		math.Inf(-1), 0, 5, math.Inf(1),
+	}}})
+	outputs := filepath.Join(t.TempDir(), "out.safetensors")
+	passes(t, binary, "--ranks", "4", "--inputs", inputs, "--outputs", outputs)
+	got := readTensors(t, outputs)
+	assert.True(t, math.IsNaN(got["top"].values[0]) && math.IsNaN(got["bottom"].values[0]))
+	assert.Equal(t, []float64{-1, math.Inf(1)}, got["top"].values[1:])
+	assert.Equal(t, []float64{-8, math.Inf(-1)}, got["bottom"].values[1:])
+}

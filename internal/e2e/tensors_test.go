@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// These tests read and write safetensors by themselves, so a fault in the product's code cannot cancel out.
+
+type entry struct {
+	DType   string   `json:"dtype"`
+	Shape   []int64  `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+type tensor struct {
+	dtype  string
+	shape  []int64
+	values []float64
+}
+
+var le = binary.LittleEndian
+
+func readTensors(t *testing.T, path string) map[string]tensor {
+	t.Helper()
+	raw, err := os.ReadFile(path)
+	require.NoError(t, err)
+	end := 8 + le.Uint64(raw)
+	tensors := map[string]tensor{}
+	for name, e := range decode[map[string]entry](t, string(raw[8:end])) {
+		var values []float64
+		for data := raw[end:][e.Offsets[0]:e.Offsets[1]]; len(data) > 0; {
+			switch e.DType {
+			case "F64":
+				values, data = append(values, math.Float64frombits(le.Uint64(data))), data[8:]
+			case "F32":
+				values, data = append(values, float64(math.Float32frombits(le.Uint32(data)))), data[4:]
+			case "BF16":
+				values, data = append(values, float64(math.Float32frombits(uint32(le.Uint16(data))<<16))), data[2:]
+			default:
+				require.FailNow(t, "unexpected dtype", e.DType)
+			}
+		}
+		if e.DType != "" {
+			tensors[name] = tensor{e.DType, e.Shape, values}
+		}
+	}
+	return tensors
+}
+
+// writeTensors takes F32 and I32 tensors.
+func writeTensors(t *testing.T, tensors map[string]tensor) string {
+	t.Helper()
+	header := map[string]entry{}
+	var data []byte
+	for name, tensor := range tensors {
+		start := len(data)
+		for _, value := range tensor.values {
+			bits := math.Float32bits(float32(value))
+			if tensor.dtype == "I32" {
+				bits = uint32(int32(value))
+			}
+			data = le.AppendUint32(data, bits)
+		}
+		header[name] = entry{tensor.dtype, tensor.shape, [2]int64{int64(start), int64(len(data))}}
+	}
+	text, err := json.Marshal(header)
+	require.NoError(t, err)
+	path := filepath.Join(t.TempDir(), "inputs.safetensors")
+	require.NoError(t, os.WriteFile(path, append(append(le.AppendUint64(nil, uint64(len(text))), text...), data...), 0o644))
+	return path
+}

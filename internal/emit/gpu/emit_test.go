@@ -1,0 +1,78 @@
+package gpu
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/compile"
+)
+
+func source(t *testing.T, recipe string, dialect Dialect) string {
+	t.Helper()
+	p, err := check.Load("../../../" + recipe + ".yaml")
+	require.NoError(t, err)
+	plan, err := compile.Compile(p)
+	require.NoError(t, err)
+	text, err := Emit(plan, dialect, "sym")
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestOnlyWhatARecipeUsesIsEmitted(t *testing.T) {
+	features := map[string][]string{
+		"recipes/reduce_scatter": {"ncclReduceScatter"},
+		"recipes/groupnorm":      {"ncclCommSplit", "NCCL_SPLIT_NOCOLOR", "Welford"},
+		"recipes/moe":            {"cublas", "count_rows", "gelu"},
+	}
+	for recipe := range features {
+		text := source(t, recipe, CUDA)
+		for owner, words := range features {
+			for _, word := range words {
+				assert.Equal(t, owner == recipe, strings.Contains(text, word), "%s in %s", word, recipe)
+			}
+		}
+	}
+}
+
+func TestDialectsDoNotMixAndNeverSetTheDevice(t *testing.T) {
+	for _, recipe := range []string{"recipes/moe", "recipes/groupnorm", "testdata/recipes/matmuls"} {
+		cuda, hip := source(t, recipe, CUDA), source(t, recipe, HIP)
+		assert.NotRegexp(t, `\bhip|SetDevice`, cuda)
+		assert.NotRegexp(t, `(?i)cuda|cublas|SetDevice`, hip)
+		assert.Equal(t, cuda, source(t, recipe, CUDA), "output is deterministic")
+	}
+}
+
+func TestEveryVendorResultIsChecked(t *testing.T) {
+	call := regexp.MustCompile(`(\S*)\b((?:cuda|nccl|cublas)[A-Z]\w+)\(`)
+	byHand := []string{"cudaGetErrorString", "ncclGetErrorString", "cublasGetStatusString", "cudaStreamQuery"}
+	for _, recipe := range []string{"recipes/moe", "recipes/groupnorm", "testdata/recipes/pipelines"} {
+		calls := call.FindAllStringSubmatch(source(t, recipe, CUDA), -1)
+		require.Greater(t, len(calls), 15)
+		for _, match := range calls {
+			if match[1] != "CHECK(" && match[0] != "static_cast<void>(ncclGroupEnd(" {
+				assert.Contains(t, byHand, match[2])
+			}
+		}
+	}
+}
+
+func TestADescriptionStaysAComment(t *testing.T) {
+	header, _, _ := strings.Cut(source(t, "testdata/recipes/names", CUDA), "\n\n")
+	assert.Contains(t, header, "#cgo LDFLAGS")
+	for line := range strings.SplitSeq(header, "\n") {
+		assert.Regexp(t, `^//[^\\?]*$`, line)
+	}
+}
+
+func TestIndexArithmetic(t *testing.T) {
+	assert.Equal(t, "(a + b) * c", product(sum("a", "0", "b"), "1", "c"))
+	assert.Equal(t, "t[a + b] * c", product("t[a + b]", "c"))
+	assert.Equal(t, "0", product("a", "0"))
+	assert.Equal(t, "(-x)", grouped("-x"))
+}
