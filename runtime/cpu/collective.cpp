@@ -1,0 +1,128 @@
+// Collectives. The ranks meet twice: on entry, when every buffer is ready, and on exit, when every
+// buffer is free again. In between, each works directly on the others' buffers. No element that
+// one rank writes is touched by another, which is what makes the in-place forms safe.
+#include <algorithm>
+#include <cstring>
+
+#include "loops.h"
+#include "world.h"
+
+namespace cclgen_device {
+namespace {
+
+// Running results stay in the first-level cache.
+constexpr size_t tile_bytes = 16 << 10;
+
+void copy(void* to, const void* from, size_t bytes) {
+  if (to != from) std::memcpy(to, from, bytes);
+}
+
+const char* sent(const World& world, int rank) { return static_cast<const char*>(world.seats[rank].call.send); }
+char* received(const World& world, int rank) { return static_cast<char*>(world.seats[rank].call.recv); }
+
+// Reduces up to a tile of every rank's send buffer, in rank order. out may be one of the terms.
+void reduce_tile(const World& world, const Call& call, size_t offset, size_t bytes, void* out) {
+  if (world.ranks == 1) return copy(out, sent(world, 0) + offset, bytes);
+  alignas(64) char running[tile_bytes];
+  Hop hop{running, sent(world, 0) + offset, nullptr, bytes / element_bytes(call.type), world.ranks, true, false};
+  for (int rank = 1; rank < world.ranks; ++rank) {
+    hop.right = sent(world, rank) + offset;
+    hop.last = rank == world.ranks - 1;
+    if (hop.last) hop.out = out;
+    best_loops().reduce(call.type, call.op, hop);
+    hop.left = running;
+    hop.first = false;
+  }
+}
+
+void reduce_scatter(const World& world, int rank, const Call& call, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += tile_bytes) {
+    reduce_tile(world, call, rank * bytes + at, std::min(tile_bytes, bytes - at), received(world, rank) + at);
+  }
+}
+
+// Each rank reduces one slice and writes it to all who want it, so they get the same bits.
+void reduce_slice(const World& world, int rank, const Call& call, size_t bytes) {
+  const size_t slice = ((bytes + world.ranks - 1) / world.ranks + 255) / 256 * 256;
+  const size_t end = std::min(bytes, (rank + 1) * slice);
+  const bool to_all = call.kind == Kind::all_reduce;
+  for (size_t at = rank * slice; at < end; at += tile_bytes) {
+    const size_t length = std::min(tile_bytes, end - at);
+    char* out = received(world, to_all ? rank : call.peer) + at;
+    reduce_tile(world, call, at, length, out);
+    for (int peer = 0; to_all && peer < world.ranks; ++peer) copy(received(world, peer) + at, out, length);
+  }
+}
+
+void all_gather(const World& world, int rank, size_t bytes) {
+  for (int step = 0; step < world.ranks; ++step) {
+    const int peer = (rank + step) % world.ranks;
+    copy(received(world, rank) + peer * bytes, sent(world, peer), bytes);
+  }
+}
+
+bool same_collective(const Call& a, const Call& b) {
+  return a.kind == b.kind && a.type == b.type && a.op == b.op && a.peer == b.peer && a.count == b.count;
+}
+
+// If any two ranks disagree, every rank disagrees with some other, so all return the error.
+int do_share(const World& world, int rank, const Call& call) {
+  for (const Seat& seat : world.seats) {
+    if (!same_collective(seat.call, call)) return CCLGEN_CPU_CCL_INVALID_USAGE;
+  }
+  const size_t bytes = call.count * element_bytes(call.type);
+  switch (call.kind) {
+    case Kind::reduce_scatter: reduce_scatter(world, rank, call, bytes); break;
+    case Kind::all_gather: all_gather(world, rank, bytes); break;
+    case Kind::broadcast: copy(call.recv, sent(world, call.peer), bytes); break;
+    case Kind::split: share_of_split(world, rank); break;
+    default: reduce_slice(world, rank, call, bytes);
+  }
+  return CCLGEN_CPU_CCL_SUCCESS;
+}
+
+// Shows the call to the peers and counts this rank in. False if the world is closed.
+bool enter(World& world, int rank, const Call& call, uint64_t everyone) {
+  // Writing the same arguments again would only take the line out of the peers' caches.
+  Call& shown = world.seats[rank].call;
+  if (!same_collective(shown, call) || shown.send != call.send || shown.recv != call.recv) shown = call;
+  uint64_t entries = everyone - world.ranks;
+  while (!world.entries.compare_exchange_weak(entries, entries + 1)) {
+    if (entries & World::closed) return false;
+  }
+  if (entries + 1 == everyone) world.ring_all();
+  return true;
+}
+
+}  // namespace
+
+bool advance_collective(Operation& operation) {
+  cclgen_cpu_comm& comm = *operation.comm;
+  if (comm.collectives_done != operation.turn) return false;
+  World& world = *comm.world;
+  const uint64_t everyone = (operation.turn + 1) * world.ranks;
+  const auto move_to = [&](Stage stage) { operation.stage.store(stage, std::memory_order_relaxed); };
+  const auto finish = [&](int result) {
+    operation.result = result;
+    ++comm.collectives_done;
+    return true;
+  };
+
+  if (operation.stage == Stage::queued) {
+    if (!enter(world, comm.rank, operation.call, everyone)) return finish(CCLGEN_CPU_CCL_REMOTE_ERROR);
+    move_to(Stage::offered);
+  }
+  if (operation.stage == Stage::offered) {
+    const uint64_t entries = world.entries;
+    if ((entries & ~World::closed) < everyone) {
+      return (entries & World::closed) && finish(CCLGEN_CPU_CCL_REMOTE_ERROR);
+    }
+    operation.result = do_share(world, comm.rank, operation.call);
+    move_to(Stage::engaged);
+    if (++world.exits == everyone) world.ring_all();
+  }
+  // Every rank has entered and will do its share, so not even an abort cuts this wait short.
+  return world.exits >= everyone && finish(operation.result);
+}
+
+}  // namespace cclgen_device

@@ -1,0 +1,56 @@
+//go:build !cuda && !hip
+
+// Package cpu is the device of the cpu backend: ranks are threads, and kernels run on the host.
+//
+// Importing it links the C functions of cclgen_cpu.h. Generated sources reach them through the
+// headers in the include folder, which take the place of the CUDA, HIP, NCCL, RCCL, cuBLAS and
+// hipBLAS headers.
+package cpu
+
+/*
+#cgo CXXFLAGS: -O3 -std=c++17 -fno-strict-aliasing -Wall -Wextra
+#include "cclgen_cpu.h"
+*/
+import "C"
+
+// Counter tells how many resources of one kind the process has made, and how many are still alive.
+type Counter struct {
+	Made, Live int64
+}
+
+// Counters holds the totals over all ranks of the process.
+type Counters struct {
+	// Communicators counts one per rank, those from splits included. An aborted one is not alive.
+	Communicators Counter
+	// Splits counts each rank's calls of ncclCommSplit as made, and the communicators that they
+	// gave as alive.
+	Splits      Counter
+	Streams     Counter
+	Events      Counter
+	Allocations Counter
+	BLASHandles Counter
+}
+
+// Counts returns the totals so far.
+func Counts() Counters {
+	return Counters{
+		Communicators: count(C.CCLGEN_CPU_COMMUNICATORS),
+		Splits:        count(C.CCLGEN_CPU_SPLITS),
+		Streams:       count(C.CCLGEN_CPU_STREAMS),
+		Events:        count(C.CCLGEN_CPU_EVENTS),
+		Allocations:   count(C.CCLGEN_CPU_ALLOCATIONS),
+		BLASHandles:   count(C.CCLGEN_CPU_BLAS_HANDLES),
+	}
+}
+
+func count(resource C.int) Counter {
+	var made, live C.int64_t
+	C.cclgen_cpu_count(resource, &made, &live)
+	return Counter{Made: int64(made), Live: int64(live)}
+}
+
+// AvailableMemory returns how many more bytes the ranks of this process can allocate between them,
+// given the machine's free memory and the limits of the process's control group.
+func AvailableMemory() int64 {
+	return int64(C.cclgen_cpu_available_memory())
+}

@@ -1,0 +1,160 @@
+// Devices, streams, events and launches. All work is done by the call that issues it, so streams
+// and events have nothing to order.
+#include <atomic>
+#include <cstring>
+#include <new>
+
+#include "cclgen_cpu.h"
+#include "resources.h"
+
+struct cclgen_cpu_stream {};
+struct cclgen_cpu_event {};
+
+namespace cclgen_device {
+namespace {
+
+std::atomic<int64_t> made_counts[CCLGEN_CPU_RESOURCES];
+std::atomic<int64_t> live_counts[CCLGEN_CPU_RESOURCES];
+
+thread_local int current_device = 0;
+thread_local int last_error = CCLGEN_CPU_SUCCESS;
+
+bool is_device(int device) { return device >= 0 && device < CCLGEN_CPU_MAX_DEVICES; }
+
+template <class Handle>
+int create(Handle** handle, int resource) {
+  if (!handle) return fail(CCLGEN_CPU_INVALID_VALUE);
+  *handle = new (std::nothrow) Handle;
+  if (!*handle) return fail(CCLGEN_CPU_OUT_OF_MEMORY);
+  count_made(resource);
+  return CCLGEN_CPU_SUCCESS;
+}
+
+template <class Handle>
+int destroy(Handle* handle, int resource) {
+  if (!handle) return fail(CCLGEN_CPU_INVALID_HANDLE);
+  delete handle;
+  count_released(resource);
+  return CCLGEN_CPU_SUCCESS;
+}
+
+}  // namespace
+
+void add_to_count(int resource, int made, int live) {
+  made_counts[resource] += made;
+  live_counts[resource] += live;
+}
+
+int fail(int error) { return last_error = error; }
+
+}  // namespace cclgen_device
+
+using namespace cclgen_device;
+
+void cclgen_cpu_count(int resource, int64_t* made, int64_t* live) {
+  *made = made_counts[resource];
+  *live = live_counts[resource];
+}
+
+const char* cclgen_cpu_error_string(int error) {
+  switch (error) {
+    case CCLGEN_CPU_SUCCESS: return "no error";
+    case CCLGEN_CPU_INVALID_VALUE: return "invalid argument";
+    case CCLGEN_CPU_OUT_OF_MEMORY: return "out of memory";
+    case CCLGEN_CPU_INVALID_CONFIGURATION: return "invalid launch: the cpu device runs 1 block of 1 thread";
+    case CCLGEN_CPU_INVALID_DEVICE: return "no such device";
+    case CCLGEN_CPU_INVALID_HANDLE: return "invalid stream or event";
+    case CCLGEN_CPU_NOT_READY: return "the work is not finished";
+    default: return "unknown error";
+  }
+}
+
+int cclgen_cpu_last_error(void) {
+  const int error = last_error;
+  last_error = CCLGEN_CPU_SUCCESS;
+  return error;
+}
+
+int cclgen_cpu_device_count(int* count) {
+  if (!count) return fail(CCLGEN_CPU_INVALID_VALUE);
+  *count = CCLGEN_CPU_MAX_DEVICES;
+  return CCLGEN_CPU_SUCCESS;
+}
+
+int cclgen_cpu_set_device(int device, cclgen_cpu_site) {
+  if (!is_device(device)) return fail(CCLGEN_CPU_INVALID_DEVICE);
+  current_device = device;
+  return CCLGEN_CPU_SUCCESS;
+}
+
+int cclgen_cpu_get_device(int* device, cclgen_cpu_site) {
+  if (!device) return fail(CCLGEN_CPU_INVALID_VALUE);
+  *device = current_device;
+  return CCLGEN_CPU_SUCCESS;
+}
+
+int cclgen_cpu_device_attribute(int* value, int attribute, int device, cclgen_cpu_site) {
+  if (!value) return fail(CCLGEN_CPU_INVALID_VALUE);
+  if (!is_device(device)) return fail(CCLGEN_CPU_INVALID_DEVICE);
+  switch (attribute) {
+    case CCLGEN_CPU_MAX_THREADS_PER_BLOCK:
+    case CCLGEN_CPU_WARP_SIZE:
+    case CCLGEN_CPU_MULTIPROCESSOR_COUNT:
+    case CCLGEN_CPU_MAX_THREADS_PER_MULTIPROCESSOR: *value = 1; return CCLGEN_CPU_SUCCESS;
+    default: return fail(CCLGEN_CPU_INVALID_VALUE);
+  }
+}
+
+int cclgen_cpu_memcpy_async(void* to, const void* from, size_t bytes, int kind, cclgen_cpu_stream*,
+                            cclgen_cpu_site) {
+  if (kind < 0 || kind > CCLGEN_CPU_COPY_DEFAULT) return fail(CCLGEN_CPU_INVALID_VALUE);
+  if (bytes == 0) return CCLGEN_CPU_SUCCESS;
+  if (!to || !from) return fail(CCLGEN_CPU_INVALID_VALUE);
+  if (to != from) std::memmove(to, from, bytes);
+  return CCLGEN_CPU_SUCCESS;
+}
+
+int cclgen_cpu_memset_async(void* to, int byte, size_t bytes, cclgen_cpu_stream*, cclgen_cpu_site) {
+  if (bytes == 0) return CCLGEN_CPU_SUCCESS;
+  if (!to) return fail(CCLGEN_CPU_INVALID_VALUE);
+  std::memset(to, byte, bytes);
+  return CCLGEN_CPU_SUCCESS;
+}
+
+int cclgen_cpu_stream_create(cclgen_cpu_stream** stream, unsigned, cclgen_cpu_site) {
+  return create(stream, CCLGEN_CPU_STREAMS);
+}
+
+int cclgen_cpu_stream_destroy(cclgen_cpu_stream* stream, cclgen_cpu_site) {
+  return destroy(stream, CCLGEN_CPU_STREAMS);
+}
+
+int cclgen_cpu_stream_synchronize(cclgen_cpu_stream*, cclgen_cpu_site) { return CCLGEN_CPU_SUCCESS; }
+
+int cclgen_cpu_stream_query(cclgen_cpu_stream*, cclgen_cpu_site) { return CCLGEN_CPU_SUCCESS; }
+
+int cclgen_cpu_stream_wait_event(cclgen_cpu_stream*, cclgen_cpu_event* event, cclgen_cpu_site) {
+  return event ? CCLGEN_CPU_SUCCESS : fail(CCLGEN_CPU_INVALID_HANDLE);
+}
+
+int cclgen_cpu_event_create(cclgen_cpu_event** event, unsigned, cclgen_cpu_site) {
+  return create(event, CCLGEN_CPU_EVENTS);
+}
+
+int cclgen_cpu_event_destroy(cclgen_cpu_event* event, cclgen_cpu_site) {
+  return destroy(event, CCLGEN_CPU_EVENTS);
+}
+
+int cclgen_cpu_event_record(cclgen_cpu_event* event, cclgen_cpu_stream*, cclgen_cpu_site) {
+  return event ? CCLGEN_CPU_SUCCESS : fail(CCLGEN_CPU_INVALID_HANDLE);
+}
+
+int cclgen_cpu_launch(const cclgen_cpu_launch_shape* shape, void (*thread)(void*), void* arguments,
+                      cclgen_cpu_stream*, cclgen_cpu_site) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (shape->grid[axis] != 1 || shape->block[axis] != 1) return fail(CCLGEN_CPU_INVALID_CONFIGURATION);
+  }
+  if (shape->shared_bytes != 0) return fail(CCLGEN_CPU_INVALID_VALUE);
+  thread(arguments);
+  return CCLGEN_CPU_SUCCESS;
+}

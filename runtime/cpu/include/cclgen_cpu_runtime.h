@@ -1,0 +1,115 @@
+// The part of the runtime API that CUDA and HIP spell alike but for a prefix. The including header
+// defines VENDOR(name), and the error, attribute and data type enums.
+#ifdef CCLGEN_CPU_RUNTIME_H
+#error "a translation unit uses either the CUDA headers or the HIP headers"
+#endif
+#define CCLGEN_CPU_RUNTIME_H
+
+#include "cclgen_cpu_kernel.h"
+#include "cclgen_cpu_site.h"
+
+using VENDOR(Stream_t) = cclgen_cpu_stream*;
+using VENDOR(Event_t) = cclgen_cpu_event*;
+
+constexpr unsigned VENDOR(StreamNonBlocking) = CCLGEN_CPU_STREAM_NON_BLOCKING;
+constexpr unsigned VENDOR(EventDisableTiming) = CCLGEN_CPU_EVENT_DISABLE_TIMING;
+
+enum VENDOR(MemcpyKind) {
+  VENDOR(MemcpyHostToHost) = CCLGEN_CPU_HOST_TO_HOST,
+  VENDOR(MemcpyHostToDevice) = CCLGEN_CPU_HOST_TO_DEVICE,
+  VENDOR(MemcpyDeviceToHost) = CCLGEN_CPU_DEVICE_TO_HOST,
+  VENDOR(MemcpyDeviceToDevice) = CCLGEN_CPU_DEVICE_TO_DEVICE,
+  VENDOR(MemcpyDefault) = CCLGEN_CPU_COPY_DEFAULT
+};
+
+static inline const char* VENDOR(GetErrorString)(VENDOR(Error_t) error) {
+  return cclgen_cpu_error_string(error);
+}
+
+static inline VENDOR(Error_t) VENDOR(GetLastError)() { return VENDOR(Error_t)(cclgen_cpu_last_error()); }
+
+static inline VENDOR(Error_t) VENDOR(GetDeviceCount)(int* count) {
+  return VENDOR(Error_t)(cclgen_cpu_device_count(count));
+}
+
+static inline VENDOR(Error_t) VENDOR(GetDevice)(int* device, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_get_device(device, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(SetDevice)(int device, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_set_device(device, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(DeviceGetAttribute)(int* value, cclgen_cpu::Attribute attribute,
+                                                         int device, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_device_attribute(value, attribute, device, site));
+}
+
+template <class T>
+static inline VENDOR(Error_t) VENDOR(Malloc)(T** block, size_t bytes, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_malloc((void**)block, bytes, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(Free)(void* block, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_free(block, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(MemcpyAsync)(void* to, const void* from, size_t bytes,
+                                                  VENDOR(MemcpyKind) kind, VENDOR(Stream_t) stream,
+                                                  cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_memcpy_async(to, from, bytes, kind, stream, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(MemsetAsync)(void* to, int byte, size_t bytes, VENDOR(Stream_t) stream,
+                                                  cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_memset_async(to, byte, bytes, stream, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(StreamCreateWithFlags)(VENDOR(Stream_t)* stream, unsigned flags,
+                                                            cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_stream_create(stream, flags, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(StreamDestroy)(VENDOR(Stream_t) stream, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_stream_destroy(stream, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(StreamSynchronize)(VENDOR(Stream_t) stream, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_stream_synchronize(stream, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(StreamQuery)(VENDOR(Stream_t) stream, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_stream_query(stream, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(StreamWaitEvent)(VENDOR(Stream_t) stream, VENDOR(Event_t) event,
+                                                      unsigned /* flags */ = 0, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_stream_wait_event(stream, event, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(EventCreateWithFlags)(VENDOR(Event_t)* event, unsigned flags,
+                                                           cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_event_create(event, flags, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(EventDestroy)(VENDOR(Event_t) event, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_event_destroy(event, site));
+}
+
+static inline VENDOR(Error_t) VENDOR(EventRecord)(VENDOR(Event_t) event, VENDOR(Stream_t) stream,
+                                                  cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_event_record(event, stream, site));
+}
+
+namespace cclgen_cpu {
+
+template <class... Parameters, class... Arguments>
+static inline int launch(Site site, void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
+                         cclgen_cpu_stream* stream, Arguments&&... arguments) {
+  const cclgen_cpu_launch_shape shape{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes};
+  auto thread = [&] { kernel(arguments...); };
+  const auto run = [](void* closure) { (*static_cast<decltype(thread)*>(closure))(); };
+  return cclgen_cpu_launch(&shape, run, &thread, stream, site);
+}
+
+}  // namespace cclgen_cpu

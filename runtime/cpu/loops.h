@@ -1,0 +1,61 @@
+// The device's hot loops. They are compiled once per vector unit, and chosen when the program runs.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "cclgen_cpu.h"
+
+namespace cclgen_device {
+
+// One step of a reduction over ranks: out = left op right. out may be either operand.
+struct Hop {
+  void* out;
+  const void* left;
+  const void* right;
+  size_t count;
+  int ranks;
+  bool first;  // left is a rank's own term, not a running result
+  bool last;
+};
+
+// A matrix with one long axis in common with the result, and the contracted axis as its depth.
+struct Factor {
+  const void* data;
+  int64_t rows;
+  int64_t stride;  // between rows if they are contiguous, else between depths
+  bool contiguous_rows;
+};
+
+// c(i, j) = alpha * sum over p of x(i, p) * y(j, p) + beta * c(i, j). No extent is zero.
+struct Product {
+  int type;  // of x and y; c is f64 if they are, else f32
+  Factor x, y;
+  int64_t depth;
+  void* c;
+  int64_t c_stride_x, c_stride_y;
+  double alpha, beta;
+};
+
+constexpr size_t product_workspace_bytes = 3 << 20;
+
+struct Loops {
+  const char* name;
+  void (*reduce)(int type, int op, const Hop& hop);
+  void (*multiply)(const Product& product, void* workspace);  // workspace is aligned to 64 bytes
+};
+
+extern const Loops generic_loops, avx2_loops, avx512_loops;
+
+// Those that this processor can run, fastest first, and then a null pointer.
+const Loops* const* usable_loops();
+
+inline const Loops& best_loops() {
+  static const Loops& best = *usable_loops()[0];
+  return best;
+}
+
+}  // namespace cclgen_device

@@ -1,0 +1,46 @@
+// The loops for any processor, and the choice among all versions.
+#include "cclgen_cpu_bits.h"
+#include "loops.h"
+
+namespace cclgen_device {
+namespace {
+
+constexpr int vector_bytes = 16;
+constexpr int vector_registers = 16;
+using Floats = float __attribute__((vector_size(vector_bytes)));
+
+inline Floats load_f16(const uint16_t* from) {
+  Floats lanes;
+  for (int l = 0; l < 4; ++l) lanes[l] = cclgen_cpu::f16_to_float(from[l]);
+  return lanes;
+}
+
+inline Floats load_bf16(const uint16_t* from) {
+  uint16_t narrow __attribute__((vector_size(vector_bytes / 2)));
+  std::memcpy(&narrow, from, sizeof narrow);
+  using Words = uint32_t __attribute__((vector_size(vector_bytes)));
+  return reinterpret_cast<Floats>(__builtin_convertvector(narrow, Words) << 16);
+}
+
+#include "loops_multiply.h"
+#include "loops_reduce.h"
+
+}  // namespace
+
+const Loops generic_loops{"generic", reduce, multiply};
+
+const Loops* const* usable_loops() {
+#ifdef __x86_64__
+  static const Loops* const all[] = {&avx512_loops, &avx2_loops, &generic_loops, nullptr};
+  // Every processor with AVX2 and FMA has F16C, which not every compiler can ask for.
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return all + 2;
+  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return avx512 ? all : all + 1;
+#else
+  static const Loops* const all[] = {&generic_loops, nullptr};
+  return all;
+#endif
+}
+
+}  // namespace cclgen_device
