@@ -101,16 +101,17 @@ CCLGEN_CPU_INLINE float log(float x) {
 }
 
 // 1 / sqrt(x) for a normal x: a guess from halving the exponent, and three Newton steps.
-CCLGEN_CPU_INLINE float normal_rsqrt(float x) {
+CCLGEN_CPU_INLINE float normal_inverse_sqrt(float x) {
   float y = float_of(0x5f375a86u - (bits_of(x) >> 1));
   y *= 1.5f - 0.5f * (x * y * y);
   y *= 1.5f - 0.5f * (x * y * y);
   return y + y * (0.5f - 0.5f * (x * y * y));
 }
 
-CCLGEN_CPU_INLINE float rsqrt(float x) {
+CCLGEN_CPU_INLINE float inverse_sqrt(float x) {
   const bool subnormal = is_below(x, 0x1p-126f);
-  const float result = normal_rsqrt(x * pick(subnormal, 0x1p24f, 1.0f)) * pick(subnormal, 0x1p12f, 1.0f);
+  const float result =
+      normal_inverse_sqrt(x * pick(subnormal, 0x1p24f, 1.0f)) * pick(subnormal, 0x1p12f, 1.0f);
   const float special =
       pick(magnitude_of(x) == 0, with_sign_of(x, infinity), pick(x == infinity, 0.0f, not_a_number));
   return pick(is_positive_and_finite(x), result, special);
@@ -121,7 +122,7 @@ CCLGEN_CPU_INLINE float sqrt(float x) {
   return __builtin_sqrtf(x);
 #else
   // The built-in may have to set errno. Two corrections in double are enough to round correctly.
-  const double half_inverse = 0.5 * rsqrt(x);
+  const double half_inverse = 0.5 * inverse_sqrt(x);
   double root = 2 * half_inverse * x;
   root += (x - root * root) * half_inverse;
   root += (x - root * root) * half_inverse;
@@ -166,7 +167,7 @@ CCLGEN_CPU_INLINE float erfc(float x) {
 #define expf(x) cclgen_cpu::exp(x)
 #define logf(x) cclgen_cpu::log(x)
 #define sqrtf(x) cclgen_cpu::sqrt(x)
-#define rsqrtf(x) cclgen_cpu::rsqrt(x)
+#define rsqrtf(x) cclgen_cpu::inverse_sqrt(x)
 #define tanhf(x) cclgen_cpu::tanh(x)
 #define erff(x) cclgen_cpu::erf(x)
 #define erfcf(x) cclgen_cpu::erfc(x)
