@@ -73,7 +73,7 @@ func TestDevice(t *testing.T) {
 
 	t.Run("math with the flags of go build", func(t *testing.T) {
 		t.Parallel()
-		macros := compile(t, "-E", "-dM", "include/cuda_runtime.h")
+		macros := compile(t, "-E", "-dM", "-xc++", "include/cuda_runtime.h")
 		if !strings.Contains(macros, "target_clones") {
 			binary, _ := link(t, "math", "-O3")
 			run(t, binary)
