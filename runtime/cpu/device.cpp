@@ -156,5 +156,8 @@ int cclgen_cpu_launch(const cclgen_cpu_launch_shape* shape, void (*thread)(void*
   }
   if (shape->shared_bytes != 0) return fail(CCLGEN_CPU_INVALID_VALUE);
   thread(arguments);
+#ifdef __SSE2__
+  __builtin_ia32_sfence();  // orders the stores that went past the cache
+#endif
   return CCLGEN_CPU_SUCCESS;
 }

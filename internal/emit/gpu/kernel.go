@@ -64,7 +64,8 @@ func (e *emitter) mapKernel(op *ir.Map) string {
 	lane.addf("%s[l] = %s;", out, value)
 	k.pack.addf("Pack<%s, W> %s;", e.cppType(op.Out.DType()), out)
 	closeLanes(lane)
-	k.pack.addf("store(%s, %s);", k.packAddress(op.Out), out)
+	written := k.root.let("const int64_t", "written", product(k.length(outer...), k.length(k.inner)))
+	k.pack.addf("store(%s, %s, %s);", k.packAddress(op.Out), out, written)
 	k.closePacks(fmt.Sprintf("Range{0, %s}", k.length(k.inner)))
 	k.closeRows(row)
 

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "cclgen_cpu_math.h"
+#include "cclgen_cpu_packs.h"
 
 // One binary serves every x86-64 processor: each kernel is compiled per vector unit, and the loader
 // picks. flatten brings all that a kernel calls into each version. A build that targets one
@@ -24,8 +25,6 @@
 #define CCLGEN_PACK_BYTES 16
 #endif
 #endif
-
-#define CCLGEN_UNALIGNED_PACKS 1
 
 #define __device__
 #define __host__

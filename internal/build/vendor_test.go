@@ -1,0 +1,130 @@
+package build
+
+import (
+	"bytes"
+	"debug/elf"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/internal/standin"
+	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/recipes"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// needGPUToolchain skips the test if the backend cannot be built here, except in CI.
+func needGPUToolchain(t *testing.T, backend toolchain.Backend) {
+	var err error
+	if backend == toolchain.HIP {
+		dir := filepath.Join(t.TempDir(), "stand ins")
+		err = standin.Build(dir)
+		t.Setenv("RCCL_HOME", dir)
+		t.Setenv("HIPBLAS_HOME", dir)
+	}
+	if err == nil {
+		_, err = toolchain.FindGPU(backend, true)
+	}
+	if err != nil && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+}
+
+var vendorArchs = map[toolchain.Backend]string{toolchain.CUDA: "sm_90", toolchain.HIP: "gfx90a"}
+
+func TestShippedRecipesBuildWithVendorCompilers(t *testing.T) {
+	names, err := fs.Glob(recipes.FS, "*.yaml")
+	require.NoError(t, err)
+	require.NotEmpty(t, names)
+	for backend, arch := range vendorArchs {
+		t.Run(string(backend), func(t *testing.T) {
+			needGPUToolchain(t, backend)
+			t.Setenv("CCLGEN_CACHE", filepath.Join(t.TempDir(), "my cache"))
+			for _, name := range names {
+				t.Run(name, func(t *testing.T) {
+					text, err := recipes.FS.ReadFile(name)
+					require.NoError(t, err)
+					p, err := check.Source(name, text)
+					require.NoError(t, err)
+					var warnings bytes.Buffer
+					path, err := Harness(t.Context(), Request{Program: p, Backend: backend, Arch: arch, Log: &warnings})
+					require.NoError(t, err)
+					assert.Empty(t, warnings.String())
+					hasMatmul := slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Op == program.OpMatmul })
+					assert.Equal(t, hasMatmul, linksBLAS(t, path))
+					assertNeedsGPU(t, path)
+				})
+			}
+		})
+	}
+}
+
+func linksBLAS(t *testing.T, path string) bool {
+	file, err := elf.Open(path)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, file.Close()) }()
+	libraries, err := file.ImportedLibraries()
+	require.NoError(t, err)
+	return strings.Contains(strings.Join(libraries, " "), "blas")
+}
+
+// assertNeedsGPU hides any GPU, and leaves out LD_LIBRARY_PATH so that the rpath must serve.
+func assertNeedsGPU(t *testing.T, path string) {
+	cmd := exec.Command(path)
+	cmd.Env = []string{"CUDA_VISIBLE_DEVICES=-1", "HIP_VISIBLE_DEVICES=-1"}
+	output, _ := cmd.CombinedOutput()
+	assert.Equal(t, 3, cmd.ProcessState.ExitCode(), "%s", output)
+	assert.Contains(t, string(output), "GPU")
+}
+
+func TestVendorWarningsAreShown(t *testing.T) {
+	host, err := toolchain.FindHost()
+	require.NoError(t, err)
+	for backend, arch := range vendorArchs {
+		t.Run(string(backend), func(t *testing.T) {
+			needGPUToolchain(t, backend)
+			gpu, err := toolchain.FindGPU(backend, false)
+			require.NoError(t, err)
+			_, warnings, err := gpu.Archive(t.Context(), host, arch, "k"+gpu.Extension(), []byte("void f(int idle) {}\n"))
+			require.NoError(t, err)
+			assert.Contains(t, string(warnings), "unused parameter")
+		})
+	}
+}
+
+func TestAwkwardRecipesCompileWithVendorCompilers(t *testing.T) {
+	paths, err := filepath.Glob("../../testdata/recipes/*.yaml")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	if os.Getenv("CCLGEN_LONG") == "" {
+		paths = paths[:2]
+	}
+	host, err := toolchain.FindHost()
+	require.NoError(t, err)
+	for backend, arch := range vendorArchs {
+		t.Run(string(backend), func(t *testing.T) {
+			needGPUToolchain(t, backend)
+			gpu, err := toolchain.FindGPU(backend, true)
+			require.NoError(t, err)
+			for _, path := range paths {
+				p, err := check.Load(path)
+				require.NoError(t, err)
+				pkg, err := gen.Generate(p, gen.Options{ImportPath: KernelImport, Runtime: gen.RuntimeImport})
+				require.NoError(t, err)
+				_, warnings, err := DeviceCode(t.Context(), pkg, host, gpu, arch)
+				assert.NoError(t, err, path)
+				assert.Empty(t, string(warnings), path)
+			}
+		})
+	}
+}
