@@ -238,7 +238,7 @@ func argumentOrder(a argument) int {
 
 // about says what a kernel writes, and which steps it computes.
 func (k *kernel) about(op ir.Op, out *ir.Buffer) string {
-	return fmt.Sprintf("Writes %s, from: %s.", describe(out), strings.Join(appendNew(k.steps, op.Info().Step), ", "))
+	return fmt.Sprintf("Writes %s. Steps: %s.", describe(out), strings.Join(appendNew(k.steps, op.Info().Step), ", "))
 }
 
 func describe(buffer *ir.Buffer) string {
