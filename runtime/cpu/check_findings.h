@@ -1,0 +1,34 @@
+//go:build cclgen_check
+
+// Findings of the checked device, and the places that they point at.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "cclgen_check.h"
+
+namespace cclgen_check {
+
+struct Place {
+  int rank = -1;
+  std::string what;  // the call or access, as in "ncclSend of 4 x f32 to rank 1"
+  std::string file;
+  int line = 0;
+  std::string step;
+  std::vector<uintptr_t> stack;  // return addresses, innermost first
+};
+
+// The place of a call that the calling host thread is making, on its current device.
+Place here(std::string what, cclgen_cpu_site site);
+
+// Any thread may report, holding any lock. The first finding halts the device.
+void report(const char* rule, std::string message, std::vector<Place> places, bool hang = false);
+bool halted();
+void forget_findings();
+
+std::string format(const char* pattern, ...) __attribute__((format(printf, 1, 2)));
+std::string to_json(const Place& place);
+
+}  // namespace cclgen_check
