@@ -29,6 +29,9 @@ type Request struct {
 	Dialect toolchain.Backend // whose source the cpu backend compiles; cuda by default
 	Tags    []string          // further build tags
 
+	// Check builds for the checked cpu device, which looks for hangs, races and bad accesses.
+	Check bool
+
 	// Portable makes a cpu binary for any processor of this family, not for this machine alone.
 	Portable bool
 
@@ -56,6 +59,8 @@ func (r Request) CheckTarget() error {
 	case r.Dialect != "" && backend != toolchain.CPU && r.Dialect != backend:
 		return fmt.Errorf("--dialect %s: the %s backend compiles its own source; drop the flag, or use --backend cpu",
 			r.Dialect, backend)
+	case r.Check && backend != toolchain.CPU:
+		return fmt.Errorf("checked mode runs on the cpu backend; to check the %[1]s source, use --backend cpu --dialect %[1]s", backend)
 	case r.Arch != "":
 		return toolchain.CheckArch(backend, r.Arch)
 	}
