@@ -38,7 +38,7 @@ func (c *checker) fill(node *recipe.Node, dtype program.DType) *program.Fill {
 		if dtype.IsFloat() {
 			c.Errorf(value.Pos, "ids are integers, but the input is %s", dtype).Fix("give it dtype i32, or choose another fill")
 		}
-		a, _ := c.axis(value)
+		a, _ := c.axis(value, nil)
 		fill.Axis, fill.Skew = a.name, "uniform"
 		if skew != nil {
 			fill.Skew = c.choice(skew, "skew", "uniform", "zipf", "one")

@@ -6,6 +6,9 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
+const reductionFix = "remove it: the operand's partial kind decides the reduction, " +
+	"as with partial: max on an input, or a step {max: x, over: axis} over a split axis"
+
 // collective reads what the plain collectives share. The result is whole until the caller says
 // otherwise.
 func (c *checker) collective(s stepFields, op program.Op) (*program.Value, *tensor) {
@@ -43,7 +46,7 @@ func (c *checker) allReduce(s stepFields) *program.Value {
 
 func (c *checker) reduceScatter(s stepFields) *program.Value {
 	value, x := c.reducing(s, program.OpReduceScatter)
-	a, ok := c.splitAxis(s.Need("split", "split: n"))
+	a, ok := c.splitAxis(s.Need("split", "split: n"), x)
 	if value == nil || !ok || !c.has(x, a) {
 		return nil
 	}

@@ -8,7 +8,7 @@ import (
 
 func (c *checker) dispatch(s stepFields) *program.Value {
 	x, to := c.operand(s.subject), c.operand(s.Need("to", "to: ids"))
-	among, ok := c.axis(s.Need("among", "among: experts"))
+	among, ok := c.axis(s.Need("among", "among: experts"), nil)
 	chunks := c.count(s.Get("chunks"), "chunks")
 	if x == nil || to == nil || !ok || !c.atHome(x, s.op) || !c.atHome(to, s.op) {
 		return nil

@@ -19,8 +19,8 @@ func (c *checker) groupNorm(s stepFields) *program.Value {
 		Across: program.Ranks,
 	}
 	eps := c.eps(s.Get("eps"))
-	of, ok := c.axis(s.Need("of", "of: channels"))
-	over, overOK := c.axes(s.Get("over"))
+	of, ok := c.axis(s.Need("of", "of: channels"), x)
+	over, overOK := c.axes(s.Get("over"), x)
 	if x == nil || eps == nil || !ok || !overOK && s.Get("over") != nil {
 		return nil
 	}

@@ -6,9 +6,9 @@ import (
 )
 
 // over reads the axes that a step folds, of which there must be one at least.
-func (c *checker) over(s stepFields, emptyFix string) ([]axis, bool) {
+func (c *checker) over(s stepFields, x *tensor, emptyFix string) ([]axis, bool) {
 	node := s.Need("over", "over: n, or over: [m, n]")
-	axes, ok := c.axes(node)
+	axes, ok := c.axes(node, x)
 	if ok && len(axes) == 0 {
 		c.Errorf(node.Pos, "%s needs at least one axis to go over", s.op).Fix("%s", emptyFix)
 		return nil, false
@@ -18,7 +18,7 @@ func (c *checker) over(s stepFields, emptyFix string) ([]axis, bool) {
 
 func (c *checker) reduce(s stepFields) *program.Value {
 	x := c.operand(s.subject)
-	axes, ok := c.over(s, "list the axes to reduce")
+	axes, ok := c.over(s, x, "list the axes to reduce")
 	if x == nil || !ok || !c.payload(x, axes...) {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (c *checker) matmul(s stepFields) *program.Value {
 		return nil
 	}
 	a, b := c.operand(s.subject.Items[0]), c.operand(s.subject.Items[1])
-	axes, ok := c.over(s, "for an outer product, write the expression a * b")
+	axes, ok := c.over(s, a, "for an outer product, write the expression a * b")
 	if a == nil || b == nil || !ok {
 		return nil
 	}

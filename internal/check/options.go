@@ -85,27 +85,48 @@ func (c *checker) axisNamed(name string, pos program.Pos) (axis, bool) {
 	return axis{name, pos}, c.lookup(name, pos, "axis", sizeSymbol) != nil
 }
 
-func (c *checker) axis(node *recipe.Node) (axis, bool) {
+// axis reads the name of an axis. of is the tensor that it is meant to belong to, or nil.
+func (c *checker) axis(node *recipe.Node, of *tensor) (axis, bool) {
 	if node == nil {
 		return axis{}, false
 	}
 	if c.symbols[node.Text] == nil && !identifier.MatchString(node.Text) {
-		c.Errorf(node.Pos, "expected the name of one axis, not %s", node.Describe()).
-			Fix("axes are the names under sizes: declare n: 1024 there, and write n here")
+		c.Errorf(node.Pos, "expected the name of one axis, not %s", node.Describe()).Fix("%s", c.axisFix(node, of))
 		return axis{}, false
 	}
 	return c.axisNamed(node.Text, node.Pos)
 }
 
+// axisFix says what to write in place of something that is no name, such as a position or an extent.
+func (c *checker) axisFix(node *recipe.Node, of *tensor) string {
+	if of != nil && len(of.Axes) > 0 {
+		return "axes go by name: " + of.name + " has " + shapeText(of.Axes)
+	}
+	extent := "1024"
+	if number, err := recipe.ParseNumber(node.Text); err == nil && number.Int != nil && number.Int.Sign() >= 0 && number.Int.IsInt64() {
+		extent = number.Int.String()
+		var equal []string
+		c.each(sizeSymbol, func(s *symbol) {
+			if s.size != nil && s.size.Fn == program.FnConst && s.size.Int == number.Int.Int64() {
+				equal = append(equal, s.name)
+			}
+		})
+		if len(equal) > 0 {
+			return "axes are the names under sizes: write " + strings.Join(equal, " or ") + ", which is " + extent
+		}
+	}
+	return "axes are the names under sizes: declare n: " + extent + " there, and write n here"
+}
+
 // axes reads a list of distinct axes, or one axis.
-func (c *checker) axes(node *recipe.Node) ([]axis, bool) {
+func (c *checker) axes(node *recipe.Node, of *tensor) ([]axis, bool) {
 	if node == nil {
 		return nil, false
 	}
 	var axes []axis
 	sound := true
 	for _, item := range node.AsList() {
-		a, ok := c.axis(item)
+		a, ok := c.axis(item, of)
 		if ok && slices.Contains(axisNames(axes), a.name) {
 			c.Errorf(a.pos, "axis %s is listed twice", a.name).
 				Fix("list it once; for a second axis of that extent, declare a size such as %s2: %s", a.name, a.name)

@@ -64,6 +64,9 @@ func (c *checker) step(s *symbol) {
 		value = c.expression(s.node)
 	} else if o, ok := c.findOp(s); ok {
 		keys := recipe.Keys{Known: slices.Concat([]string{o.name}, o.options, []string{"as"}), Later: o.later}
+		if slices.Contains(o.options, "accumulate") {
+			keys.Foreign = map[string]string{"op": reductionFix}
+		}
 		fields := keys.Read(s.node, o.name, c.Reporter)
 		value, as = o.check(c, stepFields{fields, o.name, fields.Get(o.name)}), fields.Get("as")
 		if fields.Stray {

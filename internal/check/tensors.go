@@ -23,7 +23,7 @@ func (c *checker) declaration(name, role string, node *recipe.Node, keys recipe.
 	}
 	fields := keys.Read(node, role+" "+name, c.Reporter)
 	t := program.Type{DType: c.dtype(fields.Need("dtype", "dtype: f32"))}
-	axes, ok := c.axes(fields.Need("shape", "shape: [n], or shape: [] for a scalar"))
+	axes, ok := c.axes(fields.Need("shape", "shape: [n], or shape: [] for a scalar"), nil)
 	t.Axes = axisNames(axes)
 	split, partial := fields.Get("split"), fields.Get("partial")
 	switch {
@@ -32,8 +32,9 @@ func (c *checker) declaration(name, role string, node *recipe.Node, keys recipe.
 			Fix("keep split if each rank holds a block, or partial if each holds a full-shape term")
 		ok = false
 	case split != nil:
-		a, known := c.splitAxis(split)
-		ok = ok && known && c.has(&tensor{Type: t, name: name}, a)
+		declared := &tensor{Type: t, name: name}
+		a, known := c.splitAxis(split, declared)
+		ok = ok && known && c.has(declared, a)
 		t.Layout.Splits = []program.Split{{Axis: a.name, Dim: program.Ranks}}
 	case partial != nil:
 		kind := c.partialKind(partial)
@@ -43,12 +44,12 @@ func (c *checker) declaration(name, role string, node *recipe.Node, keys recipe.
 	return t, fields, ok && t.DType != "" && !fields.Stray
 }
 
-func (c *checker) splitAxis(node *recipe.Node) (axis, bool) {
+func (c *checker) splitAxis(node *recipe.Node, of *tensor) (axis, bool) {
 	if node != nil && node.Kind == recipe.Map {
 		c.Errorf(node.Pos, "a split over mesh dimensions is not supported yet").Fix("name one axis, as in split: n")
 		return axis{}, false
 	}
-	return c.axis(node)
+	return c.axis(node, of)
 }
 
 func (c *checker) partialKind(node *recipe.Node) program.Reduction {

@@ -2,6 +2,7 @@ package recipe
 
 import (
 	"go/token"
+	"strings"
 
 	"github.com/cclgen/cclgen/internal/diag"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -38,7 +39,7 @@ func ParseExpr(node *Node, report *diag.Reporter) *Expr {
 	if words == nil {
 		return nil
 	}
-	p := exprParser{words: words, report: report}
+	p := exprParser{text: node.Text, words: words, report: report}
 	e := p.binary(token.LowestPrec + 1)
 	if e != nil && p.words[0].kind != token.EOF {
 		return p.unexpected("an operator")
@@ -47,6 +48,7 @@ func ParseExpr(node *Node, report *diag.Reporter) *Expr {
 }
 
 type exprParser struct {
+	text   string
 	words  []word // what is left, ending in EOF
 	depth  int
 	report *diag.Reporter
@@ -69,6 +71,8 @@ func (p *exprParser) accept(kind token.Token) bool {
 func (p *exprParser) unexpected(want string) *Expr {
 	if w := p.words[0]; w.kind == token.EOF {
 		p.report.Errorf(w.pos, "the expression ends too early").Fix("add %s", want)
+	} else if w.text == "if" {
+		p.report.Errorf(w.pos, `"if" cannot be used in an expression`).Fix("for a if c else b, write where(c, a, b)")
 	} else {
 		p.report.Errorf(w.pos, "unexpected %q in the expression", w.text).Fix("%s belongs here", want)
 	}
@@ -76,16 +80,36 @@ func (p *exprParser) unexpected(want string) *Expr {
 }
 
 func (p *exprParser) binary(precedence int) *Expr {
+	first := p.words[0]
 	left := p.unary()
 	for left != nil && p.words[0].kind.Precedence() >= precedence {
 		op := p.next()
+		second := p.words[0]
 		right := p.binary(op.kind.Precedence() + 1)
 		if right == nil {
 			return nil
 		}
+		if isComparison(op) && isComparison(p.words[0]) {
+			return p.refuseChain(first, second)
+		}
 		left = &Expr{Kind: Operator, Text: op.text, Args: []*Expr{left, right}, Pos: op.pos}
 	}
 	return left
+}
+
+func isComparison(w word) bool { return w.kind.Precedence() == token.LSS.Precedence() }
+
+// refuseChain reports a < b < c, which would compare c with 1 or 0. The next word is its second
+// operator, and first and middle are where a and b start.
+func (p *exprParser) refuseChain(first, middle word) *Expr {
+	op := p.next()
+	if p.binary(op.kind.Precedence()+1) == nil {
+		return nil
+	}
+	between := func(from, to word) string { return strings.Join(strings.Fields(p.text[from.offset:to.offset]), " ") }
+	p.report.Errorf(op.pos, "comparisons cannot be chained").
+		Fix("write %s && %s; to compare the first one's 1 or 0, put it in parentheses", between(first, op), between(middle, p.words[0]))
+	return nil
 }
 
 func (p *exprParser) unary() *Expr {

@@ -11,6 +11,9 @@ import (
 type Keys struct {
 	Known []string
 	Later []string // part of the recipe format, but not built
+
+	// Foreign holds the fix for keys that users bring from elsewhere.
+	Foreign map[string]string
 }
 
 // Fields is a map whose keys have been checked.
@@ -40,7 +43,9 @@ func (k Keys) Read(node *Node, what string, report *diag.Reporter) *Fields {
 			continue
 		}
 		e := report.Errorf(entry.Key.Pos, "unknown key %q in %s", key, what)
-		if near := diag.Near(key, unused); near != "" {
+		if fix, ok := k.Foreign[key]; ok {
+			e.Fix("%s", fix)
+		} else if near := diag.Near(key, unused); near != "" {
 			e.Suggest(key, unused)
 			f.misread[near] = entry.Value
 		} else {

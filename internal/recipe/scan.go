@@ -12,9 +12,10 @@ import (
 
 // word is a token of an expression.
 type word struct {
-	kind token.Token
-	text string
-	pos  program.Pos
+	kind   token.Token
+	text   string
+	pos    program.Pos
+	offset int // in the scalar's text
 }
 
 // pairs are Go tokens that are two operators here, as in a<-b.
@@ -52,10 +53,10 @@ func scan(node *Node, report *diag.Reporter) []word {
 	for len(words) <= maxExprTokens {
 		at, kind, literal := s.Scan()
 		offset := min(file.Offset(at), len(text))
-		w := word{kind: kind, text: literal, pos: places.at(offset)}
+		w := word{kind: kind, text: literal, pos: places.at(offset), offset: offset}
 		switch {
 		case kind == token.EOF, kind == token.SEMICOLON && literal == "\n":
-			return append(words, word{kind: token.EOF, pos: w.pos})
+			return append(words, word{kind: token.EOF, pos: w.pos, offset: offset})
 		case kind.IsKeyword():
 			w.kind = token.IDENT
 		case kind == token.COMMENT, strings.HasPrefix(text[offset:], "**"):
@@ -64,7 +65,8 @@ func scan(node *Node, report *diag.Reporter) []word {
 			w.text = kind.String()
 		}
 		if pair, ok := pairs[kind]; ok {
-			words = append(words, word{pair[0], pair[0].String(), w.pos}, word{pair[1], pair[1].String(), places.at(offset + 1)})
+			words = append(words, word{pair[0], pair[0].String(), w.pos, offset},
+				word{pair[1], pair[1].String(), places.at(offset + 1), offset + 1})
 			continue
 		}
 		if !allowed(w.kind) {
