@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -59,6 +60,10 @@ func (f *File) readHeader(size int64) error {
 		return err
 	}
 	length := binary.LittleEndian.Uint64(prefix[:])
+	// A real header's length can start like a zip, but then a brace follows it.
+	if format := otherFormat(string(prefix[:])); format != "" && !f.startsWithObject() {
+		return fmt.Errorf("it is not a safetensors file, but %s", format)
+	}
 	if length > maxHeaderBytes {
 		return fmt.Errorf("the header claims %d bytes, and the format allows %d", length, maxHeaderBytes)
 	}
@@ -70,6 +75,23 @@ func (f *File) readHeader(size int64) error {
 		return fmt.Errorf("the header is damaged: %w", err)
 	}
 	return f.checkExtents(size)
+}
+
+// otherFormat names the tensor format that starts with prefix, if it is a well-known one.
+func otherFormat(prefix string) string {
+	switch {
+	case strings.HasPrefix(prefix, "PK\x03\x04"):
+		return "a zip archive, as torch.save and numpy.savez write"
+	case strings.HasPrefix(prefix, "\x93NUMPY"):
+		return "a NumPy .npy file"
+	}
+	return ""
+}
+
+func (f *File) startsWithObject() bool {
+	var first [1]byte
+	_, err := f.file.ReadAt(first[:], lengthBytes)
+	return err == nil && first[0] == '{'
 }
 
 // decodeRecords walks the header by tokens, since decoding into a map would hide a repeated name.

@@ -98,6 +98,9 @@ func TestDamagedFiles(t *testing.T) {
 		"negative extent":      one("[-1,-2]", "[0,8]"),
 		"more than 2^63 bytes": one("[4611686018427387904,4]", "[0,0]"),
 		`tensor "a"`:           one("[1e30]", "[0,8]"),
+
+		"not a safetensors file, but a zip archive": []byte("PK\x03\x04\x00\x00\x08\x08\x00\x00archive/data.pkl"),
+		"not a safetensors file, but a NumPy":       []byte("\x93NUMPY\x01\x00v\x00{'descr': '<f4'}"),
 	} {
 		path := save(t, content)
 		_, err := Open(path)
