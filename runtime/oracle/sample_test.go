@@ -50,6 +50,23 @@ steps: {out: {reduce_scatter: x, split: n, chunks: 3}}`)
 	}
 }
 
+func TestSamplesIncludeEdgesAlongAnInnerAxis(t *testing.T) {
+	const rows, columns = 70_001, 70_000
+	f := load(t, 3, `
+sizes: {rows: 70001, columns: 70000}
+inputs: {x: {dtype: f32, shape: [rows, columns], split: columns, fill: {constant: 0}}}
+outputs: {out: {dtype: f32, shape: [rows, columns]}}
+steps: {out: {all_gather: x, chunks: 2}}`)
+	// Blocks start at columns 23,334 and 46,667, and the first one's second chunk at 11,667.
+	for _, column := range []int64{0, 11_666, 11_667, 23_333, 23_334, 46_666, 46_667, columns - 1} {
+		f.finds(2, column)
+		f.finds(2, (rows-1)*columns+column)
+	}
+	for _, index := range []int64{35_001*columns - 1, 35_001 * columns, 1<<31 - 1, 1 << 31, 1<<32 - 1, 1 << 32} {
+		f.finds(2, index)
+	}
+}
+
 func TestSamplesIncludeTheTokenWhoseRowsOverflow(t *testing.T) {
 	f := load(t, 1, `
 sizes: {tokens: 40000, slots: 8, experts: 8, hidden: 7168}
