@@ -12,6 +12,10 @@
 #include "bridge_cpu.h"
 #endif
 
+#ifdef CCLGEN_BACKEND_CHECKED
+#include "cclgen_check.h"
+#endif
+
 struct cclgen_rt_rank {
   cclgen_world world{};
   int device = 0;
@@ -96,6 +100,23 @@ int copy(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, CopyKi
   auto stream = static_cast<Stream>(rank->world.compute_stream);
   TRY(DEVICE_CALL(MemcpyAsync, to, from, static_cast<size_t>(bytes), kind, stream));
   return DEVICE_CALL(StreamSynchronize, stream);
+}
+
+enum class Entry { create, resize, run, destroy };
+
+// Makes a call into a kernel, and tells the checked device what kind it is.
+template <typename Call>
+int in_kernel([[maybe_unused]] uint64_t id, [[maybe_unused]] Entry entry, [[maybe_unused]] bool steady,
+              Call call) {
+#ifdef CCLGEN_BACKEND_CHECKED
+  const int phase = steady ? CCLGEN_CHECK_STEADY : CCLGEN_CHECK_SETUP;
+  cclgen_check_enter(id, entry == Entry::destroy ? CCLGEN_CHECK_DESTROY : phase, entry == Entry::run);
+  const int code = call();
+  cclgen_check_leave(code == CCLGEN_OK || code == CCLGEN_BAD_INPUT);
+  return code;
+#else
+  return call();
+#endif
 }
 
 }  // namespace
@@ -189,27 +210,32 @@ int cclgen_rt_copy(cclgen_rt_rank* rank, uintptr_t to, uintptr_t from, int64_t b
   return copy(rank, pointer(to), pointer(from), bytes, kDeviceToDevice, error);
 }
 
-int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t* kernel, cclgen_error* error) {
+int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t* kernel,
+                     cclgen_error* error) {
   BIND(rank);
   void* made = nullptr;
-  TRY(entry->create(&rank->world, &made, error));
+  TRY(in_kernel(id, Entry::create, false, [&] { return entry->create(&rank->world, &made, error); }));
   *kernel = reinterpret_cast<uintptr_t>(made);
   return CCLGEN_OK;
 }
 
-int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const int64_t* sizes,
-                     const int64_t* blocks, cclgen_error* error) {
+int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                     int steady, const int64_t* sizes, const int64_t* blocks, cclgen_error* error) {
   BIND(rank);
-  return entry->resize(pointer(kernel), sizes, blocks, error);
+  return in_kernel(id, Entry::resize, steady,
+                   [&] { return entry->resize(pointer(kernel), sizes, blocks, error); });
 }
 
-int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const uintptr_t* tensors,
-                  const double* params, cclgen_error* error) {
+int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel, int steady,
+                  const uintptr_t* tensors, const double* params, cclgen_error* error) {
   BIND(rank);
-  return entry->run(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
+  return in_kernel(id, Entry::run, steady, [&] {
+    return entry->run(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
+  });
 }
 
-int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, cclgen_error* error) {
+int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                      cclgen_error* error) {
   BIND(rank);
-  return entry->destroy(pointer(kernel), error);
+  return in_kernel(id, Entry::destroy, false, [&] { return entry->destroy(pointer(kernel), error); });
 }

@@ -10,6 +10,7 @@ import "C"
 
 import (
 	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -109,30 +110,42 @@ func (d device) copy(to, from uintptr, bytes int64) error {
 type instance struct {
 	rank   *C.cclgen_rt_rank
 	entry  *C.cclgen_kernel
+	id     C.uint64_t
 	handle C.uintptr_t
 }
 
+var lastInstanceID atomic.Uint64
+
 func (d device) create(entry unsafe.Pointer) (instance, error) {
 	var handle C.uintptr_t
-	table := (*C.cclgen_kernel)(entry)
-	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_create(d.c, table, &handle, m) })
-	return instance{rank: d.c, entry: table, handle: handle}, err
+	table, id := (*C.cclgen_kernel)(entry), C.uint64_t(lastInstanceID.Add(1))
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_create(d.c, table, id, &handle, m) })
+	return instance{rank: d.c, entry: table, id: id, handle: handle}, err
 }
 
-func (k instance) resize(sizes, blocks []int64) error {
+func (k instance) resize(sizes, blocks []int64, steady bool) error {
 	return bridge(func(m *C.cclgen_error) C.int {
-		return C.cclgen_rt_resize(k.rank, k.entry, k.handle, first[C.int64_t](sizes), first[C.int64_t](blocks), m)
+		return C.cclgen_rt_resize(k.rank, k.entry, k.id, k.handle, flag(steady),
+			first[C.int64_t](sizes), first[C.int64_t](blocks), m)
 	})
 }
 
-func (k instance) run(tensors []uintptr, params []float64) error {
+func (k instance) run(tensors []uintptr, params []float64, steady bool) error {
 	return bridge(func(m *C.cclgen_error) C.int {
-		return C.cclgen_rt_run(k.rank, k.entry, k.handle, first[C.uintptr_t](tensors), first[C.double](params), m)
+		return C.cclgen_rt_run(k.rank, k.entry, k.id, k.handle, flag(steady),
+			first[C.uintptr_t](tensors), first[C.double](params), m)
 	})
 }
 
 func (k instance) destroy() error {
-	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_destroy(k.rank, k.entry, k.handle, m) })
+	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_destroy(k.rank, k.entry, k.id, k.handle, m) })
+}
+
+func flag(on bool) C.int {
+	if on {
+		return 1
+	}
+	return 0
 }
 
 // first points at a slice's first element, as another type.

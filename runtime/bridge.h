@@ -32,12 +32,16 @@ int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64
 int cclgen_rt_download(cclgen_rt_rank* rank, void* to, uintptr_t from, int64_t bytes, cclgen_error* error);
 int cclgen_rt_copy(cclgen_rt_rank* rank, uintptr_t to, uintptr_t from, int64_t bytes, cclgen_error* error);
 
-int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t* kernel, cclgen_error* error);
-int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const int64_t* sizes,
-                     const int64_t* blocks, cclgen_error* error);
-int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, const uintptr_t* tensors,
-                  const double* params, cclgen_error* error);
-int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uintptr_t kernel, cclgen_error* error);
+// id and steady are for the checked device. id is not 0, and names the kernel from create to destroy.
+// steady marks a resize to unchanged sizes, and a call that is not the first at its sizes.
+int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t* kernel,
+                     cclgen_error* error);
+int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                     int steady, const int64_t* sizes, const int64_t* blocks, cclgen_error* error);
+int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel, int steady,
+                  const uintptr_t* tensors, const double* params, cclgen_error* error);
+int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                      cclgen_error* error);
 
 #ifdef __cplusplus
 }

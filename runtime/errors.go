@@ -22,6 +22,9 @@ var (
 
 	// ErrVendor is a failed call to the device or its libraries. The message has the call and its place.
 	ErrVendor = errors.New("vendor error")
+
+	// ErrCheck is a finding of checked mode that is not a hang. A CheckError has the details.
+	ErrCheck = errors.New("check failed")
 )
 
 // kindError gives an error a kind without changing its message.

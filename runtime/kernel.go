@@ -17,6 +17,10 @@ type Kernel struct {
 
 	// The rest belongs to whoever has entered the rank.
 	closed    bool
+	sized     bool    // the last resize succeeded
+	extents   []int64 // its sizes and blocks
+	warm      bool    // a call has finished at those
+	hasRun    bool    // at the current sizes
 	pinned    []*span
 	addresses []uintptr
 	params    []float64
@@ -70,6 +74,8 @@ func (k *Kernel) Resize(ctx context.Context, sizes map[string]int64) error {
 }
 
 func (k *Kernel) resize(binding *program.Binding) error {
+	defer repairSignalHandlers()
+	k.hasRun = false
 	manifest := k.definition.manifest
 	var sizes, blocks []int64
 	for _, size := range manifest.Program.Sizes {
@@ -78,9 +84,13 @@ func (k *Kernel) resize(binding *program.Binding) error {
 	for _, split := range manifest.Program.Splits() {
 		blocks = append(blocks, binding.Blocks[split]...)
 	}
-	if err := k.instance.resize(sizes, blocks); err != nil {
+	extents := slices.Concat(sizes, blocks)
+	same := k.sized && slices.Equal(extents, k.extents)
+	err := k.rank.fatal(k.instance.resize(sizes, blocks, same))
+	k.sized, k.extents, k.warm = err == nil, extents, k.warm && same
+	if err != nil {
 		k.signature.Store(nil)
-		return k.rank.fatal(err)
+		return err
 	}
 	k.signature.Store(newSignature(manifest, binding, k.rank.index))
 	return nil
@@ -100,10 +110,13 @@ func (k *Kernel) Run(ctx context.Context, params []float64, tensors ...Tensor) e
 	if err := k.takeArguments(params, tensors); err != nil {
 		return err
 	}
+	defer repairSignalHandlersOnce(&k.hasRun)
 	if err := k.rank.join(ctx); err != nil {
 		return err
 	}
-	return k.rank.fatal(k.instance.run(k.addresses, k.params))
+	err := k.instance.run(k.addresses, k.params, k.warm)
+	k.warm = k.warm || err == nil
+	return k.rank.fatal(err)
 }
 
 // Close frees the kernel. It is not collective. Closing it again, or after the world has ended, does

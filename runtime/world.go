@@ -1,7 +1,8 @@
 // Package cclgenrt runs generated kernels: it starts ranks, holds their device memory and checks
 // every call.
 //
-// The backend is chosen when the program is built: cpu by default, or the build tag cuda or hip.
+// The backend is chosen when the program is built: cpu by default, or the build tag cuda or hip. The
+// tag cclgen_check selects the checked cpu device, whose findings end a world with a CheckError.
 //
 // New, Resize, Run, Barrier and Exchange are collective: every rank makes the same ones in the same
 // order, one at a time. If the context of such a call ends before the call does, the whole world ends.
@@ -49,13 +50,23 @@ func Start(ctx context.Context, ranks int, body func(ctx context.Context, rank *
 	if err := checkRankCount(ranks); err != nil {
 		return err
 	}
+	ctx, checker, err := startChecker(ctx, ranks)
+	if err != nil {
+		return err
+	}
+	return checker.finish(runWorld(ctx, ranks, checker, body))
+}
+
+func runWorld(ctx context.Context, ranks int, checker *checker, body func(context.Context, *Rank) error) error {
 	devices, err := openDevices(ranks)
+	repairSignalHandlers()
 	if errors.Is(err, ErrOutOfMemory) {
 		return err
 	} else if err != nil {
 		return errorf(ErrEnvironment, "cannot connect %d ranks on the %s backend: %w", ranks, backend, err)
 	}
-	w := newWorld(ctx, devices, control.InProcess(ranks))
+	w := newWorld(ctx, devices, checker.observe(control.InProcess(ranks)))
+	w.checker = checker
 	defer w.cancel(nil)
 	stop := context.AfterFunc(ctx, func() { _ = w.fail(contextError(ctx)) })
 	defer stop()
@@ -85,6 +96,8 @@ type world struct {
 	ctx    context.Context // what the bodies get
 	cancel context.CancelCauseFunc
 	ranks  []*Rank
+
+	checker *checker
 
 	cause     atomic.Pointer[error]
 	departure atomic.Pointer[departure]
@@ -140,6 +153,7 @@ func (w *world) runBody(rank *Rank, body func(context.Context, *Rank) error) {
 			return
 		}
 		w.depart(rank)
+		w.checker.returned(rank.index)
 	}()
 	err = body(w.ctx, rank)
 }
@@ -187,7 +201,9 @@ func (w *world) fail(err error) error {
 	if w.closed {
 		return err
 	}
-	if w.parent.Err() != nil { // a body may notice that before the world does
+	if found := w.checker.findings(); found != nil { // err is only an effect of the halted device
+		err = found
+	} else if w.parent.Err() != nil { // a body may notice that before the world does
 		err = contextError(w.parent)
 	}
 	w.cause.Store(&err)
@@ -228,6 +244,9 @@ func (w *world) close() error {
 	})
 	if cause := w.failure(); cause != nil {
 		return cause
+	}
+	if found := w.checker.findings(); found != nil {
+		return found
 	}
 	return errors.Join(errs...)
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/cclgen/cclgen/internal/toolchain"
 )
 
+// checkTag selects the checked cpu device.
+const checkTag = "cclgen_check"
+
 func (j *job) goArguments() []string {
 	tags := slices.Clone(j.Tags)
 	if j.gpu != nil {
@@ -21,9 +24,16 @@ func (j *job) goArguments() []string {
 	} else if j.Dialect == toolchain.HIP {
 		tags = append(tags, golang.HIPDialectTag)
 	}
+	if j.Check {
+		tags = append(tags, checkTag)
+	}
 	args := []string{"build", "-tags=" + strings.Join(tags, ",")}
-	if !j.Portable {
-		args = append(args, "-ldflags=-s -w") // links faster
+	switch { // either way the link is faster
+	case j.Portable:
+	case j.Check: // findings take their source lines from the debug information
+		args = append(args, "-ldflags=-compressdwarf=false")
+	default:
+		args = append(args, "-ldflags=-s -w")
 	}
 	return args
 }

@@ -30,7 +30,7 @@ func buildCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "build",
 		Usage:     "build a stand-alone binary that runs, verifies and times a recipe",
-		UsageText: "cclgen build RECIPE [--backend NAME] [--arch ARCH] [-o FILE] [--run [run flags]]",
+		UsageText: "cclgen build RECIPE [--backend NAME] [--arch ARCH] [--check] [-o FILE] [--run [run flags]]",
 		Description: "The binary takes the run flags, and needs neither Go nor cclgen. Example:\n\n" +
 			"   cclgen build recipes/moe.yaml --backend cuda --arch sm_90 -o moe-h100\n" +
 			"   ./moe-h100 --ranks 8",
@@ -43,7 +43,8 @@ func buildCommand() *cli.Command {
 }
 
 func buildBinary(c *cli.Context) error {
-	if args := harnessArgs(c); len(args) > 0 && !c.Bool("run") {
+	args := slices.DeleteFunc(harnessArgs(c), func(arg string) bool { return strings.HasPrefix(arg, "--check=") })
+	if len(args) > 0 && !c.Bool("run") {
 		flag, _, _ := strings.Cut(args[0], "=")
 		return fmt.Errorf("%s is a flag of a run, not of a build; add --run, or give it to the binary", flag)
 	}
@@ -73,7 +74,11 @@ func buildBinary(c *cli.Context) error {
 // binaryPath adds the backend to the default name, which keeps it apart from gen's default folder.
 func binaryPath(output string, request build.Request) string {
 	if info, err := os.Stat(output); output == "" || strings.HasSuffix(output, "/") || (err == nil && info.IsDir()) {
-		return filepath.Join(output, request.Program.Name+"-"+string(request.Backend))
+		name := request.Program.Name + "-" + string(request.Backend)
+		if request.Check {
+			name += "-check"
+		}
+		return filepath.Join(output, name)
 	}
 	return output
 }
@@ -86,11 +91,12 @@ func readRequest(c *cli.Context) (build.Request, error) {
 		Dialect: toolchain.Backend(c.String("dialect")),
 		Log:     c.App.ErrWriter,
 	}
-	if err := request.CheckTarget(); err != nil {
-		return request, err
-	}
 	run, err := options.Parse(harnessArgs(c))
 	if err != nil {
+		return request, err
+	}
+	request.Check = run.Check
+	if err := request.CheckTarget(); err != nil {
 		return request, err
 	}
 	if request.Program, err = loadRecipe(c); err != nil {
@@ -103,7 +109,11 @@ func buildHarness(c *cli.Context, request build.Request) (string, error) {
 	ctx, stop := untilSignal(c.Context)
 	defer stop()
 	request.OnCompile = func() {
-		printLine(c.App.ErrWriter, "cclgen: building %s for the %s backend", request.Program.Name, request.Backend)
+		backend := string(request.Backend)
+		if request.Check {
+			backend = "checked " + backend
+		}
+		printLine(c.App.ErrWriter, "cclgen: building %s for the %s backend", request.Program.Name, backend)
 	}
 	path, err := build.Harness(ctx, request)
 	var signal interruption

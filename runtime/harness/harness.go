@@ -15,12 +15,13 @@ import (
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/internal/checked"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // Main runs a kernel with the given flags, which exclude the program's name. It returns the exit
-// code: 0 for a pass, 1 for a wrong result or a hang, 2 for a bad flag or input, 3 for an unfit
-// environment, and 128 plus the number of a signal that ended it.
+// code: 0 for a pass, 1 for a wrong result, a finding or a hang, 2 for a bad flag or input, 3 for an
+// unfit environment, and 128 plus the number of a signal that ended it.
 func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
@@ -32,7 +33,7 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 		return r.print(err, options.WantsJSON(args), stdout, stderr)
 	}
 	r.Recipe = manifest.Program.Name
-	opts, err := options.Parse(args)
+	opts, err := parseOptions(args)
 	if err != nil {
 		return r.print(exitError{exitBadInput, err}, options.WantsJSON(args), stdout, stderr)
 	}
@@ -59,11 +60,15 @@ func execute(ctx context.Context, def *cclgenrt.Definition, m *program.Manifest,
 		return exitError{exitBadInput, err}
 	}
 	r.describe(j)
-	results, err := j.supervise(ctx)
+	results, err := j.supervise(j.withCheckSettings(ctx))
+	traceErr := j.writeTrace(ctx, r)
 	if err != nil {
 		return err
 	}
 	r.record(results)
+	if len(r.Failures) == 0 && traceErr != nil {
+		return traceErr
+	}
 	return j.outputs.commit()
 }
 
@@ -83,7 +88,11 @@ func cancelOnSignal(ctx context.Context, cancel context.CancelCauseFunc) (stop f
 
 func printHelp(w io.Writer, p *program.Program) {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Runs, verifies and times the recipe %s on the %s backend.\n\nFlags:\n", p.Name, cclgenrt.Backend())
+	does := "Runs, verifies and times"
+	if checked.Enabled {
+		does = "Runs, verifies and checks"
+	}
+	fmt.Fprintf(&text, "%s the recipe %s on the %s backend.\n\nFlags:\n", does, p.Name, cclgenrt.Backend())
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, flag := range options.Run {
 		_, _ = fmt.Fprintf(table, "  --%s %s\t%s\n", flag.Name, flag.Value, flag.Usage)

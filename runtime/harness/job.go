@@ -3,6 +3,7 @@ package harness
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
@@ -29,6 +30,7 @@ type job struct {
 
 	inputs  *safetensors.File // or nil
 	outputs outputFile
+	trace   atomic.Pointer[[]byte] // the checked device's, once the world has closed
 }
 
 // prepare settles the sizes and opens the files.

@@ -33,20 +33,25 @@ func (e exitError) Unwrap() error { return e.error }
 
 // report is the --json object.
 type report struct {
-	Verdict  string           `json:"verdict"`
-	Recipe   string           `json:"recipe,omitempty"`
-	Backend  string           `json:"backend"`
-	Ranks    int              `json:"ranks"`
-	Sizes    map[string]int64 `json:"sizes"`
-	Params   map[string]any   `json:"params,omitempty"`
-	Seed     uint64           `json:"seed"`
-	Iters    int              `json:"iters"`
-	Time     *timing          `json:"time_us"` // null unless the verdict is PASS
-	Elements *coverage        `json:"elements,omitempty"`
-	Failures []failure        `json:"failures,omitempty"`
-	Error    string           `json:"error,omitempty"`
+	Verdict  string             `json:"verdict"`
+	Recipe   string             `json:"recipe,omitempty"`
+	Backend  string             `json:"backend"`
+	Ranks    int                `json:"ranks"`
+	Sizes    map[string]int64   `json:"sizes"`
+	Params   map[string]any     `json:"params,omitempty"`
+	Seed     uint64             `json:"seed"`
+	Iters    int                `json:"iters"`
+	Time     *timing            `json:"time_us"` // null unless the verdict is PASS
+	Elements *coverage          `json:"elements,omitempty"`
+	Failures []failure          `json:"failures,omitempty"`
+	Check    bool               `json:"check,omitempty"`
+	Findings []cclgenrt.Finding `json:"findings,omitempty"`
+	Trace    string             `json:"trace,omitempty"` // the file, once it is written
+	Error    string             `json:"error,omitempty"`
 
 	sizeNames []string // in declared order
+	hasCopies bool     // some output element is on several ranks
+	traceErr  error
 }
 
 // timing is in microseconds.
@@ -68,10 +73,15 @@ func newReport() *report {
 }
 
 func (r *report) describe(j *job) {
-	r.Ranks, r.Seed = j.binding.Ranks, j.options.Seed
+	r.Ranks, r.Seed, r.Check = j.binding.Ranks, j.options.Seed, j.options.Check
 	for _, size := range j.manifest.Program.Sizes {
 		r.Sizes[size.Name] = j.binding.Sizes[size.Name]
 		r.sizeNames = append(r.sizeNames, size.Name)
+	}
+	for rank := 1; rank < r.Ranks && !r.hasCopies; rank++ {
+		r.hasCopies = slices.ContainsFunc(j.planArguments(rank).outputs, func(t *tile) bool {
+			return !t.isFirstCopy(j.binding, rank)
+		})
 	}
 	for name, value := range j.params {
 		r.Params[name] = value
@@ -121,6 +131,10 @@ func (r *report) judge(err error) int {
 		return exitFail
 	}
 	r.Verdict, r.Error, r.Time = "ERROR", err.Error(), nil
+	var found *cclgenrt.CheckError
+	if errors.As(err, &found) {
+		r.Verdict, r.Findings = "FAIL", found.Findings
+	}
 	if errors.Is(err, cclgenrt.ErrHang) {
 		r.Verdict = "HANG"
 	}
@@ -150,7 +164,7 @@ func (r *report) print(err error, asJSON bool, stdout, stderr io.Writer) int {
 		textTo = stderr
 	}
 	if !asJSON || code != exitPass {
-		_, err = io.WriteString(textTo, r.text())
+		_, err = io.WriteString(textTo, r.text()+r.traceText())
 	}
 	if asJSON {
 		err = json.NewEncoder(stdout).Encode(r)
@@ -168,12 +182,17 @@ func (r *report) text() string {
 	if r.Ranks > 0 {
 		text.WriteString(", " + count(r.Ranks, "rank"))
 	}
-	switch r.Verdict {
-	case "PASS":
-		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.Elements)
+	switch {
+	case len(r.Findings) > 0:
+		fmt.Fprintf(&text, ": %s\n  %s\n", count(len(r.Findings), "finding"), strings.ReplaceAll(r.Error, "\n", "\n  "))
+	case r.Verdict == "PASS" && r.Check:
+		fmt.Fprintf(&text, ": no findings, %s\n", r.coverageText())
+		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n")
+	case r.Verdict == "PASS":
+		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.coverageText())
 		fmt.Fprintf(&text, "  time:  min %s, p99 %s, over %s on the slowest rank\n",
 			formatMicros(r.Time.Min), formatMicros(r.Time.P99), count(r.Iters, "call"))
-	case "FAIL":
+	case r.Verdict == "FAIL":
 		text.WriteString(": ")
 		for _, f := range r.Failures[:min(len(r.Failures), failuresShown)] {
 			text.WriteString(f.Message + "\n  ")
@@ -181,7 +200,7 @@ func (r *report) text() string {
 		if more := len(r.Failures) - failuresShown; more > 0 {
 			fmt.Fprintf(&text, "and %d more, which --json lists\n  ", more)
 		}
-		fmt.Fprintf(&text, "%s\n", r.Elements)
+		fmt.Fprintf(&text, "%s\n", r.coverageText())
 	default:
 		return text.String() + ": " + r.Error + "\n"
 	}
@@ -193,11 +212,25 @@ func (r *report) text() string {
 	return text.String()
 }
 
-func (c *coverage) String() string {
-	if c.Checked == c.Total {
-		return fmt.Sprintf("checked all %d output elements", c.Total)
+func (r *report) coverageText() string {
+	text := fmt.Sprintf("checked %d of %d output elements", r.Elements.Checked, r.Elements.Total)
+	if r.Elements.Checked == r.Elements.Total {
+		text = fmt.Sprintf("checked all %d output elements", r.Elements.Total)
 	}
-	return fmt.Sprintf("checked %d of %d output elements", c.Checked, c.Total)
+	if r.hasCopies {
+		text += " (counted once for each rank that holds them)"
+	}
+	return text
+}
+
+func (r *report) traceText() string {
+	switch {
+	case r.Trace != "":
+		return "  trace: " + r.Trace + "\n"
+	case r.traceErr != nil && r.Error != r.traceErr.Error():
+		return "  " + r.traceErr.Error() + "\n"
+	}
+	return ""
 }
 
 func count(n int, noun string) string {

@@ -18,6 +18,7 @@ type worker struct {
 	watchdog  *watchdog
 	arguments *arguments
 
+	kernel    *cclgenrt.Kernel
 	runKernel func() error
 	calls     int64
 	lastTime  time.Duration
@@ -55,6 +56,9 @@ func (w *worker) run(ctx context.Context) ([]result, error) {
 	if err := w.verifyAgain(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.kernel.Close(); err != nil {
+		return nil, err
+	}
 	return gather(ctx, w.rank, w.result)
 }
 
@@ -62,9 +66,8 @@ func (w *worker) setUp(ctx context.Context) error {
 	if err := w.checkMemory(ctx); err != nil {
 		return err
 	}
-	var kernel *cclgenrt.Kernel
 	_, err := w.watchdog.time(w.rank.Index(), 0, func() (err error) {
-		kernel, err = w.definition.New(ctx, w.rank, w.sizes)
+		w.kernel, err = w.definition.New(ctx, w.rank, w.sizes)
 		return err
 	})
 	if err != nil {
@@ -81,7 +84,7 @@ func (w *worker) setUp(ctx context.Context) error {
 	for _, t := range w.arguments.tiles() {
 		tensors = append(tensors, t.array.tensor())
 	}
-	w.runKernel = func() error { return kernel.Run(ctx, params, tensors...) }
+	w.runKernel = func() error { return w.kernel.Run(ctx, params, tensors...) }
 	return nil
 }
 
@@ -113,11 +116,15 @@ func (w *worker) measure(ctx context.Context) (err error) {
 	if err := w.arguments.planRestores(ctx, w.rank); err != nil {
 		return err
 	}
-	warmups := phase{least: 0, most: 2, budget: 250 * time.Millisecond}.or(w.options.Warmup)
-	if _, err := w.repeat(ctx, warmups); err != nil {
+	warmups := phase{least: 0, most: 2, budget: 250 * time.Millisecond}
+	timed := phase{least: 3, most: 20, budget: 2 * time.Second}
+	if w.options.Check { // two steady calls, so that one of them follows another
+		warmups, timed = phase{}, phase{least: 2, most: 2}
+	}
+	if _, err := w.repeat(ctx, warmups.or(w.options.Warmup)); err != nil {
 		return err
 	}
-	w.result.Times, err = w.repeat(ctx, phase{least: 3, most: 20, budget: 2 * time.Second}.or(w.options.Iters))
+	w.result.Times, err = w.repeat(ctx, timed.or(w.options.Iters))
 	return err
 }
 

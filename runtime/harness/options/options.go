@@ -25,17 +25,25 @@ var Run = []Flag{
 		Usage: "number of ranks (default: a partial input's leading axis, else 2 on cpu, else every GPU)"},
 	{Name: "size", Value: "NAME=VALUE", Usage: "set a size of the recipe", Repeat: true},
 	{Name: "param", Value: "NAME=VALUE", Usage: "set a param of the recipe", Repeat: true},
-	{Name: "seed", Value: "N", Usage: "seed of the generated inputs (default: 0)"},
-	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20)"},
-	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2)"},
-	{Name: "timeout", Value: "TIME", Usage: "limit of one call, in seconds or as in 90s or 5m (default: 60)"},
+	{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the schedule under --check (default: 0)"},
+	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20; 2 under --check)"},
+	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2; 0 under --check)"},
+	{Name: "timeout", Value: "TIME", Usage: "limit of one call, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
 	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
 	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
+	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
+	{Name: "trace", Value: "FILE", Usage: "write a Chrome/Perfetto trace of the last call; implies --check"},
 	{Name: "json", Usage: "print the result as one JSON object"},
 }
 
 // Auto stands for a count that no flag gave.
 const Auto = -1
+
+// The default limits of one call. The checked device runs every GPU thread, and proves a deadlock by itself.
+const (
+	defaultTimeout = time.Minute
+	checkedTimeout = 10 * time.Minute
+)
 
 // Options holds the values of the flags.
 type Options struct {
@@ -48,6 +56,8 @@ type Options struct {
 	Timeout time.Duration
 	Inputs  string
 	Outputs string
+	Check   bool // also set by Trace
+	Trace   string
 	JSON    bool
 	Help    bool
 }
@@ -55,7 +65,7 @@ type Options struct {
 // Parse reads flags written as "--flag value" or "--flag=value". The last of a repeat counts.
 func Parse(args []string) (*Options, error) {
 	o := &Options{
-		Ranks: Auto, Iters: Auto, Warmup: Auto, Timeout: time.Minute,
+		Ranks: Auto, Iters: Auto, Warmup: Auto,
 		Sizes: map[string]int64{}, Params: map[string]float64{},
 	}
 	for i := 0; i < len(args); i++ {
@@ -83,6 +93,12 @@ func Parse(args []string) (*Options, error) {
 		if err := o.set(name, value); err != nil {
 			return nil, fmt.Errorf("--%s %q: %w", name, value, err)
 		}
+	}
+	o.Check = o.Check || o.Trace != ""
+	if o.Timeout == 0 && o.Check {
+		o.Timeout = checkedTimeout
+	} else if o.Timeout == 0 {
+		o.Timeout = defaultTimeout
 	}
 	return o, nil
 }

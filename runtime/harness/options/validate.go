@@ -28,7 +28,8 @@ func (o *Options) Validate(p *program.Program) error {
 		checkNames("size", o.Sizes, sizes, "param", params),
 		checkNames("param", o.Params, params, "size", sizes),
 		o.checkInputs(),
-		o.checkOutputs(p),
+		o.checkDestination("outputs", o.Outputs, p),
+		o.checkTrace(p),
 	)
 }
 
@@ -67,29 +68,59 @@ func (o *Options) checkInputs() error {
 	return nil
 }
 
-func (o *Options) checkOutputs(p *program.Program) error {
-	if o.Outputs == "" {
+// checkDestination refuses a flag's path if it cannot be written, or if it holds one of the run's inputs.
+func (o *Options) checkDestination(flag, path string, p *program.Program) error {
+	if path == "" {
 		return nil
 	}
-	if info, err := os.Stat(o.Outputs); err == nil {
-		inputs, err := os.Stat(o.Inputs)
+	if info, err := os.Stat(path); err == nil {
+		self, _ := os.Executable() // without it, nothing is the same file
 		switch {
-		case err == nil && os.SameFile(inputs, info):
-			return fmt.Errorf("--outputs %s is the --inputs file; choose another path", o.Outputs)
+		case sameFile(path, o.Inputs):
+			return fmt.Errorf("--%s %s is the --inputs file; choose another path", flag, path)
 		case !info.Mode().IsRegular():
-			return fmt.Errorf("--outputs %s is not a regular file; give the path of a file", o.Outputs)
-		case filepath.Base(o.Outputs) == p.Source:
-			return fmt.Errorf("--outputs %s has the name of the recipe; choose another path", o.Outputs)
+			return fmt.Errorf("--%s %s is not a regular file; give the path of a file", flag, path)
+		case filepath.Base(path) == p.Source || filepath.Base(resolve(path)) == p.Source:
+			return fmt.Errorf("--%s %s has the name of the recipe; choose another path", flag, path)
+		case sameFile(path, self):
+			return fmt.Errorf("--%s %s is the running program; choose another path", flag, path)
 		case info.Mode().Perm()&0o222 == 0:
-			return fmt.Errorf("--outputs %s is read-only; choose another path", o.Outputs)
+			return fmt.Errorf("--%s %s is read-only; choose another path", flag, path)
 		}
 	}
-	probe, err := os.CreateTemp(filepath.Dir(o.Outputs), ".cclgen-*")
+	probe, err := os.CreateTemp(filepath.Dir(path), ".cclgen-*")
 	if err != nil {
-		return fmt.Errorf("--outputs %s cannot be written: %w; choose a path in a writable folder",
-			o.Outputs, withoutPath(err))
+		return fmt.Errorf("--%s %s cannot be written: %w; choose a path in a writable folder",
+			flag, path, withoutPath(err))
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func (o *Options) checkTrace(p *program.Program) error {
+	if o.Trace != "" && o.Outputs != "" && resolve(o.Trace) == resolve(o.Outputs) {
+		return fmt.Errorf("--trace %s is the --outputs file; choose another path", o.Trace)
+	}
+	return o.checkDestination("trace", o.Trace, p)
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// resolve returns the absolute path, free of links, of a file that need not exist yet.
+func resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(dir, filepath.Base(path))
+	}
+	return path
 }
 
 func withoutPath(err error) error {

@@ -36,12 +36,34 @@ func (o *Options) set(flag, value string) (err error) {
 		o.Inputs, err = parsePath(value)
 	case "outputs":
 		o.Outputs, err = parsePath(value)
+	case "trace":
+		o.Trace, err = parsePath(value)
+	case "check":
+		o.Check, err = parseSwitch(value)
 	case "json":
-		if o.JSON, err = strconv.ParseBool(value); err != nil {
-			err = errors.New("give true, false or no value")
-		}
+		o.JSON, err = parseSwitch(value)
 	}
 	return err
+}
+
+func parseSwitch(text string) (bool, error) {
+	on, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, errors.New("give true, false or no value")
+	}
+	return on, nil
+}
+
+// refuseList explains a value such as a=1,b=2, which holds several settings.
+func refuseList(flag, setting string) error {
+	if strings.Count(setting, "=") < 2 {
+		return nil
+	}
+	parts := strings.FieldsFunc(setting, func(r rune) bool { return strings.ContainsRune(",; ", r) })
+	if len(parts) < 2 {
+		return nil
+	}
+	return fmt.Errorf("give one %s at a time, and repeat --%[1]s: --%[1]s %s", flag, strings.Join(parts, " --"+flag+" "))
 }
 
 func parseCount(text string, least, most int) (int, error) {
@@ -53,6 +75,9 @@ func parseCount(text string, least, most int) (int, error) {
 }
 
 func (o *Options) setSize(setting string) error {
+	if err := refuseList("size", setting); err != nil {
+		return err
+	}
 	name, text, found := strings.Cut(setting, "=")
 	if !found || name == "" {
 		return errors.New("write NAME=VALUE, as in tokens=4096")
@@ -66,6 +91,9 @@ func (o *Options) setSize(setting string) error {
 }
 
 func (o *Options) setParam(setting string) error {
+	if err := refuseList("param", setting); err != nil {
+		return err
+	}
 	name, text, found := strings.Cut(setting, "=")
 	if !found || name == "" {
 		return errors.New("write NAME=VALUE, as in eps=1e-5")

@@ -1,0 +1,68 @@
+// What the checked device has beyond cclgen_cpu.h, for the runtime that drives it and the headers
+// that kernels include. The build tag cclgen_check selects that device.
+//
+// Several folders hold equal copies of this file, because Go's build cache sees only a package's own.
+#ifndef CCLGEN_CHECK_H
+#define CCLGEN_CHECK_H
+
+#include "cclgen_cpu.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// A process checks one world at a time, with rank i on device i. begin forgets earlier findings. end
+// reports whatever is still alive as a leak, and must follow the last other call.
+void cclgen_check_begin(int ranks, uint64_t seed, int keep_trace);
+void cclgen_check_end(void);
+
+enum {
+  CCLGEN_CHECK_SETUP,   // create, a resize to new sizes, or the first call after one
+  CCLGEN_CHECK_STEADY,  // a later call, or a resize to the same sizes
+  CCLGEN_CHECK_DESTROY
+};
+
+// Bracket each entry into a kernel, on the calling thread, with the rank's device current. kernel is
+// any non-zero number that stays the same from create to destroy. is_call marks a run, for the trace.
+// finished says that the kernel claims to have no work pending: it returned CCLGEN_OK or
+// CCLGEN_BAD_INPUT from anything but start.
+void cclgen_check_enter(uint64_t kernel, int phase, int is_call);
+void cclgen_check_leave(int finished);
+
+// Bracket each wait of a rank for all the others outside the device, such as a barrier. A rank whose
+// body has returned enters one and never leaves. Any thread may call them.
+void cclgen_check_host_waits(int rank, const char* what);
+void cclgen_check_host_resumes(int rank);
+
+// After the first finding no more work runs, and every call that waits or issues work fails.
+int cclgen_check_failed(void);
+
+// JSON for the caller to free(). A place is
+//   {"rank": 0, "what": "ncclSend of ...", "file": "/x/moe.cu", "line": 9, "step": "", "stack": [4198400]}
+// where stack holds return addresses, innermost first, and file is empty if only they know the place.
+//   findings: [{"rule": "race", "hang": false, "message": "...", "places": [place, ...]}, ...]
+//   trace:    [{"id": 3, "call": 1, "stream": 0, "kind": "kernel", "bytes": 64, "after": [1, 2], "place": place}, ...]
+// The trace has each rank's work during calls, in order of issue. Ids count within a rank, and streams
+// in order of creation. after lists, for each stream, the latest work that happens before this one;
+// ids that are not in the trace belong to work outside calls. kind is kernel, gemm, copy or collective.
+char* cclgen_check_findings(void);
+char* cclgen_check_trace(void);
+
+// For the headers: names the recipe's step that the calling thread is in, or none.
+void cclgen_check_step(const char* step);
+
+typedef struct cclgen_check_kernel {
+  cclgen_cpu_launch_shape shape;
+  int warp_size;                   // 32 for CUDA, 64 for HIP
+  void (*thread)(void* closure);   // runs the kernel as the current thread of the grid
+  void (*discard)(void* closure);  // called once, whether or not the kernel ran
+  void* closure;
+} cclgen_check_kernel;
+
+int cclgen_check_launch(const cclgen_check_kernel* kernel, cclgen_cpu_stream* stream, cclgen_cpu_site site);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,21 @@
+//go:build !cclgen_check || cuda || hip
+
+package cclgenrt
+
+import (
+	"context"
+
+	"github.com/cclgen/cclgen/runtime/internal/control"
+)
+
+// checker does nothing without the tag cclgen_check.
+type checker struct{}
+
+func startChecker(ctx context.Context, _ int) (context.Context, *checker, error) {
+	return ctx, nil, nil
+}
+
+func (*checker) observe(channels []control.Channel) []control.Channel { return channels }
+func (*checker) returned(int)                                         {}
+func (*checker) findings() error                                      { return nil }
+func (*checker) finish(cause error) error                             { return cause }

@@ -1,0 +1,153 @@
+//go:build cclgen_check && !cuda && !hip
+
+package cclgenrt
+
+/*
+#cgo CPPFLAGS: -DCCLGEN_BACKEND_CHECKED
+#include <stdlib.h>
+#include "cclgen_check.h"
+*/
+import "C"
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/cclgen/cclgen/runtime/internal/checked"
+	"github.com/cclgen/cclgen/runtime/internal/control"
+)
+
+// turn is held by the one world that the device checks.
+var turn = make(chan struct{}, 1)
+
+// Where a rank may wait outside the device.
+var (
+	inBarrier  = C.CString("a barrier between the hosts")
+	inExchange = C.CString("an exchange between the hosts")
+	inReturn   = C.CString("the end of Start, since its function has returned")
+)
+
+// checker drives the checked device for one world.
+type checker struct {
+	settings checked.Settings
+	ranks    int
+	finished atomic.Bool
+
+	mutex   sync.Mutex
+	waiting map[int]struct{} // the ranks that the device takes to be waiting on the host
+}
+
+type checkerKey struct{}
+
+// startChecker waits for the device. The context that it returns marks the world's bodies.
+func startChecker(ctx context.Context, ranks int) (context.Context, *checker, error) {
+	if outer, nested := ctx.Value(checkerKey{}).(*checker); nested && !outer.finished.Load() {
+		return nil, nil, errorf(ErrBadInput,
+			"Start is called inside another world, but checked mode runs one at a time; start it after that one")
+	}
+	settings, err := checked.SettingsOf(ctx)
+	if err != nil {
+		return nil, nil, errorf(ErrBadInput, "%w", err)
+	}
+	select {
+	case turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, nil, contextError(ctx)
+	}
+	C.cclgen_check_begin(C.int(ranks), C.uint64_t(settings.Seed), flag(settings.OnTrace != nil))
+	c := &checker{settings: settings, ranks: ranks, waiting: map[int]struct{}{}}
+	return context.WithValue(ctx, checkerKey{}, c), c, nil
+}
+
+// findings returns a *CheckError once the device has found something, and else nil.
+func (c *checker) findings() error {
+	if C.cclgen_check_failed() == 0 {
+		return nil
+	}
+	findings, located, err := checked.ReadFindings(take(C.cclgen_check_findings()))
+	if err != nil {
+		return errorf(ErrCheck, "%w", err)
+	}
+	if len(findings) == 0 {
+		return nil
+	}
+	return &CheckError{Findings: findings, Seed: c.settings.Seed, lacksLines: !located}
+}
+
+// finish follows the world's last device call, and returns the world's error. What is left over after a
+// failure is only its effect, so the cause stands.
+func (c *checker) finish(cause error) error {
+	defer func() { <-turn }()
+	c.finished.Store(true)
+	if c.settings.OnTrace != nil {
+		c.settings.OnTrace(take(C.cclgen_check_trace()))
+	}
+	C.cclgen_check_end()
+	if cause != nil {
+		return cause
+	}
+	return c.findings()
+}
+
+// arrive tells the device that a rank waits for all the others. The last to arrive resumes them all:
+// if each resumed itself, one that is slow to wake would look like part of a deadlock.
+func (c *checker) arrive(rank int, what *C.char) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.waiting) == c.ranks-1 {
+		for other := range c.waiting {
+			C.cclgen_check_host_resumes(C.int(other))
+		}
+		clear(c.waiting)
+		return
+	}
+	c.waiting[rank] = struct{}{}
+	C.cclgen_check_host_waits(C.int(rank), what)
+}
+
+// resume ends a wait that was aborted.
+func (c *checker) resume(rank int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if _, waits := c.waiting[rank]; waits {
+		delete(c.waiting, rank)
+		C.cclgen_check_host_resumes(C.int(rank))
+	}
+}
+
+func (c *checker) returned(rank int) { c.arrive(rank, inReturn) }
+
+// observe makes the channels' waits known to the device.
+func (c *checker) observe(channels []control.Channel) []control.Channel {
+	observed := make([]control.Channel, len(channels))
+	for rank, channel := range channels {
+		observed[rank] = observedChannel{Channel: channel, checker: c, rank: rank}
+	}
+	return observed
+}
+
+type observedChannel struct {
+	control.Channel
+	checker *checker
+	rank    int
+}
+
+func (o observedChannel) Barrier() error {
+	o.checker.arrive(o.rank, inBarrier)
+	defer o.checker.resume(o.rank)
+	return o.Channel.Barrier()
+}
+
+func (o observedChannel) Exchange(message []byte) ([][]byte, error) {
+	o.checker.arrive(o.rank, inExchange)
+	defer o.checker.resume(o.rank)
+	return o.Channel.Exchange(message)
+}
+
+// take copies and frees a C string.
+func take(text *C.char) []byte {
+	defer C.free(unsafe.Pointer(text))
+	return []byte(C.GoString(text))
+}

@@ -1,0 +1,88 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/internal/checked"
+)
+
+// parseOptions holds --check to the device that the binary was built for.
+func parseOptions(args []string) (*options.Options, error) {
+	if checked.Enabled {
+		args = slices.Concat([]string{"--check"}, args)
+	}
+	opts, err := options.Parse(args)
+	if err != nil || opts.Help || opts.Check == checked.Enabled {
+		return opts, err
+	}
+	if checked.Enabled {
+		return nil, errors.New("--check=false: this binary always checks; build another without --check")
+	}
+	flag, fix := "--check", "--check"
+	if opts.Trace != "" {
+		flag = "--trace"
+	}
+	if backend := cclgenrt.Backend(); backend != "cpu" {
+		fix += " --backend cpu --dialect " + backend
+	}
+	return nil, fmt.Errorf("%s: this binary was not built for checking; make one with `cclgen build RECIPE %s`", flag, fix)
+}
+
+func (j *job) withCheckSettings(ctx context.Context) context.Context {
+	settings := checked.Settings{Seed: j.options.Seed}
+	if j.options.Trace != "" {
+		settings.OnTrace = func(trace []byte) { j.trace.Store(&trace) }
+	}
+	return checked.With(ctx, settings)
+}
+
+// writeTrace writes the --trace file whatever the verdict, unless a signal has ended ctx.
+func (j *job) writeTrace(ctx context.Context, r *report) error {
+	if j.options.Trace == "" || ctx.Err() != nil {
+		return nil
+	}
+	err := errors.New("a rank is still running")
+	if trace := j.trace.Load(); trace != nil {
+		var text []byte
+		if text, err = checked.ChromeTrace(*trace, j.binding.Ranks); err == nil {
+			err = replaceFile(j.options.Trace, text)
+		}
+	}
+	if err != nil {
+		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+			err = pathErr.Err // the temporary file's name means nothing to the user
+		}
+		r.traceErr = exitError{exitEnvironment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}
+		return r.traceErr
+	}
+	r.Trace = j.options.Trace
+	return nil
+}
+
+// replaceFile puts a whole file at path, or where a link there points, or else changes nothing.
+func replaceFile(path string, content []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	temp := filepath.Join(filepath.Dir(path), fmt.Sprintf(".cclgen-%016x.tmp", rand.Uint64()))
+	err := os.WriteFile(temp, content, 0o666)
+	if old, missing := os.Stat(path); err == nil && missing == nil {
+		err = os.Chmod(temp, old.Mode().Perm())
+	}
+	if err == nil {
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp) // err is the cause
+	}
+	return err
+}
