@@ -13,7 +13,13 @@ import (
 const (
 	CPUConstraint = "!cuda && !hip"
 	HIPDialectTag = "cclgen_hip_dialect"
+	CheckTag      = "cclgen_check"
 )
+
+// CheckFlags make the C++ compiler report each memory access to the checked device, which defines the
+// sanitizers' callbacks itself.
+const CheckFlags = "-DCCLGEN_CHECK -O1 -g1 -fsanitize=thread,alignment,bounds -U_FORTIFY_SOURCE " +
+	"-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset"
 
 // HIPDialectMacro is defined for the package's C++ under HIPDialectTag.
 const HIPDialectMacro = "CCLGEN_HIP_DIALECT"
@@ -50,7 +56,9 @@ func (p Package) Definition() ([]byte, error) {
 // CPU emits the cpu backend's compiler flags. includeDir is relative to the package.
 func (p Package) CPU(includeDir string) ([]byte, error) {
 	return render(p.backendFile(CPUConstraint,
-		"#cgo CXXFLAGS: -O3 -std=c++17 -fno-strict-aliasing -I"+includeDir,
+		"#cgo CXXFLAGS: -std=c++17 -fno-strict-aliasing -I"+includeDir,
+		"#cgo !"+CheckTag+" CXXFLAGS: -O3",
+		"#cgo "+CheckTag+" CXXFLAGS: "+CheckFlags,
 		"#cgo "+HIPDialectTag+" CXXFLAGS: -D"+HIPDialectMacro,
 	))
 }

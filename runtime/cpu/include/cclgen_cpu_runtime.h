@@ -42,7 +42,7 @@ static inline VENDOR(Error_t) VENDOR(SetDevice)(int device, cclgen_cpu::Site sit
 
 static inline VENDOR(Error_t) VENDOR(DeviceGetAttribute)(int* value, cclgen_cpu::Attribute attribute,
                                                          int device, cclgen_cpu::Site site = {}) {
-  return VENDOR(Error_t)(cclgen_cpu_device_attribute(value, attribute, device, site));
+  return VENDOR(Error_t)(cclgen_cpu::attribute(value, attribute, device, site));
 }
 
 template <class T>
@@ -100,16 +100,3 @@ static inline VENDOR(Error_t) VENDOR(EventRecord)(VENDOR(Event_t) event, VENDOR(
                                                   cclgen_cpu::Site site = {}) {
   return VENDOR(Error_t)(cclgen_cpu_event_record(event, stream, site));
 }
-
-namespace cclgen_cpu {
-
-template <class... Parameters, class... Arguments>
-static inline int launch(Site site, void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
-                         cclgen_cpu_stream* stream, Arguments&&... arguments) {
-  const cclgen_cpu_launch_shape shape{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes};
-  auto thread = [&] { kernel(arguments...); };
-  const auto run = [](void* closure) { (*static_cast<decltype(thread)*>(closure))(); };
-  return cclgen_cpu_launch(&shape, run, &thread, stream, site);
-}
-
-}  // namespace cclgen_cpu

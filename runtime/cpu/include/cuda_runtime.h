@@ -31,7 +31,8 @@ using cudaDataType_t = cudaDataType;
 
 namespace cclgen_cpu {
 using Attribute = cudaDeviceAttr;
-}
+constexpr int vendor_warp_size = 32;
+}  // namespace cclgen_cpu
 
 #pragma push_macro("VENDOR")
 #undef VENDOR
@@ -80,8 +81,9 @@ static inline cudaError_t cudaLaunchKernelEx(cclgen_cpu::ConfigAt at, void (*ker
 }
 
 template <class T>
-CCLGEN_CPU_INLINE T __shfl_xor_sync(unsigned /* mask */, T value, int lane_mask, int width = warpSize) {
-  return cclgen_cpu::shuffle_xor(value, lane_mask, width);
+CCLGEN_CPU_INLINE T __shfl_xor_sync(unsigned mask, T value, int lane_mask, int width = warpSize,
+                                    cclgen_cpu::Site site = {}) {
+  return cclgen_cpu::shuffle_xor(mask, value, lane_mask, width, site);
 }
 
 #endif

@@ -31,7 +31,8 @@ enum hipDataType {
 
 namespace cclgen_cpu {
 using Attribute = hipDeviceAttribute_t;
-}
+constexpr int vendor_warp_size = 64;
+}  // namespace cclgen_cpu
 
 #pragma push_macro("VENDOR")
 #undef VENDOR
@@ -56,8 +57,8 @@ static inline hipError_t hipHostFree(void* block, cclgen_cpu::Site site = {}) {
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 
 template <class T>
-CCLGEN_CPU_INLINE T __shfl_xor(T value, int lane_mask, int width = warpSize) {
-  return cclgen_cpu::shuffle_xor(value, lane_mask, width);
+CCLGEN_CPU_INLINE T __shfl_xor(T value, int lane_mask, int width = warpSize, cclgen_cpu::Site site = {}) {
+  return cclgen_cpu::shuffle_xor(0, value, lane_mask, width, site);
 }
 
 #endif

@@ -1,0 +1,35 @@
+//go:build cclgen_check
+
+// The address range that holds all device and pinned memory. Allocations lie far apart in it, so a
+// stray address almost never belongs to another one.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "check_memory.h"
+
+namespace cclgen_check {
+
+inline std::atomic<uintptr_t> arena_start{0}, arena_bytes{0};
+
+inline bool in_arena(uintptr_t address) {
+  const uintptr_t bytes = arena_bytes.load(std::memory_order_acquire);
+  return address - arena_start.load(std::memory_order_relaxed) < bytes;
+}
+
+// Whether the process has memory at an address outside the arena.
+bool is_mapped(uintptr_t address);
+
+// Returns the live allocation that holds a range of the arena. Otherwise, or if it is the memory of a
+// device other than `device`, it reports that and returns null. A negative device may use any.
+std::shared_ptr<const Allocation> owner_of(uintptr_t address, size_t bytes, int device,
+                                           const std::vector<Place>& places);
+
+// As owner_of, but it reports nothing.
+std::shared_ptr<const Allocation> find_owner(uintptr_t address, size_t bytes, int device);
+
+// As in "64 bytes of device 1's memory".
+std::string describe(const Allocation& allocation);
+
+}  // namespace cclgen_check

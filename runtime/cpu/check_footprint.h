@@ -1,0 +1,75 @@
+//go:build cclgen_check
+
+// What one launch has read and written of an allocation, and which of its threads did.
+#pragma once
+
+#include <algorithm>
+
+#include "check_memory.h"
+
+namespace cclgen_check {
+
+// An epoch is the run of one block from one barrier to the next. A stamp is a thread in an epoch.
+struct Clock {
+  static constexpr int thread_bits = 10;
+  static constexpr uint32_t nobody = 0, several = ~0u;
+
+  uint64_t epoch = 0, block_epoch = 0;  // the current one, and the running block's first
+  uint32_t thread = 0;
+
+  bool fits_stamp() const { return epoch < several >> thread_bits; }
+  uint32_t stamp() const { return static_cast<uint32_t>(epoch) << thread_bits | thread; }
+  static uint32_t thread_of(uint32_t stamp) { return stamp & ((1u << thread_bits) - 1); }
+  bool in_other_block(uint32_t stamp) const { return stamp >> thread_bits < block_epoch; }
+
+  // Whether nothing orders the running thread after an earlier stamp.
+  bool races_with(uint32_t other) const {
+    if (other == nobody || other == several || other == stamp()) return false;
+    return in_other_block(other) || other >> thread_bits == epoch;
+  }
+};
+
+enum class Use { read, write, atomic };
+
+// The earlier side of a race, if stamp is not Clock::nobody.
+struct Rival {
+  uint32_t stamp = Clock::nobody;
+  bool wrote = false;
+};
+
+class Footprint {
+ public:
+  // Threads are remembered for as many more pages as `budget` says; bytes always are.
+  Footprint(std::shared_ptr<const Allocation> allocation, size_t* budget);
+
+  const Allocation& allocation() const { return *allocation_; }
+  bool holds(uintptr_t address, size_t bytes) const {
+    return address - start_ < bytes_ && bytes <= bytes_ - (address - start_);
+  }
+
+  Rival record(uintptr_t address, size_t bytes, Use use, uintptr_t pc, const Clock& clock);
+  void append_touches(std::vector<Touch>& touches) const;
+
+ private:
+  static constexpr size_t page_bytes = 16 << 10, word_bytes = 4;
+
+  struct Word {
+    uint32_t reader, writer;
+  };
+  struct Page {
+    uintptr_t first_pc[2];                // of a read, and of a write
+    uint64_t touched[page_bytes / 64][2];  // a bit for each byte read, and written
+    std::unique_ptr<Word[]> words;
+  };
+
+  Page& page_at(size_t offset);
+  Rival record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc, const Clock& clock);
+
+  std::shared_ptr<const Allocation> allocation_;
+  uintptr_t start_;
+  size_t bytes_;
+  size_t* budget_;
+  std::vector<std::unique_ptr<Page>> pages_;
+};
+
+}  // namespace cclgen_check
