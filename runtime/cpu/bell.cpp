@@ -1,3 +1,5 @@
+//go:build !cclgen_check
+
 #include "bell.h"
 
 #if defined(__linux__) && !defined(CCLGEN_CPU_NO_FUTEX)

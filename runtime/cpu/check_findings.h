@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // Findings of the checked device, and the places that they point at.
 #pragma once
@@ -25,6 +25,7 @@ Place here(std::string what, cclgen_cpu_site site);
 
 // Any thread may report, holding any lock. The first finding halts the device.
 void report(const char* rule, std::string message, std::vector<Place> places, bool hang = false);
+void halt();  // with no finding, as after an abort
 bool halted();
 void forget_findings();
 

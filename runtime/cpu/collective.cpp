@@ -1,3 +1,5 @@
+//go:build !cclgen_check
+
 // Collectives. The ranks meet twice: on entry, when every buffer is ready, and on exit, when every
 // buffer is free again. In between, each works directly on the others' buffers. No element that
 // one rank writes is touched by another, which is what makes the in-place forms safe.

@@ -1,3 +1,5 @@
+//go:build !cclgen_check
+
 // Making, splitting and ending communicators.
 #include <algorithm>
 #include <condition_variable>
@@ -113,17 +115,6 @@ void share_of_split(const World& world, int rank) {
 }  // namespace cclgen_device
 
 using namespace cclgen_device;
-
-const char* cclgen_cpu_ccl_error_string(int result) {
-  switch (result) {
-    case CCLGEN_CPU_CCL_SUCCESS: return "no error";
-    case CCLGEN_CPU_CCL_SYSTEM_ERROR: return "out of host memory";
-    case CCLGEN_CPU_CCL_INVALID_ARGUMENT: return "invalid argument";
-    case CCLGEN_CPU_CCL_INVALID_USAGE: return "invalid usage: calls that belong together do not match";
-    case CCLGEN_CPU_CCL_REMOTE_ERROR: return "the communicator was aborted, or another rank has left it";
-    default: return "unknown error";
-  }
-}
 
 int cclgen_cpu_get_unique_id(cclgen_cpu_unique_id* id, cclgen_cpu_site) {
   if (!id) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;

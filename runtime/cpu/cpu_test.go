@@ -5,6 +5,7 @@ package cpu_test
 import (
 	"cmp"
 	"context"
+	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,8 +36,9 @@ func run(t *testing.T, command ...string) string {
 }
 
 func TestDevice(t *testing.T) {
-	sources, err := filepath.Glob("*.cpp")
+	fast, err := build.ImportDir(".", 0)
 	require.NoError(t, err)
+	sources := fast.CXXFiles
 	dir := t.TempDir()
 	var objects []string
 	built := t.Run("compiles without warnings", func(t *testing.T) {

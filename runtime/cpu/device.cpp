@@ -1,6 +1,7 @@
+//go:build !cclgen_check
+
 // Devices, streams, events and launches. All work is done by the call that issues it, so streams
 // and events have nothing to order.
-#include <atomic>
 #include <cstring>
 #include <new>
 
@@ -13,11 +14,7 @@ struct cclgen_cpu_event {};
 namespace cclgen_device {
 namespace {
 
-std::atomic<int64_t> made_counts[CCLGEN_CPU_RESOURCES];
-std::atomic<int64_t> live_counts[CCLGEN_CPU_RESOURCES];
-
 thread_local int current_device = 0;
-thread_local int last_error = CCLGEN_CPU_SUCCESS;
 
 bool is_device(int device) { return device >= 0 && device < CCLGEN_CPU_MAX_DEVICES; }
 
@@ -40,46 +37,9 @@ int destroy(Handle* handle, int resource) {
 
 }  // namespace
 
-void add_to_count(int resource, int made, int live) {
-  made_counts[resource] += made;
-  live_counts[resource] += live;
-}
-
-int fail(int error) { return last_error = error; }
-
 }  // namespace cclgen_device
 
 using namespace cclgen_device;
-
-void cclgen_cpu_count(int resource, int64_t* made, int64_t* live) {
-  *made = made_counts[resource];
-  *live = live_counts[resource];
-}
-
-const char* cclgen_cpu_error_string(int error) {
-  switch (error) {
-    case CCLGEN_CPU_SUCCESS: return "no error";
-    case CCLGEN_CPU_INVALID_VALUE: return "invalid argument";
-    case CCLGEN_CPU_OUT_OF_MEMORY: return "out of memory";
-    case CCLGEN_CPU_INVALID_CONFIGURATION: return "invalid launch: the cpu device runs 1 block of 1 thread";
-    case CCLGEN_CPU_INVALID_DEVICE: return "no such device";
-    case CCLGEN_CPU_INVALID_HANDLE: return "invalid stream or event";
-    case CCLGEN_CPU_NOT_READY: return "the work is not finished";
-    default: return "unknown error";
-  }
-}
-
-int cclgen_cpu_last_error(void) {
-  const int error = last_error;
-  last_error = CCLGEN_CPU_SUCCESS;
-  return error;
-}
-
-int cclgen_cpu_device_count(int* count) {
-  if (!count) return fail(CCLGEN_CPU_INVALID_VALUE);
-  *count = CCLGEN_CPU_MAX_DEVICES;
-  return CCLGEN_CPU_SUCCESS;
-}
 
 int cclgen_cpu_set_device(int device, cclgen_cpu_site) {
   if (!is_device(device)) return fail(CCLGEN_CPU_INVALID_DEVICE);

@@ -1,3 +1,5 @@
+//go:build !cclgen_check
+
 // The communication calls, and the groups that run them. A call outside a group is a group of one.
 #include "world.h"
 

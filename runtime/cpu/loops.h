@@ -11,6 +11,11 @@
 
 namespace cclgen_device {
 
+inline size_t element_bytes(int type) {
+  constexpr size_t bytes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2};
+  return bytes[type];
+}
+
 // One step of a reduction over ranks: out = left op right. out may be either operand.
 struct Hop {
   void* out;

@@ -1,3 +1,5 @@
+//go:build !cclgen_check
+
 // Device and pinned memory. The system hands out address space that it cannot back, and kills the
 // process when that is touched, so every request is first held against what is really free.
 #include <sys/mman.h>

@@ -1,3 +1,5 @@
+//go:build !cclgen_check
+
 // Send and receive. A sender lists its operation in the receiver's inbox, and the receiver copies
 // straight from the sender's buffer.
 //

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "bell.h"
-#include "cclgen_cpu.h"
+#include "loops.h"
 
 namespace cclgen_device {
 
@@ -27,11 +27,6 @@ struct Call {
   const void* send;
   void* recv;
 };
-
-inline size_t element_bytes(int type) {
-  constexpr size_t bytes[] = {1, 1, 4, 4, 8, 8, 2, 4, 8, 2};
-  return bytes[type];
-}
 
 // What Call::send points to in a split. Call::recv points to the handle to fill in.
 struct SplitRequest {

@@ -1,0 +1,213 @@
+// go:build cclgen_check
+
+// One rank's checked device: its streams, the work queued on them, and the thread that runs it.
+//
+// Order is judged by vector clocks, which the host's calls alone decide. So a race is found on every
+// run, whichever way the work happens to be scheduled.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <random>
+#include <set>
+#include <thread>
+#include <tuple>
+#include <utility>
+
+#include "check_host.h"
+#include "check_memory.h"
+#include "check_transport.h"
+
+namespace cclgen_check {
+
+struct Device;
+struct Work;
+
+// For each stream of a device, the id of the latest work that happens before.
+struct Clock {
+  std::vector<uint64_t> latest;
+
+  uint64_t operator[](size_t stream) const { return stream < latest.size() ? latest[stream] : 0; }
+  void advance(size_t stream, uint64_t id);
+  void join(const Clock& other);
+};
+
+}  // namespace cclgen_check
+
+struct cclgen_cpu_stream {
+  cclgen_check::Device* device = nullptr;
+  size_t index = 0;
+  bool blocking = false;     // ordered against the null stream
+  cclgen_check::Clock tail;  // what the next work on it comes after
+  uint64_t done = 0;
+  std::deque<std::shared_ptr<cclgen_check::Work>> queue;
+};
+
+struct cclgen_cpu_event {
+  cclgen_check::Device* device = nullptr;
+  cclgen_check::Clock recorded;
+};
+
+struct cclgen_cpu_comm {
+  cclgen_check::Device* device = nullptr;
+  uint64_t id = 0;           // the same on every member
+  std::vector<int> members;  // their ranks in the world
+  int rank = 0;
+  bool from_split = false;
+
+  uint64_t collectives = 0, splits = 0;
+  std::map<int, uint64_t> sends, recvs;      // by peer
+  std::shared_ptr<cclgen_check::Work> last;  // the vendors serialise one communicator's work
+
+  int size() const { return static_cast<int>(members.size()); }
+};
+
+namespace cclgen_check {
+
+using Stream = cclgen_cpu_stream;
+using Comm = cclgen_cpu_comm;
+using Lock = std::unique_lock<std::mutex>;
+
+// One collective, send or recv.
+struct Call {
+  Signature signature;
+  const void* send = nullptr;
+  void* recv = nullptr;
+  Comm* comm = nullptr;
+  Stream* stream = nullptr;
+  int peer = 0;
+  Place place;
+
+  std::vector<Touch> touches;
+  uint64_t number = 0;
+  bool posted = false, finished = false;
+
+  bool is_transfer() const {
+    return signature.operation == Operation::send || signature.operation == Operation::recv;
+  }
+};
+
+struct Work {
+  const char* kind = "";
+  Place place;
+  std::vector<Touch> touches;               // those that are known when it is issued
+  std::function<std::vector<Touch>()> run;  // returns the others; empty for communication
+  std::vector<Call> calls;                  // one group
+
+  uint64_t id = 0;
+  size_t stream = 0;
+  Clock clock;
+  uint64_t call = 0, bytes = 0;  // for the trace
+  Clock after;
+
+  bool happens_before(const Clock& other) const { return other[stream] >= id; }
+};
+
+// An access of the host to pinned memory, kept for kernels that have not run yet.
+struct HostTouch {
+  Touch touch;
+  Clock clock;
+  uint64_t issued;  // later work comes after it
+  Place place;
+};
+
+enum class Host { running, polling, blocked, in_barrier };
+
+struct Device {
+  Device(int rank, int ranks, uint64_t seed, bool keep_trace, Transport& transport);
+  ~Device() { stop(); }
+  void stop();
+
+  const int rank, ranks;
+  const uint64_t seed;
+  const bool keep_trace;
+  Transport& transport;
+
+  std::mutex mutex;  // guards all below
+  std::condition_variable changed;
+  std::mt19937_64 random;
+
+  // Handles stay in memory until the next world, so that a destroyed one is recognised.
+  std::deque<Stream> streams;
+  std::deque<cclgen_cpu_event> events;
+  std::deque<Comm> comms;
+  std::set<uint64_t> joined;  // the unique ids that this device has initialised with
+  Stream* null_stream = nullptr;
+
+  uint64_t issued = 0, calls = 0;
+  Clock host_clock;
+  std::vector<std::shared_ptr<Work>> history, trace;
+  std::vector<HostTouch> host_history;
+  std::shared_ptr<Work> last_communication;
+  std::thread::id group_owner;  // the thread whose open group holds calls for this device
+
+  Host host = Host::running;
+  Place host_place;
+  std::function<bool()> host_wants;
+  bool host_in_split = false;
+  int polls = 0, polls_to_refuse = 0;
+  std::chrono::steady_clock::time_point polling_since, last_poll, last_change;
+  uint64_t barriers = 0;
+
+  int head_start = 0;  // work that may run although the host is not waiting
+  bool executing = false, closing = false, stall_reported = false;
+
+  std::map<std::tuple<uint64_t, Channel, int, uint64_t>, Message> mailbox;
+  std::vector<uint64_t> sent, received;
+  std::vector<std::optional<Stall>> stalls;  // the latest from each rank, on rank 0
+
+  std::thread thread;
+
+  // check_device.cpp
+  Stream* new_stream(bool blocking);
+  Stream* or_null(Stream* stream);
+  void issue(std::shared_ptr<Work> work, const std::vector<Stream*>& on);
+  bool has_finished(const Clock& clock) const;
+  Clock everything() const;
+  void set_host(Host state);
+  void note_change();
+  bool block(Lock& lock, const Place& place, std::function<bool()> until);
+  bool synchronize(Lock& lock, const Clock& clock, const Place& place);
+  void observe(const Clock& clock);
+  void post(int to, Message message);
+  const Message* peek(uint64_t communicator, Channel channel, int from, uint64_t number) const;
+  void serve();
+  bool may_run() const;
+  bool step(Lock& lock);
+
+  // check_races.cpp
+  void check_races(const Work& work);
+  void check_host_access(const Touch& touch);
+  void check_nothing_pending();
+
+  // check_matching.cpp. Returns whether anything changed.
+  bool communicate(Work& work);
+  std::vector<int> awaited(const Call& call) const;
+
+  // check_deadlock.cpp
+  void report_stall();
+  void judge_stall(int from, Stall stall);
+};
+
+// The device of the calling thread, or of a stream. Each reports a call that it returns null for.
+Device* current_device(const Place& call);
+Device* device_of(Stream* stream, const Place& call);
+
+// These report a call that is not allowed while the calling thread has a group open.
+bool outside_group(const Place& call, const char* why);
+void check_groups_closed();
+
+// Adds a range that must be device or pinned memory, or reports it and returns false.
+bool add_touch(std::vector<Touch>& touches, const void* start, size_t bytes, bool write, const Place& call);
+
+std::string describe(const Signature& signature);
+std::string describe(const Touch& touch);
+
+// Returns two touches that overlap, one from each list, of which at least one writes.
+std::optional<std::pair<Touch, Touch>> conflict(const std::vector<Touch>& a, const std::vector<Touch>& b);
+
+}  // namespace cclgen_check

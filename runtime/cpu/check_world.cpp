@@ -1,0 +1,150 @@
+// go:build cclgen_check
+
+// The world of checked devices, and what the runtime tells it about kernels and barriers.
+#include <cstring>
+
+#include "check_device.h"
+#include "resources.h"
+
+namespace cclgen_check {
+namespace {
+
+struct World {
+  std::unique_ptr<Transport> transport;
+  std::vector<std::unique_ptr<Device>> devices;
+};
+
+// Never destroyed, because a process may exit while ranks are running.
+World& world() {
+  static World& world = *new World;
+  return world;
+}
+
+Device* device_at(int rank) {
+  const auto& devices = world().devices;
+  return rank >= 0 && rank < static_cast<int>(devices.size()) ? devices[rank].get() : nullptr;
+}
+
+std::string trace_entry(const Work& work) {
+  std::string after;
+  for (const uint64_t id : work.after.latest) {
+    if (id != 0) after += (after.empty() ? "" : ",") + std::to_string(id);
+  }
+  return "{\"id\":" + std::to_string(work.id) + ",\"call\":" + std::to_string(work.call) +
+         ",\"stream\":" + std::to_string(work.stream) + ",\"kind\":\"" + work.kind +
+         "\",\"bytes\":" + std::to_string(work.bytes) + ",\"after\":[" + after +
+         "],\"place\":" + to_json(work.place) + "}";
+}
+
+}  // namespace
+
+Device* current_device(const Place& call) {
+  Device* const device = device_at(call.rank);
+  if (device == nullptr)
+    report("invalid-call", format("device %d is not one of this world's", call.rank), {call});
+  return device;
+}
+
+Device* device_of(Stream* stream, const Place& call) {
+  if (stream == nullptr) return current_device(call);
+  if (!require_alive(stream, CCLGEN_CPU_STREAMS, call)) return nullptr;
+  if (stream->device->rank == call.rank) return stream->device;
+  report("wrong-device",
+         format("the stream belongs to device %d, not to device %d", stream->device->rank, call.rank),
+         {call});
+  return nullptr;
+}
+
+}  // namespace cclgen_check
+
+using namespace cclgen_check;
+
+void cclgen_check_begin(int ranks, uint64_t seed, int keep_trace) {
+  halt();
+  world().devices.clear();
+  world().transport = in_process_transport(ranks);
+  forget_findings();
+  forget_resources();
+  for (int rank = 0; rank < ranks; ++rank) {
+    world().devices.push_back(std::make_unique<Device>(rank, ranks, seed, keep_trace, *world().transport));
+  }
+}
+
+void cclgen_check_end(void) {
+  report_leaks(0);
+  halt();
+  for (const auto& device : world().devices) device->stop();
+}
+
+void cclgen_check_enter(uint64_t kernel, int phase, int is_call) {
+  HostThread& host = host_thread();
+  host = {host.device, nullptr, kernel, phase, is_call != 0};
+  if (Device* device = device_at(host.device); device && is_call) {
+    Lock lock(device->mutex);
+    ++device->calls;
+  }
+}
+
+void cclgen_check_leave(int finished) {
+  HostThread& host = host_thread();
+  host.step = nullptr;
+  check_groups_closed();
+  if (Device* device = device_at(host.device)) {
+    Lock lock(device->mutex);
+    if (finished) device->check_nothing_pending();
+    if (device->host == Host::polling) device->set_host(Host::running);
+  }
+  if (host.phase == CCLGEN_CHECK_DESTROY) report_leaks(host.kernel);
+  host = {host.device};
+}
+
+void cclgen_check_host_waits(int rank, const char* what) {
+  if (Device* device = device_at(rank)) {
+    Lock lock(device->mutex);
+    ++device->barriers;
+    device->host_place = {rank, what, "", 0, "", {}};
+    device->set_host(Host::in_barrier);
+  }
+}
+
+void cclgen_check_host_resumes(int rank) {
+  if (Device* device = device_at(rank)) {
+    Lock lock(device->mutex);
+    device->set_host(Host::running);
+  }
+}
+
+void cclgen_check_step(const char* step) { host_thread().step = step; }
+
+char* cclgen_check_trace(void) {
+  std::string list;
+  for (const auto& device : world().devices) {
+    Lock lock(device->mutex);
+    for (const auto& work : device->trace) list += (list.empty() ? "" : ",") + trace_entry(*work);
+  }
+  return strdup(("[" + list + "]").c_str());
+}
+
+int cclgen_cpu_set_device(int device, cclgen_cpu_site site) {
+  HostThread& host = host_thread();
+  if (host.kernel != 0 && device != host.device) {
+    report("device-switch",
+           "a kernel sets the current device; its caller binds it, and a kernel only reads it",
+           {here(format("a switch to device %d", device), site)});
+    return cclgen_device::fail(cclgen_device::stopped_error);
+  }
+  if (device < 0 || device >= CCLGEN_CPU_MAX_DEVICES) return cclgen_device::fail(CCLGEN_CPU_INVALID_DEVICE);
+  host.device = device;
+  return CCLGEN_CPU_SUCCESS;
+}
+
+int cclgen_cpu_get_device(int* device, cclgen_cpu_site) {
+  if (!device) return cclgen_device::fail(CCLGEN_CPU_INVALID_VALUE);
+  *device = host_thread().device;
+  return CCLGEN_CPU_SUCCESS;
+}
+
+// The headers answer for a checked device, since its warp size depends on the dialect.
+int cclgen_cpu_device_attribute(int*, int, int, cclgen_cpu_site) {
+  return cclgen_device::fail(CCLGEN_CPU_INVALID_VALUE);
+}

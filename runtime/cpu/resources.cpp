@@ -1,0 +1,80 @@
+// What the fast and the checked device share: counts, the last error, and the text of errors.
+#include "resources.h"
+
+#include <atomic>
+
+#include "cclgen_cpu.h"
+
+namespace cclgen_device {
+namespace {
+
+std::atomic<int64_t> made_counts[CCLGEN_CPU_RESOURCES];
+std::atomic<int64_t> live_counts[CCLGEN_CPU_RESOURCES];
+
+thread_local int last_error = CCLGEN_CPU_SUCCESS;
+
+}  // namespace
+
+void add_to_count(int resource, int made, int live) {
+  made_counts[resource] += made;
+  live_counts[resource] += live;
+}
+
+int fail(int error) { return last_error = error; }
+
+}  // namespace cclgen_device
+
+using namespace cclgen_device;
+
+void cclgen_cpu_count(int resource, int64_t* made, int64_t* live) {
+  *made = made_counts[resource];
+  *live = live_counts[resource];
+}
+
+const char* cclgen_cpu_error_string(int error) {
+  switch (error) {
+    case CCLGEN_CPU_SUCCESS: return "no error";
+    case CCLGEN_CPU_INVALID_VALUE: return "invalid argument";
+    case CCLGEN_CPU_OUT_OF_MEMORY: return "out of memory";
+    case CCLGEN_CPU_INVALID_CONFIGURATION: return "invalid launch: the cpu device runs 1 block of 1 thread";
+    case CCLGEN_CPU_INVALID_DEVICE: return "no such device";
+    case CCLGEN_CPU_INVALID_HANDLE: return "invalid stream or event";
+    case CCLGEN_CPU_NOT_READY: return "the work is not finished";
+    case stopped_error: return "the checked device has stopped";
+    default: return "unknown error";
+  }
+}
+
+int cclgen_cpu_last_error(void) {
+  const int error = last_error;
+  last_error = CCLGEN_CPU_SUCCESS;
+  return error;
+}
+
+int cclgen_cpu_device_count(int* count) {
+  if (!count) return fail(CCLGEN_CPU_INVALID_VALUE);
+  *count = CCLGEN_CPU_MAX_DEVICES;
+  return CCLGEN_CPU_SUCCESS;
+}
+
+const char* cclgen_cpu_ccl_error_string(int result) {
+  switch (result) {
+    case CCLGEN_CPU_CCL_SUCCESS: return "no error";
+    case CCLGEN_CPU_CCL_SYSTEM_ERROR: return "out of host memory";
+    case CCLGEN_CPU_CCL_INVALID_ARGUMENT: return "invalid argument";
+    case CCLGEN_CPU_CCL_INVALID_USAGE: return "invalid usage: calls that belong together do not match";
+    case CCLGEN_CPU_CCL_REMOTE_ERROR: return "the communicator was aborted, or another rank has left it";
+    default: return "unknown error";
+  }
+}
+
+const char* cclgen_cpu_blas_error_string(int status) {
+  switch (status) {
+    case CCLGEN_CPU_BLAS_SUCCESS: return "no error";
+    case CCLGEN_CPU_BLAS_NOT_INITIALIZED: return "no BLAS handle";
+    case CCLGEN_CPU_BLAS_ALLOC_FAILED: return "out of memory";
+    case CCLGEN_CPU_BLAS_INVALID_VALUE: return "invalid extent, leading dimension or pointer";
+    case CCLGEN_CPU_BLAS_NOT_SUPPORTED: return "unsupported combination of types";
+    default: return "unknown error";
+  }
+}
