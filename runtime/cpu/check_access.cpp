@@ -50,8 +50,8 @@ bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
     footprint = footprint_of(address, bytes, use, pc);
     if (!footprint) return false;
   }
-  const Rival rival = footprint->record(address, bytes, use, pc, clock_);
-  return rival.stamp == Clock::nobody || report_race(*footprint, address, bytes, use, pc, rival);
+  const Rival rival = footprint->record(address, bytes, use, pc, now_);
+  return rival.stamp == Moment::nobody || report_race(*footprint, address, bytes, use, pc, rival);
 }
 
 Footprint* Grid::footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
@@ -66,13 +66,13 @@ Footprint* Grid::footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_
 bool Grid::report_race(const Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc,
                        Rival rival) {
   const Allocation& allocation = footprint.allocation();
-  const Index& other = threads_[Clock::thread_of(rival.stamp)].index;
+  const Index& other = threads_[Moment::thread_of(rival.stamp)].index;
   report("kernel-race",
          format("nothing orders a thread's %s at offset %zu of a block of %s with a %s there by thread "
                 "(%u, %u, %u) of %s block of the launch",
                 name_of(use).c_str(), address - reinterpret_cast<uintptr_t>(allocation.base),
                 describe(allocation).c_str(), rival.wrote ? "write" : "read", other.x, other.y, other.z,
-                clock_.in_other_block(rival.stamp) ? "another" : "the same"),
+                now_.in_other_block(rival.stamp) ? "another" : "the same"),
          {place_of(*thread_, name_of(use, bytes), pc), launch_, allocation.made});
   return false;
 }
@@ -104,14 +104,14 @@ bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintpt
 bool Grid::access_shared(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   const size_t offset = address - shared_.start;
   if (shared_bytes_.size() < offset + bytes) shared_bytes_.resize(offset + bytes);
-  const SharedUse now{clock_.epoch, clock_.thread, use, pc};
+  const SharedUse now{now_.epoch, now_.thread, use, pc};
   const auto conflicts = [&](const SharedUse& earlier) {
     return earlier.epoch == now.epoch && earlier.thread != now.thread && (earlier.use != use || use == Use::write);
   };
   for (size_t i = 0; i < bytes; ++i) {
     SharedByte& byte = shared_bytes_[offset + i];
-    if (byte.block_epoch != clock_.block_epoch) {
-      byte.block_epoch = clock_.block_epoch;
+    if (byte.block_epoch != now_.block_epoch) {
+      byte.block_epoch = now_.block_epoch;
       reinterpret_cast<unsigned char*>(address)[i] = 0xff;
     }
     for (const SharedUse* earlier : {&byte.writer, &byte.readers[0], &byte.readers[1]}) {

@@ -25,7 +25,7 @@ inline Footprint::Page& Footprint::page_at(size_t offset) {
 
 // A word remembers one reader and one writer. Where threads share a word's bytes among them it
 // remembers none, so that a race may be missed but is never made up.
-inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc, const Clock& clock) {
+inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc, const Moment& now) {
   Page& page = page_at(offset);
   const size_t at = offset % page_bytes;
   const bool write = use != Use::read;
@@ -34,34 +34,34 @@ inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uin
   const uint64_t before[] = {line[0], line[1]};
   line[write] |= mine;
   if (!page.first_pc[write]) page.first_pc[write] = pc;
-  if (!page.words || !clock.fits_stamp()) return {};
+  if (!page.words || !now.fits_stamp()) return {};
 
-  const uint32_t stamp = clock.stamp();
+  const uint32_t stamp = now.stamp();
   for (size_t index = at / word_bytes; index * word_bytes < at + bytes; ++index) {
     Word& word = page.words[index];
     const uint64_t whole = uint64_t{0xf} << index * word_bytes % 64, part = whole & mine;
-    if ((before[1] & part) && clock.races_with(word.writer)) return {word.writer, true};
-    if (write && (before[0] & part) && clock.races_with(word.reader)) return {word.reader, false};
+    if ((before[1] & part) && now.races_with(word.writer)) return {word.writer, true};
+    if (write && (before[0] & part) && now.races_with(word.reader)) return {word.reader, false};
     uint32_t& owner = write ? word.writer : word.reader;
     const uint64_t owned = before[write] & whole;
     if (use == Use::atomic) {
-      owner = Clock::nobody;
+      owner = Moment::nobody;
     } else if (owned == 0) {
       owner = stamp;
-    } else if (owner == stamp || (owned == part && clock.races_with(owner))) {
+    } else if (owner == stamp || (owned == part && now.races_with(owner))) {
       continue;  // an unordered reader is the one that a later write would race with
     } else {
-      owner = (owned & ~part) == 0 ? stamp : Clock::several;
+      owner = (owned & ~part) == 0 ? stamp : Moment::several;
     }
   }
   return {};
 }
 
-Rival Footprint::record(uintptr_t address, size_t bytes, Use use, uintptr_t pc, const Clock& clock) {
+Rival Footprint::record(uintptr_t address, size_t bytes, Use use, uintptr_t pc, const Moment& now) {
   for (size_t offset = address - start_, end = offset + bytes; offset < end;) {
     const size_t piece = std::min(end - offset, 64 - offset % 64);
-    const Rival rival = record_in_line(offset, piece, use, pc, clock);
-    if (rival.stamp != Clock::nobody) return rival;
+    const Rival rival = record_in_line(offset, piece, use, pc, now);
+    if (rival.stamp != Moment::nobody) return rival;
     offset += piece;
   }
   return {};

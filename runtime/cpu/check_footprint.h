@@ -10,7 +10,7 @@
 namespace cclgen_check {
 
 // An epoch is the run of one block from one barrier to the next. A stamp is a thread in an epoch.
-struct Clock {
+struct Moment {
   static constexpr int thread_bits = 10;
   static constexpr uint32_t nobody = 0, several = ~0u;
 
@@ -31,9 +31,9 @@ struct Clock {
 
 enum class Use { read, write, atomic };
 
-// The earlier side of a race, if stamp is not Clock::nobody.
+// The earlier side of a race, if stamp is not Moment::nobody.
 struct Rival {
-  uint32_t stamp = Clock::nobody;
+  uint32_t stamp = Moment::nobody;
   bool wrote = false;
 };
 
@@ -47,7 +47,7 @@ class Footprint {
     return address - start_ < bytes_ && bytes <= bytes_ - (address - start_);
   }
 
-  Rival record(uintptr_t address, size_t bytes, Use use, uintptr_t pc, const Clock& clock);
+  Rival record(uintptr_t address, size_t bytes, Use use, uintptr_t pc, const Moment& now);
   void append_touches(std::vector<Touch>& touches) const;
 
  private:
@@ -63,7 +63,7 @@ class Footprint {
   };
 
   Page& page_at(size_t offset);
-  Rival record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc, const Clock& clock);
+  Rival record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc, const Moment& now);
 
   std::shared_ptr<const Allocation> allocation_;
   uintptr_t start_;

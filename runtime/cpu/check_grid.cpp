@@ -99,7 +99,7 @@ std::vector<Touch> Grid::run() {
 }
 
 bool Grid::run_block() {
-  clock_.block_epoch = ++clock_.epoch;
+  now_.block_epoch = ++now_.epoch;
   for (unsigned number = 0; number < block_threads_; ++number) threads_[number].state = State::fresh;
   const unsigned width = kernel_.warp_size, warps = (block_threads_ + width - 1) / width;
   while (!halted()) {
@@ -138,7 +138,7 @@ void Grid::resume(Thread& thread) {
     thread.fiber.prepare(thread.stack, thread_main);
   }
   thread_ = &thread;
-  clock_.thread = thread.number;
+  now_.thread = thread.number;
   cclgen_check_thread_index = thread.index;
   running = this;
   scheduler_.switch_to(thread.fiber);
@@ -185,7 +185,7 @@ bool Grid::pass_barrier() {
     return false;
   }
   for (Thread* thread = threads_; thread != end; ++thread) thread->state = State::ready;
-  ++clock_.epoch;
+  ++now_.epoch;
   return true;
 }
 

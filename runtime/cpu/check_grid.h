@@ -101,7 +101,7 @@ class Grid {
   Thread* thread_ = nullptr;
   Stacks* stacks_ = nullptr;
   Fiber scheduler_;
-  Clock clock_;
+  Moment now_;
   bool stopped_ = false;
 
   unsigned accesses_ = 0;

@@ -19,7 +19,7 @@ const (
 // CheckFlags make the C++ compiler report each memory access to the checked device, which defines the
 // sanitizers' callbacks itself.
 const CheckFlags = "-DCCLGEN_CHECK -O1 -g1 -fsanitize=thread,alignment,bounds -U_FORTIFY_SOURCE " +
-	"-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset"
+	"-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -Wno-unknown-pragmas"
 
 // HIPDialectMacro is defined for the package's C++ under HIPDialectTag.
 const HIPDialectMacro = "CCLGEN_HIP_DIALECT"

@@ -2,8 +2,6 @@
 #ifndef CCLGEN_CHECK_KERNEL_H
 #define CCLGEN_CHECK_KERNEL_H
 
-#include <string.h>
-
 #include "cclgen_check.h"
 #include "cclgen_cpu_bits.h"
 #include "cclgen_cpu_site.h"
@@ -12,15 +10,9 @@
 #define CCLGEN_NOTE_STEP(name) cclgen_check_step(name)
 #define CCLGEN_CHECK_UNSEEN __attribute__((no_sanitize("thread", "alignment")))
 
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"  // the vendors' "unroll"
-// The instrumentation leaves these functions to its library.
-extern "C" {
-void* memcpy(void*, const void*, size_t) noexcept __asm__("__tsan_memcpy");
-void* memmove(void*, const void*, size_t) noexcept __asm__("__tsan_memmove");
-void* memset(void*, int, size_t) noexcept __asm__("__tsan_memset");
-}
-#endif
+// The instrumentation leaves these functions to its library. The assembler renames this file's calls
+// of them, those that the compiler and the library's templates make included.
+__asm__("memcpy = __tsan_memcpy; memmove = __tsan_memmove; memset = __tsan_memset");
 
 // The device changes these only while a thread is switched out, so to that thread they are constants.
 extern __thread const uint3 threadIdx __asm__("cclgen_check_thread_index");
