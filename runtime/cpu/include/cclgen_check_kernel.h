@@ -61,9 +61,7 @@ CCLGEN_CPU_INLINE unsigned long long atomic(unsigned long long* at, Update updat
 }
 
 // The device is small, so that even on small tensors a block strides over several rows.
-static inline int attribute(int* value, int which, int device, Site site) {
-  const int error = cclgen_cpu_device_attribute(value, which, device, site);
-  if (error != CCLGEN_CPU_SUCCESS) return error;
+static inline int attribute(int* value, int which, int /* device */, Site) {
   *value = which == CCLGEN_CPU_WARP_SIZE ? warpSize : which == CCLGEN_CPU_MULTIPROCESSOR_COUNT ? 2 : 1024;
   return CCLGEN_CPU_SUCCESS;
 }
