@@ -1,0 +1,106 @@
+// Scenarios for the checked device's rules. Without arguments it lists each with the rule that it breaks,
+// or "none". Given a scenario and a seed, it runs it and prints the findings.
+#include <cstring>
+#include <string>
+
+#include "cclgen_check.h"
+#include "check.h"
+
+#define HERE cclgen_cpu_site{__FILE__, __LINE__}
+
+constexpr int F32 = CCLGEN_CPU_F32, SUM = CCLGEN_CPU_SUM;
+constexpr size_t kLength = 16, kBytes = kLength * sizeof(float);
+
+// Calls fail once there is a finding, so only the scenarios without one look at results.
+struct Rank {
+  int rank;
+  cclgen_cpu_comm* comm = nullptr;
+  cclgen_cpu_comm* other = nullptr;
+  cclgen_cpu_stream *a = nullptr, *b = nullptr, *blocking = nullptr;
+  cclgen_cpu_event* event = nullptr;
+  float *x = nullptr, *y = nullptr, *z = nullptr;  // x[i] is 100 * rank + i
+
+  int peer() const { return 1 - rank; }
+  void finish() {
+    for (cclgen_cpu_stream* stream : {a, b, blocking}) cclgen_cpu_stream_synchronize(stream, HERE);
+  }
+  void put(void* to, const void* from, size_t bytes) {
+    cclgen_cpu_memcpy_async(to, from, bytes, CCLGEN_CPU_HOST_TO_DEVICE, a, HERE);
+    finish();
+  }
+  template <typename T>
+  T get(const T* from) {
+    T value{};
+    finish();
+    OK(cclgen_cpu_memcpy_async(&value, from, sizeof value, CCLGEN_CPU_DEVICE_TO_HOST, a, HERE));
+    finish();
+    return value;
+  }
+  void clear(void* to, cclgen_cpu_stream* on) { cclgen_cpu_memset_async(to, 0, kBytes, on, HERE); }
+  void order(cclgen_cpu_stream* first, cclgen_cpu_stream* second) {
+    cclgen_cpu_event_record(event, first, HERE);
+    cclgen_cpu_stream_wait_event(second, event, HERE);
+  }
+  void sum(const float* from, float* to, cclgen_cpu_comm* among, cclgen_cpu_stream* on, size_t count = 4) {
+    cclgen_cpu_all_reduce(from, to, count, F32, SUM, among, on, HERE);
+  }
+  void send(const float* from, size_t count, int to) { cclgen_cpu_send(from, count, F32, to, comm, a, HERE); }
+  void recv(float* to, size_t count, int from) { cclgen_cpu_recv(to, count, F32, from, comm, a, HERE); }
+  void split() { cclgen_cpu_comm_split(comm, 0, rank, &other, HERE); }
+};
+
+struct Group {
+  Group() { cclgen_cpu_group_start(HERE); }
+  ~Group() { cclgen_cpu_group_end(HERE); }
+};
+
+struct Scenario {
+  const char* name;
+  const char* rule;
+  void (*body)(Rank&);
+  int ranks = 2;
+  bool one_device = false;
+};
+
+#include "rules_scenarios.h"
+
+void run_rank(const Scenario& scenario, cclgen_cpu_unique_id id, int rank) {
+  Rank r{rank};
+  cclgen_cpu_set_device(scenario.one_device ? 0 : rank, HERE);
+  cclgen_cpu_comm_init_rank(&r.comm, scenario.ranks, id, rank, HERE);
+  cclgen_cpu_stream_create(&r.a, CCLGEN_CPU_STREAM_NON_BLOCKING, HERE);
+  cclgen_cpu_stream_create(&r.b, CCLGEN_CPU_STREAM_NON_BLOCKING, HERE);
+  cclgen_cpu_stream_create(&r.blocking, 0, HERE);
+  cclgen_cpu_event_create(&r.event, CCLGEN_CPU_EVENT_DISABLE_TIMING, HERE);
+  for (float** block : {&r.x, &r.y, &r.z}) cclgen_cpu_malloc(reinterpret_cast<void**>(block), kBytes, HERE);
+  float values[kLength];
+  for (size_t i = 0; i < kLength; ++i) values[i] = static_cast<float>(100 * rank + i);
+  r.put(r.x, values, kBytes);
+
+  if (!cclgen_check_failed()) scenario.body(r);
+
+  r.finish();
+  for (float* block : {r.x, r.y, r.z}) cclgen_cpu_free(block, HERE);
+  cclgen_cpu_event_destroy(r.event, HERE);
+  for (cclgen_cpu_stream* stream : {r.a, r.b, r.blocking}) cclgen_cpu_stream_destroy(stream, HERE);
+  if (r.other != nullptr) cclgen_cpu_comm_destroy(r.other, HERE);
+  cclgen_cpu_comm_destroy(r.comm, HERE);
+  cclgen_check_host_waits(rank, "the end of the scenario");
+}
+
+int main(int argc, char** argv) {
+  for (const Scenario& scenario : kScenarios) {
+    if (argc == 1) std::printf("%s\t%s\n", scenario.name, scenario.rule);
+    if (argc != 3 || std::strcmp(argv[1], scenario.name) != 0) continue;
+    cclgen_check_begin(scenario.ranks, std::stoull(argv[2]), 0);
+    cclgen_cpu_unique_id id;
+    OK(cclgen_cpu_get_unique_id(&id, HERE));
+    std::vector<std::thread> threads;
+    for (int rank = 0; rank < scenario.ranks; ++rank) threads.emplace_back(run_rank, scenario, id, rank);
+    for (std::thread& thread : threads) thread.join();
+    cclgen_check_end();
+    char* const findings = cclgen_check_findings();
+    std::puts(findings);
+    std::free(findings);
+  }
+}
