@@ -10,13 +10,18 @@ inputs:
   g:  {dtype: f32, shape: [m], partial: sum}
   h:  {dtype: bf16, shape: [m, n], partial: avg}
   s:  {dtype: f32, shape: [m, n], split: m}
+  u:  {dtype: f32, shape: [m, n, k], partial: sum}
 outputs:
+  nested:  {dtype: f32, shape: [m, n, k], split: m}
   mlp:     {dtype: f32, shape: [m, k], split: m}
   normed:  {dtype: f32, shape: [m, n]}
   shard:   {dtype: f32, shape: [m], split: m}
   halves:  {dtype: bf16, shape: [m, n], split: m}
   whole:   {dtype: f32, shape: [m, n]}
 steps:
+  u2:     u * 2
+  mine:   {reduce_scatter: u2, split: m, chunks: 3}
+  nested: {group_norm: mine, groups: 1, of: k, over: [m], chunks: 2}
   all_x:  {all_gather: x, chunks: pieces}
   up:     {matmul: [all_x, w], over: k}
   act:    relu(up)

@@ -114,7 +114,8 @@ func (e *emitter) normCall(op ir.Op) string {
 		call["Eps"], call["Mean"], call["Scale"], call["Shift"] = e.scalar(op.Eps), e.address(op.Mean), e.address(op.Scale), e.address(op.Shift)
 		call["Shared"] = ""
 		if op.Edges != nil {
-			call["Shared"] = fmt.Sprintf("%s, %s, %s", e.address(op.Edges), e.extent(op.Edges.At[0].Axis), last(op.Edges))
+			call["Shared"] = fmt.Sprintf("%s, %s, %s, %s", e.address(op.Edges), e.extent(op.Edges.At[0].Axis),
+				e.extents(op.Edges.Buffer.Dims[1:]), last(op.Edges))
 		}
 		return e.render("op.finish_norm", call)
 	default:
