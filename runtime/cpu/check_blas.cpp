@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // BLAS on the checked device: the fast device's product, as work on the handle's stream.
 #include <cstring>

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // The rules for one collective, send or recv, and for the groups that issue them.
 #include <algorithm>

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Making, splitting and ending communicators on the checked device.
 #include <algorithm>

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Proves deadlocks. A rank that can do nothing tells rank 0 how many messages it has sent to and
 // received from each peer. Only a message can wake such a rank. So if all ranks have reported, and

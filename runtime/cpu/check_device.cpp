@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Queues work and runs it, as late as the host allows and in an order drawn from the seed.
 #include "check_device.h"

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // One rank's checked device: its streams, the work queued on them, and the thread that runs it.
 //

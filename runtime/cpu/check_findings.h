@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Findings of the checked device, and the places that they point at.
 #pragma once

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // What the checked device knows of each host thread, and the ledger of what hosts have made.
 #pragma once

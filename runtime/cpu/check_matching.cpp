@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Matches collectives and transfers with those of other ranks, and moves their data. Nothing is
 // buffered: a send ends only when its recv has begun, and a collective when every rank has.

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Finds accesses that conflict although nothing orders them.
 #include <algorithm>

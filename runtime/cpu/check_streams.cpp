@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Streams, events, memory and launches on the checked device.
 #include <cstring>

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // All that the ranks of a checked world know of each other comes as messages. Matching and the
 // deadlock proof need nothing else, so they do not depend on ranks sharing a process.

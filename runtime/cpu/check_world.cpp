@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // The world of checked devices, and what the runtime tells it about kernels and barriers.
 #include <cstring>
