@@ -52,7 +52,8 @@ func files(t *testing.T) []string {
 func TestPass(t *testing.T) {
 	code, stdout, stderr := run("")
 	assert.Equal(t, []any{0, ""}, []any{code, stderr})
-	assert.Regexp(t, `^PASS probe on the cpu backend, 2 ranks: median [\d.]+ .?s, checked all 16 output elements\n`,
+	assert.Regexp(t, `^PASS probe on the cpu backend, 2 ranks: median [\d.]+ .?s, checked all 16 output elements `+
+		`\(counted once for each rank that holds them\)\n`,
 		stdout)
 
 	// The last size is too large for a copy of every piece that a call consumes.

@@ -72,3 +72,15 @@ func TestJSONOnErrors(t *testing.T) {
 	assert.JSONEq(t, `{"verdict":"ERROR","backend":"hip","ranks":0,"sizes":{},"time_us":null,"error":"a \"b\""}`,
 		string(ErrorJSON("hip", errors.New(`a "b"`))))
 }
+
+func TestTraceImpliesCheckAndItsTimeout(t *testing.T) {
+	for args, want := range map[string][]any{
+		"":                    {false, time.Minute},
+		"--trace t.json":      {true, 10 * time.Minute},
+		"--timeout 3 --check": {true, 3 * time.Second},
+	} {
+		got, err := Parse(strings.Fields(args))
+		require.NoError(t, err)
+		assert.Equal(t, want, []any{got.Check, got.Timeout}, args)
+	}
+}

@@ -185,12 +185,12 @@ func (f *File) Names() []string {
 func (f *File) Tensor(name string) (Entry, error) {
 	r, found := f.records[name]
 	if !found {
-		return Entry{}, fmt.Errorf("%s has no tensor %q; it holds %q", f.file.Name(), name, f.Names())
+		return Entry{}, fmt.Errorf("the file has no tensor %q; it holds %q", name, f.Names())
 	}
 	dtype, known := r.dtype()
 	if !known {
-		return Entry{}, fmt.Errorf("%s: tensor %q has the unsupported dtype %q; save it in the recipe's dtype",
-			f.file.Name(), name, r.DType)
+		return Entry{}, fmt.Errorf("tensor %q has the unsupported dtype %q; save it in the recipe's dtype",
+			name, r.DType)
 	}
 	return Entry{DType: dtype, Shape: slices.Clone(r.Shape), Source: newRegion(f.file, f.data, name, dtype, r)}, nil
 }
