@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // The judgement of each access that a kernel makes outside its own stack.
 #include <link.h>
@@ -9,7 +9,9 @@
 namespace cclgen_check {
 namespace {
 
-std::string name_of(Use use) { return use == Use::read ? "read" : use == Use::write ? "write" : "atomic update"; }
+std::string name_of(Use use) {
+  return use == Use::read ? "read" : use == Use::write ? "write" : "atomic update";
+}
 std::string name_of(Use use, size_t bytes) { return name_of(use) + format(" of %zu bytes", bytes); }
 
 template <class T>
@@ -43,7 +45,7 @@ void Grid::find_segments() {
 }
 
 bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
-  if (++accesses_ % 65536 == 0 && halted()) return false;
+  if (--accesses_left_ == 0) wait(Thread::State::ready, {}, pc);
   Footprint*& footprint = recent_[pc / 4 % std::size(recent_)];
   if (!footprint || !footprint->holds(address, bytes)) {
     if (!in_arena(address)) return access_outside_arena(address, bytes, use, pc);
@@ -59,19 +61,23 @@ Footprint* Grid::footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_
     if (footprint.holds(address, bytes)) return &footprint;
   }
   auto owner = find_owner(address, bytes, launch_.rank);
-  if (!owner) owner = owner_of(address, bytes, launch_.rank, {place_of(*thread_, name_of(use, bytes), pc), launch_});
+  if (!owner)
+    owner = owner_of(address, bytes, launch_.rank, {place_of(*thread_, name_of(use, bytes), pc), launch_});
   return owner ? &footprints_.emplace_back(std::move(owner), &race_budget_) : nullptr;
 }
 
 bool Grid::report_race(const Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc,
                        Rival rival) {
   const Allocation& allocation = footprint.allocation();
-  const Index& other = threads_[Moment::thread_of(rival.stamp)].index;
+  const Index& index = threads_[Moment::thread_of(rival.stamp)].index;
+  const std::string other = rival.stamp & Moment::and_others
+                                ? "another thread"
+                                : format("thread (%u, %u, %u)", index.x, index.y, index.z);
   report("kernel-race",
-         format("nothing orders a thread's %s at offset %zu of a block of %s with a %s there by thread "
-                "(%u, %u, %u) of %s block of the launch",
+         format("nothing orders a thread's %s at offset %zu of a block of %s with a %s there by %s "
+                "of %s block of the launch",
                 name_of(use).c_str(), address - reinterpret_cast<uintptr_t>(allocation.base),
-                describe(allocation).c_str(), rival.wrote ? "write" : "read", other.x, other.y, other.z,
+                describe(allocation).c_str(), rival.wrote ? "write" : "read", other.c_str(),
                 now_.in_other_block(rival.stamp) ? "another" : "the same"),
          {place_of(*thread_, name_of(use, bytes), pc), launch_, allocation.made});
   return false;
@@ -80,8 +86,8 @@ bool Grid::report_race(const Footprint& footprint, uintptr_t address, size_t byt
 bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   if (shared_.holds(address, bytes)) {
     bool built_in = overlaps(running, address, bytes);
-    for (const Index* index : {&cclgen_check_thread_index, &cclgen_check_block_index, &cclgen_check_block_extent,
-                               &cclgen_check_grid_extent}) {
+    for (const Index* index : {&cclgen_check_thread_index, &cclgen_check_block_index,
+                               &cclgen_check_block_extent, &cclgen_check_grid_extent}) {
       built_in |= overlaps(*index, address, bytes);
     }
     if (!built_in) return access_shared(address, bytes, use, pc);
@@ -94,9 +100,10 @@ bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintpt
   if (is_mapped(address)) {
     return fault("pageable-pointer", "a kernel uses host memory that is not pinned", name_of(use, bytes), pc);
   }
-  return fault("out-of-bounds",
-               format("a kernel uses the address 0x%zx, which belongs to no allocation", static_cast<size_t>(address)),
-               name_of(use, bytes), pc);
+  return fault(
+      "out-of-bounds",
+      format("a kernel uses the address 0x%zx, which belongs to no allocation", static_cast<size_t>(address)),
+      name_of(use, bytes), pc);
 }
 
 // Any two uses within an epoch are unordered, whichever ran first. Of two readers, at least one is
@@ -106,7 +113,8 @@ bool Grid::access_shared(uintptr_t address, size_t bytes, Use use, uintptr_t pc)
   if (shared_bytes_.size() < offset + bytes) shared_bytes_.resize(offset + bytes);
   const SharedUse now{now_.epoch, now_.thread, use, pc};
   const auto conflicts = [&](const SharedUse& earlier) {
-    return earlier.epoch == now.epoch && earlier.thread != now.thread && (earlier.use != use || use == Use::write);
+    return earlier.epoch == now.epoch && earlier.thread != now.thread &&
+           (earlier.use != use || use == Use::write);
   };
   for (size_t i = 0; i < bytes; ++i) {
     SharedByte& byte = shared_bytes_[offset + i];

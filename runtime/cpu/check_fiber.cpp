@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 #include "check_fiber.h"
 
@@ -62,7 +62,8 @@ Stacks::~Stacks() {
 bool Stacks::reset() {
   if (!area_) {
     const size_t bytes = free_.size() * stack_bytes;
-    void* area = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void* area =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (area == MAP_FAILED) return false;
     madvise(area, bytes, MADV_NOHUGEPAGE);
     area_ = static_cast<char*>(area);

@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 #include "check_footprint.h"
 
@@ -25,7 +25,8 @@ inline Footprint::Page& Footprint::page_at(size_t offset) {
 
 // A word remembers one reader and one writer. Where threads share a word's bytes among them it
 // remembers none, so that a race may be missed but is never made up.
-inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc, const Moment& now) {
+inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc,
+                                       const Moment& now) {
   Page& page = page_at(offset);
   const size_t at = offset % page_bytes;
   const bool write = use != Use::read;
@@ -48,9 +49,10 @@ inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uin
       owner = Moment::nobody;
     } else if (owned == 0) {
       owner = stamp;
-    } else if (owner == stamp || (owned == part && now.races_with(owner))) {
-      continue;  // an unordered reader is the one that a later write would race with
-    } else {
+    } else if (owned == part && now.races_with(owner)) {
+      // A reader in another block races with any later write. Of two in this one, at least one does.
+      if (!now.in_other_block(owner)) owner |= Moment::and_others;
+    } else if (owner != stamp) {
       owner = (owned & ~part) == 0 ? stamp : Moment::several;
     }
   }

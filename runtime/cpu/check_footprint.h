@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // What one launch has read and written of an allocation, and which of its threads did.
 #pragma once
@@ -13,19 +13,21 @@ namespace cclgen_check {
 struct Moment {
   static constexpr int thread_bits = 10;
   static constexpr uint32_t nobody = 0, several = ~0u;
+  static constexpr uint32_t and_others = 1u << 31;  // marks a stamp that stands for more threads of its epoch
 
   uint64_t epoch = 0, block_epoch = 0;  // the current one, and the running block's first
   uint32_t thread = 0;
 
-  bool fits_stamp() const { return epoch < several >> thread_bits; }
+  bool fits_stamp() const { return epoch < ~and_others >> thread_bits; }
   uint32_t stamp() const { return static_cast<uint32_t>(epoch) << thread_bits | thread; }
   static uint32_t thread_of(uint32_t stamp) { return stamp & ((1u << thread_bits) - 1); }
-  bool in_other_block(uint32_t stamp) const { return stamp >> thread_bits < block_epoch; }
+  static uint32_t epoch_of(uint32_t stamp) { return (stamp & ~and_others) >> thread_bits; }
+  bool in_other_block(uint32_t stamp) const { return epoch_of(stamp) < block_epoch; }
 
   // Whether nothing orders the running thread after an earlier stamp.
   bool races_with(uint32_t other) const {
     if (other == nobody || other == several || other == stamp()) return false;
-    return in_other_block(other) || other >> thread_bits == epoch;
+    return in_other_block(other) || epoch_of(other) == epoch;
   }
 };
 
@@ -57,7 +59,7 @@ class Footprint {
     uint32_t reader, writer;
   };
   struct Page {
-    uintptr_t first_pc[2];                // of a read, and of a write
+    uintptr_t first_pc[2];                 // of a read, and of a write
     uint64_t touched[page_bytes / 64][2];  // a bit for each byte read, and written
     std::unique_ptr<Word[]> words;
   };

@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // The order in which blocks, warps and threads run, and the barriers between them.
 #include "check_grid.h"
@@ -18,6 +18,8 @@ namespace {
 using State = Thread::State;
 
 constexpr unsigned max_threads = 1024;
+// Threads take turns, so that neighbours use a cache line while it is still there.
+constexpr unsigned accesses_per_turn = 48;
 
 uint64_t draw(uint64_t& state) {
   uint64_t x = state += 0x9e3779b97f4a7c15;
@@ -29,7 +31,8 @@ uint64_t draw(uint64_t& state) {
 // Visits each number below a count once, from a random start and with a random stride.
 class Order {
  public:
-  Order(uint64_t count, uint64_t& random) : count_(count), at_(draw(random) % count), stride_(draw(random) % count) {
+  Order(uint64_t count, uint64_t& random)
+      : count_(count), at_(draw(random) % count), stride_(draw(random) % count) {
     while (std::gcd(stride_, count_) != 1) ++stride_;
   }
 
@@ -108,25 +111,30 @@ bool Grid::run_block() {
       const unsigned first = order.next() * width;
       if (!run_warp(threads_ + first, std::min(width, block_threads_ - first))) return false;
     }
-    const auto exited = [](const Thread& thread) { return thread.state == State::exited; };
-    if (std::all_of(threads_, threads_ + block_threads_, exited)) return true;
+    const auto any = [&](State state) {
+      return std::any_of(threads_, threads_ + block_threads_,
+                         [=](const Thread& t) { return t.state == state; });
+    };
+    if (any(State::ready)) continue;
+    if (!any(State::at_barrier)) return true;
     if (!pass_barrier()) return false;
   }
   return false;
 }
 
-// Runs until each lane has exited or waits at a barrier.
+// Runs until a lane has used up its turn, or each has exited or waits at a barrier.
 bool Grid::run_warp(Thread* lanes, unsigned count) {
   Order order(count, random_);
   for (;;) {
-    bool shuffling = false;
+    bool shuffling = false, interrupted = false;
     for (unsigned i = 0; i < count; ++i) {
       Thread& lane = lanes[order.next()];
       if (lane.state == State::fresh || lane.state == State::ready) resume(lane);
       if (stopped_) return false;
       shuffling |= lane.state == State::at_shuffle;
+      interrupted |= lane.state == State::ready;
     }
-    if (!shuffling) return true;
+    if (interrupted || !shuffling) return true;
     if (halted() || !pass_shuffles(lanes, count)) return false;
   }
 }
@@ -138,6 +146,7 @@ void Grid::resume(Thread& thread) {
     thread.fiber.prepare(thread.stack, thread_main);
   }
   thread_ = &thread;
+  accesses_left_ = accesses_per_turn;
   now_.thread = thread.number;
   cclgen_check_thread_index = thread.index;
   running = this;
@@ -156,7 +165,9 @@ void Grid::wait(State state, cclgen_cpu_site site, uintptr_t pc) {
   thread_->state = state;
   thread_->site = site;
   thread_->pc = pc;
+  Grid* const before = running;
   thread_->fiber.switch_to(scheduler_);
+  running = before;
 }
 
 void Grid::leave() {
@@ -170,7 +181,8 @@ void Grid::barrier(cclgen_cpu_site site, uintptr_t pc) { wait(State::at_barrier,
 // Barriers are told apart by their source lines, since the compiler may copy one.
 bool Grid::pass_barrier() {
   Thread* const end = threads_ + block_threads_;
-  const Thread& first = *std::find_if(threads_, end, [](const Thread& t) { return t.state == State::at_barrier; });
+  const Thread& first =
+      *std::find_if(threads_, end, [](const Thread& t) { return t.state == State::at_barrier; });
   const auto with_first = [&](const Thread& thread) {
     return thread.state == State::at_barrier && thread.site.line == first.site.line &&
            (thread.site.file == first.site.file || std::strcmp(thread.site.file, first.site.file) == 0);

@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // A running kernel. Its blocks run one after another, and the threads of a block are fibers.
 #pragma once
@@ -35,7 +35,7 @@ struct Thread {
   cclgen_cpu_site site;  // where it waits
   uintptr_t pc;
   struct {
-    uint64_t mask;   // the lanes that take part; 0 in HIP, where those are the ones that come
+    uint64_t mask;    // the lanes that take part; 0 in HIP, where those are the ones that come
     unsigned source;  // a lane
     uint64_t value, result;
   } shuffle;
@@ -58,7 +58,9 @@ class Grid {
  private:
   struct Span {
     uintptr_t start = 0, bytes = 0;
-    bool holds(uintptr_t address, size_t n) const { return address - start < bytes && n <= bytes - (address - start); }
+    bool holds(uintptr_t address, size_t n) const {
+      return address - start < bytes && n <= bytes - (address - start);
+    }
   };
   struct SharedUse {
     uint64_t epoch;
@@ -91,7 +93,8 @@ class Grid {
   Footprint* footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
   bool access_outside_arena(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
   bool access_shared(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
-  bool report_race(const Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc, Rival rival);
+  bool report_race(const Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc,
+                   Rival rival);
 
   const cclgen_check_kernel& kernel_;
   const Place& launch_;
@@ -104,8 +107,8 @@ class Grid {
   Moment now_;
   bool stopped_ = false;
 
-  unsigned accesses_ = 0;
-  size_t race_budget_ = 2048;  // pages, which bounds the memory for kernel-race to 64 MiB
+  unsigned accesses_left_ = 0;  // in the running thread's turn
+  size_t race_budget_ = 2048;   // pages, which bounds the memory for kernel-race to 64 MiB
   std::deque<Footprint> footprints_;
   Footprint* recent_[128] = {};  // by a hash of the pc
   std::vector<Span> constants_;

@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // What generated code calls: the functions behind include/cclgen_check_kernel.h, and the callbacks of
 // the compiler's thread and undefined-behaviour instrumentation, whose own libraries are not linked.
@@ -44,8 +44,8 @@ __attribute__((noinline)) void host_access(uintptr_t address, size_t bytes, bool
     return;
   }
   report("host-touches-device",
-         format("host code %s a block of %s; only kernels, copies and collectives can", write ? "writes" : "reads",
-                describe(*owner).c_str()),
+         format("host code %s a block of %s; only kernels, copies and collectives can",
+                write ? "writes" : "reads", describe(*owner).c_str()),
          {place, owner->made});
 }
 
@@ -70,7 +70,8 @@ inline void access(const volatile void* pointer, size_t bytes, Use use, uintptr_
 }
 
 Grid* kernel_only(const char* what, uintptr_t pc) {
-  if (!running) report("invalid-call", format("host code calls %s, which is for kernels", what), {host_place(what, pc)});
+  if (!running)
+    report("invalid-call", format("host code calls %s, which is for kernels", what), {host_place(what, pc)});
   return running;
 }
 
@@ -120,18 +121,18 @@ void __tsan_func_entry(void* return_address) {
   if (calls.depth < Calls::capacity) calls.returns[calls.depth] = reinterpret_cast<uintptr_t>(return_address);
   ++calls.depth;
   if (grid && static_cast<char*>(__builtin_frame_address(0)) < grid->thread().stack + stack_headroom) {
-    fault("launch-limits", "a thread has more than %lld KiB of local memory", (stack_bytes - stack_headroom) >> 10,
-          CALLER);
+    fault("launch-limits", "a thread has more than %lld KiB of local memory",
+          (stack_bytes - stack_headroom) >> 10, CALLER);
   }
 }
 
 void __tsan_func_exit() { --(running ? running->thread().calls : host_calls).depth; }
 
 // The compiler picks these for accesses whose type is aligned to their size, or to 8 bytes if that is less.
-#define SIZED_ACCESSES(bytes)                                                                        \
-  void __tsan_read##bytes(void* at) { access(at, bytes, Use::read, CALLER, std::min(bytes, 8)); }    \
-  void __tsan_write##bytes(void* at) { access(at, bytes, Use::write, CALLER, std::min(bytes, 8)); }  \
-  void __tsan_unaligned_read##bytes(void* at) { access(at, bytes, Use::read, CALLER); }              \
+#define SIZED_ACCESSES(bytes)                                                                       \
+  void __tsan_read##bytes(void* at) { access(at, bytes, Use::read, CALLER, std::min(bytes, 8)); }   \
+  void __tsan_write##bytes(void* at) { access(at, bytes, Use::write, CALLER, std::min(bytes, 8)); } \
+  void __tsan_unaligned_read##bytes(void* at) { access(at, bytes, Use::read, CALLER); }             \
   void __tsan_unaligned_write##bytes(void* at) { access(at, bytes, Use::write, CALLER); }
 SIZED_ACCESSES(1)
 SIZED_ACCESSES(2)
@@ -150,7 +151,8 @@ void* __tsan_memmove(void* to, const void* from, size_t bytes) {
   return std::memmove(to, from, bytes);
 }
 
-void* __tsan_memcpy(void* to, const void* from, size_t bytes) noexcept __attribute__((alias("__tsan_memmove")));
+void* __tsan_memcpy(void* to, const void* from, size_t bytes) noexcept
+    __attribute__((alias("__tsan_memmove")));
 
 void* __tsan_memset(void* to, int byte, size_t bytes) {
   access(to, bytes, Use::write, CALLER);
@@ -158,35 +160,35 @@ void* __tsan_memset(void* to, int byte, size_t bytes) {
 }
 
 // The instrumentation replaces the atomics of host code, so these must do the work.
-#define ATOMIC_UPDATE(bits, name, built_in)                                                     \
+#define ATOMIC_UPDATE(bits, name, built_in)                                                    \
   uint##bits##_t __tsan_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t value, int) { \
-    access(at, sizeof *at, Use::atomic, CALLER);                                                \
-    return built_in(at, value, __ATOMIC_SEQ_CST);                                               \
+    access(at, sizeof *at, Use::atomic, CALLER);                                               \
+    return built_in(at, value, __ATOMIC_SEQ_CST);                                              \
   }
-#define ATOMIC_COMPARE(bits, name)                                                                     \
-  int __tsan_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t* expected, uint##bits##_t value, \
-                                   int, int) {                                                         \
-    access(at, sizeof *at, Use::atomic, CALLER);                                                       \
-    return __atomic_compare_exchange_n(at, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST); \
+#define ATOMIC_COMPARE(bits, name)                                                                          \
+  int __tsan_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t* expected, uint##bits##_t value, int, \
+                                   int) {                                                                   \
+    access(at, sizeof *at, Use::atomic, CALLER);                                                            \
+    return __atomic_compare_exchange_n(at, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);     \
   }
-#define ATOMICS(bits)                                                                                \
-  uint##bits##_t __tsan_atomic##bits##_load(uint##bits##_t* at, int) {                               \
-    access(at, sizeof *at, Use::read, CALLER);                                                       \
-    return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                                    \
-  }                                                                                                  \
-  uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(uint##bits##_t* at, uint##bits##_t old,  \
-                                                            uint##bits##_t value, int, int) {        \
-    access(at, sizeof *at, Use::atomic, CALLER);                                                     \
-    return __sync_val_compare_and_swap(at, old, value);                                              \
-  }                                                                                                  \
-  ATOMIC_UPDATE(bits, store, __atomic_exchange_n)                                                    \
-  ATOMIC_UPDATE(bits, exchange, __atomic_exchange_n)                                                 \
-  ATOMIC_UPDATE(bits, fetch_add, __atomic_fetch_add)                                                 \
-  ATOMIC_UPDATE(bits, fetch_sub, __atomic_fetch_sub)                                                 \
-  ATOMIC_UPDATE(bits, fetch_and, __atomic_fetch_and)                                                 \
-  ATOMIC_UPDATE(bits, fetch_or, __atomic_fetch_or)                                                   \
-  ATOMIC_UPDATE(bits, fetch_xor, __atomic_fetch_xor)                                                 \
-  ATOMIC_COMPARE(bits, compare_exchange_strong)                                                      \
+#define ATOMICS(bits)                                                                               \
+  uint##bits##_t __tsan_atomic##bits##_load(uint##bits##_t* at, int) {                              \
+    access(at, sizeof *at, Use::read, CALLER);                                                      \
+    return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                                   \
+  }                                                                                                 \
+  uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(uint##bits##_t* at, uint##bits##_t old, \
+                                                            uint##bits##_t value, int, int) {       \
+    access(at, sizeof *at, Use::atomic, CALLER);                                                    \
+    return __sync_val_compare_and_swap(at, old, value);                                             \
+  }                                                                                                 \
+  ATOMIC_UPDATE(bits, store, __atomic_exchange_n)                                                   \
+  ATOMIC_UPDATE(bits, exchange, __atomic_exchange_n)                                                \
+  ATOMIC_UPDATE(bits, fetch_add, __atomic_fetch_add)                                                \
+  ATOMIC_UPDATE(bits, fetch_sub, __atomic_fetch_sub)                                                \
+  ATOMIC_UPDATE(bits, fetch_and, __atomic_fetch_and)                                                \
+  ATOMIC_UPDATE(bits, fetch_or, __atomic_fetch_or)                                                  \
+  ATOMIC_UPDATE(bits, fetch_xor, __atomic_fetch_xor)                                                \
+  ATOMIC_COMPARE(bits, compare_exchange_strong)                                                     \
   ATOMIC_COMPARE(bits, compare_exchange_weak)
 ATOMICS(8)
 ATOMICS(16)
@@ -208,7 +210,8 @@ void __ubsan_handle_type_mismatch_v1(const TypeMismatch* data, uintptr_t) {
 }
 
 void __ubsan_handle_out_of_bounds(const void*, uintptr_t index) {
-  fault("out-of-bounds", "the index %lld is outside a shared or local array", static_cast<int>(index), CALLER);
+  fault("out-of-bounds", "the index %lld is outside a shared or local array", static_cast<int>(index),
+        CALLER);
 }
 
 }  // extern "C"

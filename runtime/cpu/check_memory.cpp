@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // Allocation, and the judgement of address ranges.
 #include <sys/mman.h>
@@ -34,7 +34,9 @@ struct Record {
   bool holds(uintptr_t address, size_t bytes) const {
     return address >= start() && address <= end() && bytes <= end() - address;
   }
-  bool usable_by(int device) const { return device < 0 || allocation->pinned || allocation->device == device; }
+  bool usable_by(int device) const {
+    return device < 0 || allocation->pinned || allocation->device == device;
+  }
 };
 
 class Arena {
@@ -42,7 +44,8 @@ class Arena {
   // The whole range is readable and writable, so faulty host code can go on after its report.
   Arena() {
     for (size_t bytes = size_t{1} << 45; bytes >= size_t{1} << 28; bytes /= 2) {
-      void* area = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      void* area =
+          mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
       if (area == MAP_FAILED) continue;
       madvise(area, bytes, MADV_NOHUGEPAGE);
       madvise(area, bytes, MADV_DONTDUMP);
@@ -214,9 +217,9 @@ std::shared_ptr<const Allocation> owner_of(uintptr_t address, size_t bytes, int 
            places);
     return nullptr;
   }
-  const std::string access = format("an access of %zu bytes at offset %lld of a block of %s", bytes,
-                                    static_cast<long long>(address - record->start()),
-                                    describe(*record->allocation).c_str());
+  const std::string access =
+      format("an access of %zu bytes at offset %lld of a block of %s", bytes,
+             static_cast<long long>(address - record->start()), describe(*record->allocation).c_str());
   const std::vector<Place> all = with_history(places, *record);
   if (record->freed) {
     report("use-after-free", access + " comes after the block was freed", all);

@@ -1,4 +1,4 @@
-//go:build cclgen_check
+// go:build cclgen_check
 
 // Shuffles. A lane waits until no lane of its warp can run, and then trades with those that came too.
 #include "check_grid.h"
@@ -12,16 +12,19 @@ uint64_t first_lanes(unsigned count) { return ~uint64_t{0} >> (64 - count); }
 
 }  // namespace
 
-bool Grid::shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, cclgen_cpu_site site, uintptr_t pc) {
+bool Grid::shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, cclgen_cpu_site site,
+                   uintptr_t pc) {
   const int lane = thread_->number & (kernel_.warp_size - 1);
   if (width < 1 || width > kernel_.warp_size || (width & (width - 1)) != 0) {
-    return fault("bad-shuffle",
-                 format("a shuffle's width is %d, but must be a power of two up to %d", width, kernel_.warp_size),
-                 "shuffle", pc);
+    return fault(
+        "bad-shuffle",
+        format("a shuffle's width is %d, but must be a power of two up to %d", width, kernel_.warp_size),
+        "shuffle", pc);
   }
   if (kernel_.warp_size == 32 && !(mask >> lane & 1)) {
     return fault("bad-shuffle",
-                 format("lane %d is not in its shuffle's mask 0x%08x", lane, static_cast<unsigned>(mask)), "shuffle", pc);
+                 format("lane %d is not in its shuffle's mask 0x%08x", lane, static_cast<unsigned>(mask)),
+                 "shuffle", pc);
   }
   // A lane may read from an earlier group of `width` lanes, but gets its own value for a later one.
   const unsigned source = lane ^ lane_mask, group_end = (lane | (width - 1)) + 1;
@@ -35,7 +38,8 @@ bool Grid::shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, ccl
 uint64_t Grid::partners(const Thread* lanes, unsigned count, unsigned lane) const {
   const Thread& one = lanes[lane];
   uint64_t found = 0;
-  for (uint64_t left = (one.shuffle.mask ? one.shuffle.mask : ~uint64_t{0}) & first_lanes(count); left; left &= left - 1) {
+  for (uint64_t left = (one.shuffle.mask ? one.shuffle.mask : ~uint64_t{0}) & first_lanes(count); left;
+       left &= left - 1) {
     const Thread& other = lanes[__builtin_ctzll(left)];
     if (other.state == State::at_shuffle && other.shuffle.mask == one.shuffle.mask &&
         (one.shuffle.mask || other.site.line == one.site.line)) {
@@ -79,9 +83,10 @@ void Grid::report_shuffle(const Thread* lanes, unsigned count, unsigned lane) co
   if (other < count) places.push_back(waiting_place(lanes[other]));
   places.push_back(launch_);
   report("bad-shuffle",
-         absent ? format("lane %u is in a shuffle's mask 0x%08x, but does not come to a shuffle with that mask",
-                         other, static_cast<unsigned>(mask))
-                : format("lane %u reads from lane %u, which takes no part in the shuffle", lane, other),
+         absent
+             ? format("lane %u is in a shuffle's mask 0x%08x, but does not come to a shuffle with that mask",
+                      other, static_cast<unsigned>(mask))
+             : format("lane %u reads from lane %u, which takes no part in the shuffle", lane, other),
          std::move(places));
 }
 

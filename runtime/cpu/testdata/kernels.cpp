@@ -63,6 +63,18 @@ __global__ void reverse(int* values, bool barrier) {
   values[threadIdx.x] = value + 1;
 }
 
+// The writer is itself a reader, and may be the first or the last.
+__global__ void read_then_write(int* value, unsigned writer) {
+  const int seen = SHUFFLE(3u, *value, 1, 2);
+  if (threadIdx.x == writer) *value = seen + 1;
+}
+
+__global__ void add_up(int* to, const int* from, int times) {
+  for (int i = 0; i < times + id(); ++i) to[id()] += from[i];
+  const int others = SHUFFLE(~0u, to[id()], 1);
+  to[id()] = others;
+}
+
 __global__ void sum_rows(const int* rows, int* sums, int dropped_barrier) {
   __shared__ int of_warp[8];
   for (int row = blockIdx.x; row < 4; row += gridDim.x) {

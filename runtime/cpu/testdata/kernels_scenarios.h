@@ -59,6 +59,11 @@ const Scenario scenarios[] = {
 
     {"a thread leaves before a barrier", "divergent-barrier", [] { run(leave_early, 1, 128); }},
     {"two barriers", "divergent-barrier", [] { run(two_barriers, 1, 128); }},
+    {"lanes take many turns to reach a shuffle", "none", [] {
+       run(fill, 1, 128, pinned, 0);
+       run(add_up, 2, 64, pinned, data, 300);
+       for (int i = 0; i < 128; ++i) expect(pinned[i] == 300 + (i ^ 1));
+     }},
     {"rows of a warp diverge", "none", [] {
        run(uneven_rows, 1, dim3(8, 4), pinned);
        expect(pinned[2] == 2 && pinned[8 + 2] == 5 && pinned[24 + 2] == 20);
@@ -70,6 +75,8 @@ const Scenario scenarios[] = {
 
     {"threads write one word", "kernel-race", [] { run(write_first, 1, 2, data); }},
     {"blocks write one word", "kernel-race", [] { run(write_first, 2, 1, data); }},
+    {"the first reader writes", "kernel-race", [] { run(read_then_write, 1, 2, data, 0); }},
+    {"the second reader writes", "kernel-race", [] { run(read_then_write, 1, 2, data, 1); }},
     {"a shift in place", "kernel-race", [] { run(copy, 1, 64, data, data + 1); }},
     {"a reversal in place", "kernel-race", [] { run(reverse, 1, 128, data, false); }},
     {"a reversal with a barrier", "none", [] { run(reverse, 1, 128, data, true); }},
