@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // The judgement of each access that a kernel makes outside its own stack.
 #include <link.h>

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // The address range that holds all device and pinned memory. Allocations lie far apart in it, so a
 // stray address almost never belongs to another one.

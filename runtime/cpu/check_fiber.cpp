@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 #include "check_fiber.h"
 

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Stacks that one system thread switches between.
 #pragma once

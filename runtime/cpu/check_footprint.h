@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // What one launch has read and written of an allocation, and which of its threads did.
 #pragma once

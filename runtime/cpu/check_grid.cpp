@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // The order in which blocks, warps and threads run, and the barriers between them.
 #include "check_grid.h"

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // A running kernel. Its blocks run one after another, and the threads of a block are fibers.
 #pragma once

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // What generated code calls: the functions behind include/cclgen_check_kernel.h, and the callbacks of
 // the compiler's thread and undefined-behaviour instrumentation, whose own libraries are not linked.

@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // The vendors' limits on the shape of a launch.
 #include "check_memory.h"

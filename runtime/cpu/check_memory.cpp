@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Allocation, and the judgement of address ranges.
 #include <sys/mman.h>

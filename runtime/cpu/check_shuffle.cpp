@@ -1,4 +1,4 @@
-// go:build cclgen_check
+//go:build cclgen_check
 
 // Shuffles. A lane waits until no lane of its warp can run, and then trades with those that came too.
 #include "check_grid.h"
