@@ -91,20 +91,19 @@ func (c *checker) finish(cause error) error {
 	return c.findings()
 }
 
-// arrive tells the device that a rank waits for all the others. The last to arrive resumes them all:
-// if each resumed itself, one that is slow to wake would look like part of a deadlock.
+// arrive tells the device that a rank waits for all the others. The device counts each rank's
+// waits, so the last to arrive is announced too, and then resumes them all.
 func (c *checker) arrive(rank int, what *C.char) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if len(c.waiting) == c.ranks-1 {
+	c.waiting[rank] = struct{}{}
+	C.cclgen_check_host_waits(C.int(rank), what)
+	if len(c.waiting) == c.ranks {
 		for other := range c.waiting {
 			C.cclgen_check_host_resumes(C.int(other))
 		}
 		clear(c.waiting)
-		return
 	}
-	c.waiting[rank] = struct{}{}
-	C.cclgen_check_host_waits(C.int(rank), what)
 }
 
 // resume ends a wait that was aborted.
