@@ -64,7 +64,7 @@ var resourceFaults = []fault{
 }
 
 var groupFaults = []fault{
-	{name: "no group end", rules: "group", blames: blames(`ncclGroupStart`), edits: edits(dropping(groupEnd))},
+	{name: "no group end", rules: "group", blames: blames(`ncclSend|ncclRecv`), edits: edits(dropping(groupEnd))},
 	{name: "a group end too many", rules: "group", blames: blames(`ncclGroupEnd`),
 		edits: edits(adding(groupStart, "CHECK(ncclGroupEnd());"))},
 }
