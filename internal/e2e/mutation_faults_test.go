@@ -45,10 +45,10 @@ var synchronisation = []fault{
 const anySynchronisation = `StreamWaitEvent\(|EventRecord\(|Synchronize\(|__syncthreads\(|[\s>]wait\((\w+_stream|schedule->last)`
 
 var resourceFaults = []fault{
-	{name: "a stream on every call", rules: "recreated", blames: blames(`\w`),
+	{name: "a stream on every call", rules: "recreated", blames: blames(`cudaStreamCreate`),
 		edits: edits(adding(firstStep, "cudaStream_t extra; CHECK(cudaStreamCreateWithFlags(&extra, cudaStreamNonBlocking)); "+
 			"CHECK(cudaStreamDestroy(extra));"))},
-	{name: "a communicator on every call", rules: "recreated", blames: blames(`\w`),
+	{name: "a communicator on every call", rules: "recreated", blames: blames(`ncclCommSplit`),
 		edits: edits(adding(firstStep, "ncclComm_t extra; CHECK(ncclCommSplit(everyone.comm, 0, 0, &extra, nullptr)); "+
 			"CHECK(ncclCommDestroy(extra));"))},
 	{name: "a switch of device", only: "on_rank(1)", rules: "device-switch", blames: blames(`cudaSetDevice`),
@@ -158,7 +158,7 @@ var normFaults = []fault{
 		edits: edits(changing(`ncclAllGather\((d_normed_edges)`, "d_normed_all_edges + 1"))},
 	{name: "a skipped split", only: "on_rank(1)", rules: "skipped-split", blames: blames("ncclCommSplit"),
 		edits: edits(dropping(`(CHECK\(ncclCommSplit)`))},
-	// On 3 ranks the first holds two whole groups, and the others share one.
+	// On 3 ranks the first holds a whole group, and the others share one.
 	{name: "a rank without a colour skips the split", only: "colors[everyone.rank] == NCCL_SPLIT_NOCOLOR",
 		flags: on("3", "batch=2 channels=4 pixels=9 groups=2"), rules: "skipped-split", blames: blames("ncclCommSplit"),
 		edits: edits(dropping(`(CHECK\(ncclCommSplit)`))},
