@@ -46,7 +46,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		UsageText: "cclgen COMMAND RECIPE [flags]",
 		Description: "Example:\n\n   cclgen run recipes/moe.yaml --ranks 4\n\n" +
 			"Exit codes: 0 pass; 1 a wrong result or a hang; 2 a bad recipe, input or flag; 3 the environment.",
-		Commands:       []*cli.Command{genCommand(), buildCommand(), runCommand()},
+		Commands:       []*cli.Command{genCommand(), buildCommand(), runCommand(), explainCommand()},
 		Writer:         stdout,
 		ErrWriter:      stderr,
 		Action:         noCommand,

@@ -78,11 +78,15 @@ func runFlags() []cli.Flag {
 	return flags
 }
 
-// harnessArgs returns the run flags that were given.
+// harnessArgs returns the run flags that were given, of those that the command has.
 func harnessArgs(c *cli.Context) []string {
 	var args []string
 	for _, spec := range options.Run {
-		for _, value := range c.Generic(spec.Name).(*flagValues).given {
+		values, ok := c.Generic(spec.Name).(*flagValues)
+		if !ok {
+			continue
+		}
+		for _, value := range values.given {
 			args = append(args, "--"+spec.Name+"="+value)
 		}
 	}

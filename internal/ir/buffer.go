@@ -12,6 +12,18 @@ const (
 	EdgeRecord    program.DType = "Edge"
 )
 
+// ElementBytes is the size of a dtype or a record.
+func ElementBytes(dtype program.DType) int64 {
+	switch dtype {
+	case MomentsRecord:
+		return 24
+	case EdgeRecord:
+		return 32
+	default:
+		return dtype.Bytes()
+	}
+}
+
 // Buffer is a dense, row-major array on the device. Exactly one op writes it, but for the tables of
 // a route, which are filled in stages.
 type Buffer struct {

@@ -151,3 +151,18 @@ func present(list accesses) []*Access {
 	}
 	return found
 }
+
+// FusedSteps returns the other steps that op computes along with its own.
+func FusedSteps(op Op) []string {
+	var steps []string
+	values, _, _ := op.operands()
+	for _, value := range values {
+		Walk(*value, func(e Expr) {
+			if named, ok := e.(*Named); ok && named.Name != op.Info().Step && !slices.Contains(steps, named.Name) {
+				steps = append(steps, named.Name)
+			}
+		})
+	}
+	slices.Reverse(steps)
+	return steps
+}

@@ -15,7 +15,6 @@ type kernel struct {
 	accesses []*ir.Access
 	counted  map[*ir.Axis]bool // axes whose own position is needed, so that they join no other
 	norm     *ir.Norm
-	steps    []string // those fused in
 
 	names     ir.Names
 	arguments []argument
@@ -238,7 +237,7 @@ func argumentOrder(a argument) int {
 
 // about says what a kernel writes, and which steps it computes.
 func (k *kernel) about(op ir.Op, out *ir.Buffer) string {
-	return fmt.Sprintf("Writes %s. Steps: %s.", describe(out), strings.Join(appendNew(k.steps, op.Info().Step), ", "))
+	return fmt.Sprintf("Writes %s. Steps: %s.", describe(out), strings.Join(append(ir.FusedSteps(op), op.Info().Step), ", "))
 }
 
 func describe(buffer *ir.Buffer) string {

@@ -22,7 +22,6 @@ func (k *kernel) value(e ir.Expr, at *scope) string {
 	case *ir.Named:
 		home := k.home(e)
 		text := k.value(e.Value, home)
-		k.steps = appendNew(k.steps, e.Name)
 		if _, renamed := e.Value.(*ir.Named); renamed || isVariable(text) {
 			return text
 		}

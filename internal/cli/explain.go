@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cclgen/cclgen/internal/atomicfile"
+	"github.com/cclgen/cclgen/internal/compile"
+	"github.com/cclgen/cclgen/internal/explain"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+)
+
+const (
+	explainedRanks = 2
+	drawingMarker  = "<!-- Drawn by cclgen explain. -->\n"
+)
+
+func explainCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "explain",
+		Usage:     "show what a recipe compiles to, and its traffic and memory, without running it",
+		UsageText: "cclgen explain RECIPE [--ranks N] [--size NAME=VALUE] [--svg FILE]",
+		Description: "Needs no compiler, and takes sizes that would not fit on this machine. Example:\n\n" +
+			"   cclgen explain recipes/moe.yaml --ranks 64 --size experts=256 --svg moe.svg",
+		Flags: []cli.Flag{
+			newFlag(options.Flag{Name: "ranks", Value: "N", Usage: fmt.Sprintf("number of ranks (default: %d)", explainedRanks)}),
+			newFlag(options.Flag{Name: "size", Value: "NAME=VALUE", Usage: "set a size of the recipe", Repeat: true}),
+			newFlag(options.Flag{Name: "svg", Value: "FILE", Usage: "also draw the schedule"}),
+			newFlag(options.Flag{Name: "json", Usage: "print one JSON object"}),
+		},
+		Action: explainRecipe,
+	}
+}
+
+func explainRecipe(c *cli.Context) error {
+	opts, err := options.Parse(harnessArgs(c))
+	if err != nil {
+		return err
+	}
+	p, err := loadRecipe(c)
+	if err != nil {
+		return err
+	}
+	if opts.Ranks == options.Auto {
+		opts.Ranks = explainedRanks
+	}
+	binding, err := p.Bind(opts.Ranks, opts.Sizes)
+	if err != nil {
+		return err
+	}
+	plan, err := compile.Compile(p)
+	if err != nil {
+		return err
+	}
+	explanation := explain.Of(plan, binding)
+	if path := c.String("svg"); path != "" {
+		if err := draw(explanation, path); err != nil {
+			return err
+		}
+	}
+	if opts.JSON {
+		return json.NewEncoder(c.App.Writer).Encode(explanation)
+	}
+	_, err = io.WriteString(c.App.Writer, explanation.Text())
+	return err
+}
+
+func draw(explanation *explain.Explanation, path string) error {
+	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) && !isDrawing(path, info) {
+		return fmt.Errorf("--svg %s: it exists, and cclgen did not draw it; move it, or choose another name", path)
+	}
+	drawing, err := explanation.SVG()
+	if err != nil {
+		return err
+	}
+	file, err := atomicfile.Stage(path, append([]byte(drawingMarker), drawing...), 0o666)
+	if err != nil {
+		return environmentError(err)
+	}
+	defer file.Discard()
+	return file.Commit()
+}
+
+func isDrawing(path string, info os.FileInfo) bool {
+	if !info.Mode().IsRegular() {
+		return false
+	}
+	text, err := os.ReadFile(path)
+	return err == nil && bytes.HasPrefix(text, []byte(drawingMarker))
+}

@@ -1,0 +1,269 @@
+// Package explain describes a plan at given sizes, for the author of a recipe. It runs nothing.
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/ir"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// Explanation is what a recipe compiles to. Bytes are those of the rank that has the most.
+type Explanation struct {
+	Recipe string           `json:"recipe"`
+	Ranks  int              `json:"ranks"`
+	Sizes  map[string]int64 `json:"sizes"`
+	Steps  []Step           `json:"steps"`
+	Work   []Work           `json:"schedule"`
+	Notes  []Note           `json:"notes"`
+
+	WireBytes float64 `json:"wire_bytes"` // sent in one call
+	Memory    Memory  `json:"memory_bytes"`
+
+	sizeNames []string
+	routed    bool // some figures assume uniform routing
+}
+
+// Step is an input or a step of the recipe.
+type Step struct {
+	Name   string   `json:"name"`
+	DType  string   `json:"dtype"`
+	Axes   []string `json:"axes"`
+	Shape  []int64  `json:"shape"`
+	Layout string   `json:"layout"`
+	Fate   string   `json:"fate"` // what the compiler made of it
+}
+
+// Work is one op of the schedule. Ops are numbered from 1, in order of issue.
+type Work struct {
+	Number    int     `json:"number"`
+	Stream    string  `json:"stream"`
+	Step      string  `json:"step"`
+	What      string  `json:"what"`
+	Chunks    int64   `json:"chunks"`
+	WaitsFor  int     `json:"waits_for,omitempty"` // the op of the other stream whose event it waits for
+	PerChunk  bool    `json:"waits_per_chunk,omitempty"`
+	HostWaits bool    `json:"host_waits,omitempty"`
+	WireBytes float64 `json:"wire_bytes,omitempty"`
+
+	stage int
+}
+
+// Note is a choice of the compiler that may surprise.
+type Note struct {
+	Step string `json:"step"`
+	Text string `json:"text"`
+}
+
+// Memory is one rank's device memory. An output that can be in place is counted as such.
+type Memory struct {
+	Inputs    float64 `json:"inputs"`
+	Outputs   float64 `json:"outputs"`
+	Workspace float64 `json:"workspace"`
+	Total     float64 `json:"total"`
+}
+
+// Of explains plan under a binding of its sizes.
+func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
+	e := &Explanation{Recipe: plan.Program.Name, Ranks: binding.Ranks, Sizes: map[string]int64{}, Notes: []Note{}}
+	for _, size := range plan.Program.Sizes {
+		e.Sizes[size.Name] = binding.Sizes[size.Name]
+		e.sizeNames = append(e.sizeNames, size.Name)
+	}
+	for _, note := range plan.Notes {
+		e.Notes = append(e.Notes, Note(note))
+	}
+	e.addSteps(plan, binding)
+	e.addWork(plan, newRank(binding, 0))
+	for index := range binding.Ranks {
+		r, sent := newRank(binding, index), 0.0
+		for i, op := range plan.Ops {
+			bytes := r.wireBytes(op)
+			e.Work[i].WireBytes, sent = max(e.Work[i].WireBytes, bytes), sent+bytes
+		}
+		e.WireBytes = max(e.WireBytes, sent)
+		if memory := r.memory(plan); memory.Total >= e.Memory.Total {
+			e.Memory = memory
+		}
+	}
+	return e
+}
+
+func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
+	own, hosts := map[string][]string{}, map[string][]string{}
+	for i, op := range plan.Ops {
+		number := fmt.Sprintf("#%d", i+1)
+		own[op.Info().Step] = append(own[op.Info().Step], number)
+		for _, step := range ir.FusedSteps(op) {
+			hosts[step] = append(hosts[step], number)
+		}
+	}
+	manifest, needed := plan.Manifest(), neededValues(plan.Program)
+	for id, value := range plan.Program.Values {
+		var fate []string
+		switch {
+		case slices.Contains(manifest.Consumed, value.Name):
+			fate = append(fate, "input, consumed")
+		case value.Op == program.OpInput:
+			fate = append(fate, "input")
+		case !needed[id]:
+			fate = append(fate, "dropped: no output needs it")
+		case own[value.Name] == nil && hosts[value.Name] == nil:
+			fate = append(fate, "no work: it names its operand")
+		}
+		if ops := own[value.Name]; ops != nil {
+			fate = append(fate, strings.Join(ops, " "))
+		}
+		if ops := hosts[value.Name]; ops != nil {
+			fate = append(fate, "fused into "+strings.Join(ops, " "))
+		}
+		for _, view := range manifest.Views {
+			if view.Output == value.Name {
+				fate = append(fate, "in place with "+view.Input)
+			}
+		}
+		step := Step{
+			Name: value.Name, DType: string(value.Type.DType), Axes: append([]string{}, value.Type.Axes...), Shape: []int64{},
+			Layout: describeLayout(value.Type.Layout), Fate: strings.Join(fate, ", "),
+		}
+		for _, axis := range step.Axes {
+			step.Shape = append(step.Shape, binding.Sizes[axis])
+		}
+		e.Steps = append(e.Steps, step)
+	}
+}
+
+func neededValues(p *program.Program) []bool {
+	needed := make([]bool, len(p.Values))
+	for _, output := range p.Outputs {
+		needed[output.Value] = true
+	}
+	for id, value := range slices.Backward(p.Values) {
+		for _, arg := range value.Args {
+			needed[arg] = needed[arg] || needed[id]
+		}
+	}
+	return needed
+}
+
+func describeLayout(layout program.Layout) string {
+	var parts []string
+	for _, split := range layout.Splits {
+		parts = append(parts, "split on "+split.Axis)
+	}
+	for _, partial := range layout.Partials {
+		parts = append(parts, "partial "+string(partial.Reduce))
+	}
+	if layout.Rows != nil {
+		parts = append(parts, "rows, among "+layout.Rows.Among)
+	}
+	if parts == nil {
+		return "whole"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (e *Explanation) addWork(plan *ir.Plan, r rank) {
+	var pending *ir.Event
+	for stage, s := range plan.Stages {
+		for _, instr := range s.Instrs {
+			switch instr := instr.(type) {
+			case ir.Wait:
+				pending = instr.Event
+			case ir.Op:
+				work := Work{Number: len(e.Work) + 1, Stream: "compute", Step: instr.Info().Step, What: describeOp(instr, r), Chunks: 1, stage: stage}
+				if instr.Stream() == ir.Comm {
+					work.Stream = "comm"
+				}
+				if s.Pipeline != nil {
+					work.Chunks = int64(r.scalar(s.Pipeline.Chunks))
+				}
+				if pending != nil {
+					work.WaitsFor = slices.Index(plan.Ops, pending.After) + 1
+					work.PerChunk = s.Pipeline != nil && s.Pipeline == pending.After.Info().Pipeline
+				}
+				_, work.HostWaits = instr.(*ir.ReadCounts)
+				e.routed = e.routed || work.HostWaits
+				e.Work, pending = append(e.Work, work), nil
+			}
+		}
+	}
+}
+
+func describeOp(op ir.Op, r rank) string {
+	switch op := op.(type) {
+	case *ir.Map:
+		return "kernel: " + describeMap(op) + fusing(op)
+	case *ir.Reduce:
+		if op.Norm != nil {
+			return "kernel: moments" + fusing(op)
+		}
+		return "kernel: " + string(op.Kind) + fusing(op)
+	case *ir.Gemm:
+		if slices.ContainsFunc(op.B.Axes(), func(a *ir.Axis) bool { return a.Kind == ir.Expert }) {
+			return fmt.Sprintf("grouped GEMM of %s", op.A.DType())
+		}
+		return fmt.Sprintf("GEMM of %s", op.A.DType())
+	case *ir.Collective:
+		return describeCollective(op, r)
+	case *ir.MergeEdges:
+		return "kernel: moments of shared groups"
+	case *ir.FinishNorm:
+		return "kernel: mean and scale"
+	case *ir.CountRows:
+		return "kernel: count rows"
+	case *ir.ReadCounts:
+		return "copy counts to the host"
+	case *ir.PlaceRows:
+		return "kernel: place rows"
+	case *ir.LabelRows:
+		return "kernel: each row's expert"
+	case *ir.Exchange:
+		if op.Home {
+			return fmt.Sprintf("send/recv of %s rows, home", op.In.DType())
+		}
+		return fmt.Sprintf("send/recv of %s rows", op.In.DType())
+	default:
+		return "kernel"
+	}
+}
+
+func fusing(op ir.Op) string {
+	if steps := ir.FusedSteps(op); len(steps) > 0 {
+		return ", with " + strings.Join(steps, ", ")
+	}
+	return ""
+}
+
+func describeCollective(op *ir.Collective, r rank) string {
+	in, out := op.In.Buffer, op.Out.Buffer
+	switch {
+	case op.Kind == ir.Stack && in.DType == ir.EdgeRecord:
+		return "all_gather of moments"
+	case op.Kind == ir.Stack:
+		return "all_gather of counts"
+	}
+	text := fmt.Sprintf("%s of %s", op.Kind, in.DType)
+	if out.Inside == in || in.Inside == out || out.Twin == in {
+		text += ", in place"
+	}
+	if op.Kind != ir.AllReduce && !r.isOneCall(op) {
+		text += ", by send/recv"
+	}
+	return text
+}
+
+func describeMap(op *ir.Map) string {
+	what := "elementwise"
+	if len(op.Out.Buffer.Dims) > 0 && op.Out.Buffer.Dims[0].Kind == ir.Sent {
+		what = "pack rows"
+	}
+	ir.Walk(op.Value, func(e ir.Expr) {
+		if fold, ok := e.(*ir.Fold); ok {
+			what = string(fold.Kind)
+		}
+	})
+	return what
+}

@@ -1,0 +1,96 @@
+package explain
+
+import (
+	"encoding/xml"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/compile"
+)
+
+const mib = 1 << 20
+
+func explained(t testing.TB, recipe string, ranks int, sizes map[string]int64) *Explanation {
+	t.Helper()
+	p, err := check.Load(filepath.Join("../..", recipe))
+	require.NoError(t, err)
+	plan, err := compile.Compile(p)
+	require.NoError(t, err)
+	binding, err := p.Bind(ranks, sizes)
+	require.NoError(t, err)
+	return Of(plan, binding)
+}
+
+func TestReduceScatter(t *testing.T) {
+	even := explained(t, "recipes/reduce_scatter.yaml", 4, nil)
+	assert.EqualValues(t, 48*mib, even.WireBytes)
+	assert.Equal(t, Memory{Inputs: 64 * mib, Total: 64 * mib}, even.Memory)
+	assert.Equal(t, "reduce_scatter of f32, in place", even.Work[0].What)
+
+	// Blocks of 4, 3 and 3: the first rank stages two terms of its 4, and the last sends 7.
+	uneven := explained(t, "recipes/reduce_scatter.yaml", 3, map[string]int64{"n": 10})
+	assert.EqualValues(t, 7*4, uneven.WireBytes)
+	assert.EqualValues(t, 2*4*4, uneven.Memory.Workspace)
+	assert.Contains(t, uneven.Work[0].What, "by send/recv")
+}
+
+func TestMoETraffic(t *testing.T) {
+	// Each rank sends 512 rows of 1024, three quarters of them to others: bf16 out and f32 back.
+	const counts = 3 * (16 + 2) * 8
+	assert.EqualValues(t, 384*1024*(2+4)+counts, explained(t, "recipes/moe.yaml", 4, nil).WireBytes)
+}
+
+func TestOnlyRanksThatShareAGroupSend(t *testing.T) {
+	assert.Zero(t, explained(t, "recipes/groupnorm.yaml", 2, nil).WireBytes)
+	const edges = 8 * 2 * 32 // two records for each item of the batch
+	assert.EqualValues(t, edges, explained(t, "recipes/groupnorm.yaml", 4, nil).WireBytes)
+	assert.EqualValues(t, 127*edges, explained(t, "recipes/groupnorm.yaml", 1024, nil).WireBytes)
+}
+
+func TestTextSaysWhatFusedAndWhatWasStaged(t *testing.T) {
+	assert.Regexp(t, `normed +f32 +\[batch=8, channels=256, pixels=4096\] +split on channels +#1 #2 #3 #4, fused into #5\n`,
+		explained(t, "recipes/groupnorm.yaml", 4, nil).Text())
+	assert.Contains(t, explained(t, "testdata/cases/reduce_scatter_bf16/recipe.yaml", 4, nil).Text(),
+		"out: in_place is staged: bf16 is reduced in f32")
+	assert.Regexp(t, `#2 +comm +total +reduce_scatter of f32, in place +4 +waits for its chunk of #1 +3.9 KiB`,
+		explained(t, "testdata/cases/gemm_reduce_scatter/recipe.yaml", 2, nil).Text())
+}
+
+func TestDrawingPutsAChunksCollectiveBesideTheNextGemm(t *testing.T) {
+	boxes, arrows, _ := explained(t, "testdata/cases/gemm_reduce_scatter/recipe.yaml", 2, nil).layOut()
+	rows := map[string]int{}
+	for _, b := range boxes {
+		rows[b.Title] = b.row
+	}
+	assert.Equal(t, 1, rows["#1 part, chunk 2 of 4"])
+	assert.Equal(t, 1, rows["#2 total, chunk 1 of 4"])
+	assert.Len(t, arrows, 8)
+}
+
+func TestEveryAwkwardRecipeIsExplainedAndDrawn(t *testing.T) {
+	paths, err := filepath.Glob("../../testdata/recipes/*.yaml")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		for _, ranks := range []int{1, 3, 64} {
+			e := explained(t, "testdata/recipes/"+filepath.Base(path), ranks, nil)
+			assert.NotContains(t, e.Text(), "NaN ", path)
+			assert.Positive(t, e.Memory.Total, path)
+			e.Recipe = "</text><script>"
+			drawing, err := e.SVG()
+			require.NoError(t, err)
+			assert.NoError(t, xml.Unmarshal(drawing, new(struct{})), path)
+			assert.NotContains(t, string(drawing), "<script>")
+		}
+	}
+}
+
+func BenchmarkExplain1024Ranks(b *testing.B) {
+	for b.Loop() {
+		explained(b, "recipes/groupnorm.yaml", 1024, map[string]int64{"channels": 4096, "groups": 1})
+	}
+}

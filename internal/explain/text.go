@@ -1,0 +1,105 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+)
+
+// Text returns the explanation as tables.
+func (e *Explanation) Text() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s\n\n", e.title())
+
+	steps := [][]string{{"step", "dtype", "shape", "layout", "becomes"}}
+	for _, step := range e.Steps {
+		axes := make([]string, len(step.Axes))
+		for i, axis := range step.Axes {
+			axes[i] = fmt.Sprintf("%s=%d", axis, step.Shape[i])
+		}
+		steps = append(steps, []string{step.Name, step.DType, "[" + strings.Join(axes, ", ") + "]", step.Layout, step.Fate})
+	}
+	writeTable(&out, steps)
+
+	schedule := [][]string{{"op", "stream", "step", "work", "chunks", "events", "sends"}}
+	for _, work := range e.Work {
+		row := []string{fmt.Sprintf("#%d", work.Number), work.Stream, work.Step, work.What, "", work.ordering(), ""}
+		if work.Chunks > 1 {
+			row[4] = fmt.Sprint(work.Chunks)
+		}
+		if work.WireBytes > 0 {
+			row[6] = formatBytes(work.WireBytes)
+		}
+		schedule = append(schedule, row)
+	}
+	writeTable(&out, schedule)
+
+	for _, line := range e.summary() {
+		fmt.Fprintln(&out, line)
+	}
+	return out.String()
+}
+
+func (e *Explanation) title() string {
+	title := fmt.Sprintf("%s on %d ranks:", e.Recipe, e.Ranks)
+	if e.Ranks == 1 {
+		title = e.Recipe + " on 1 rank:"
+	}
+	for _, name := range e.sizeNames {
+		title += fmt.Sprintf(" %s=%d", name, e.Sizes[name])
+	}
+	return title
+}
+
+func (w Work) ordering() string {
+	var parts []string
+	switch {
+	case w.PerChunk:
+		parts = append(parts, fmt.Sprintf("waits for its chunk of #%d", w.WaitsFor))
+	case w.WaitsFor > 0:
+		parts = append(parts, fmt.Sprintf("waits for #%d", w.WaitsFor))
+	}
+	if w.HostWaits {
+		parts = append(parts, "the host waits for it")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (e *Explanation) summary() []string {
+	lines := []string{
+		fmt.Sprintf("wire:   %s sent per call, by the busiest rank", formatBytes(e.WireBytes)),
+		fmt.Sprintf("memory: %s on the fullest rank: inputs %s, outputs %s, workspace %s", formatBytes(e.Memory.Total),
+			formatBytes(e.Memory.Inputs), formatBytes(e.Memory.Outputs), formatBytes(e.Memory.Workspace)),
+	}
+	if e.routed {
+		lines = append(lines, "note:   figures for dispatched rows assume uniform routing")
+	}
+	for _, note := range e.Notes {
+		lines = append(lines, fmt.Sprintf("note:   %s: %s", note.Step, note.Text))
+	}
+	return lines
+}
+
+func writeTable(out *strings.Builder, rows [][]string) {
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(table, strings.Join(row, "\t")) // a Builder cannot fail
+	}
+	_ = table.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
+	}
+	fmt.Fprintln(out)
+}
+
+func formatBytes(bytes float64) string {
+	unit, digits := "B", 0
+	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"} {
+		if bytes < 1024 {
+			break
+		}
+		bytes, unit, digits = bytes/1024, larger, 1
+	}
+	return fmt.Sprintf("%.*f %s", digits, bytes, unit)
+}
