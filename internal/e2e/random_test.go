@@ -162,13 +162,14 @@ func TestRandomRecipesCompile(t *testing.T) {
 	}
 }
 
+// Every other one runs on the checked device.
 func TestRandomRecipesMatchTheOracle(t *testing.T) {
 	for _, seed := range randomSeeds(2, 24) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			text := randomRecipe(t, seed, 30)
 			t.Log(text)
-			binary := harness(t, writeRecipe(t, text), build.Request{})
+			binary := harness(t, writeRecipe(t, text), build.Request{Check: seed%2 == 1})
 			for _, ranks := range []string{"1", "2", "3", "5"} {
 				passes(t, binary, "--ranks", ranks)
 			}

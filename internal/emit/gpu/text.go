@@ -52,7 +52,7 @@ func tidy(source string) string {
 	return strings.Join(out, "\n") + "\n"
 }
 
-// wrap breaks a line of code at the least nested comma or operator that fills most of the width.
+// wrap breaks a line of code at the least nested separator or operator that fills most of the width.
 func wrap(line string) []string {
 	code := strings.TrimLeft(line, " ")
 	if strings.ContainsAny(line, `"#\`) || strings.Contains(line, "//") {
@@ -80,8 +80,8 @@ func breakPoint(line string, from int) int {
 		case ')', ']', '}':
 			depth--
 		case ' ':
-			kind := strings.IndexByte(",+*", line[i-1])
-			if cost := depth*3 + kind; kind >= 0 && i >= from && (kind == 0 || line[i-2] == ' ') && (best < 0 || cost <= bestCost) {
+			kind := strings.IndexByte(";,+*", line[i-1])
+			if cost := depth*4 + kind; kind >= 0 && i >= from && (kind <= 1 || line[i-2] == ' ') && (best < 0 || cost <= bestCost) {
 				best, bestCost = i, cost
 			}
 		}
