@@ -38,7 +38,9 @@ func TestCheckedWorldsTakeTurns(t *testing.T) {
 	var inside atomic.Int64
 	var group sync.WaitGroup
 	for range 4 {
-		group.Go(func() {
+		group.Add(1)
+		go func() {
+			defer group.Done()
 			assert.NoError(t, cclgenrt.Start(t.Context(), 3, func(ctx context.Context, rank *cclgenrt.Rank) error {
 				defer inside.Add(-1)
 				assert.LessOrEqual(t, inside.Add(1), int64(3))
@@ -48,7 +50,7 @@ func TestCheckedWorldsTakeTurns(t *testing.T) {
 				}
 				return nil // Start closes the kernel, so it is no leak
 			}))
-		})
+		}()
 	}
 	group.Wait()
 }
