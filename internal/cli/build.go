@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +31,7 @@ func buildCommand() *cli.Command {
 		Usage:     "build a stand-alone binary that runs, verifies and times a recipe",
 		UsageText: "cclgen build RECIPE [--backend NAME] [--arch ARCH] [--check] [-o FILE] [--run [run flags]]",
 		Description: "The binary takes the run flags, and needs neither Go nor cclgen. Example:\n\n" +
-			"   cclgen build recipes/moe.yaml --backend cuda --arch sm_90 -o moe-h100\n" +
+			"   cclgen build moe --backend cuda --arch sm_90 -o moe-h100\n" +
 			"   ./moe-h100 --ranks 8",
 		Flags: slices.Concat(targetFlags(), []cli.Flag{
 			newFlag(options.Flag{Name: "output", Value: "FILE", Usage: "the binary, or its folder (default: NAME-BACKEND)"}, "o"),
@@ -73,7 +72,7 @@ func buildBinary(c *cli.Context) error {
 
 // binaryPath adds the backend to the default name, which keeps it apart from gen's default folder.
 func binaryPath(output string, request build.Request) string {
-	if info, err := os.Stat(output); output == "" || strings.HasSuffix(output, "/") || (err == nil && info.IsDir()) {
+	if namesFolder(output) {
 		name := request.Program.Name + "-" + string(request.Backend)
 		if request.Check {
 			name += "-check"

@@ -9,9 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/check"
 	"github.com/cclgen/cclgen/runtime/harness/options"
-	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // The exit codes that the command gives by itself. A harness adds 1, for a wrong result.
@@ -37,16 +35,23 @@ type harnessExit int
 
 func (h harnessExit) Error() string { return fmt.Sprintf("the harness exited with %d", int(h)) }
 
-// Main runs the command with args, which do not include its name, and returns the exit code.
-func Main(args []string, stdout, stderr io.Writer) int {
+func commands() []*cli.Command {
+	return []*cli.Command{
+		initCommand(), runCommand(), explainCommand(), genCommand(), buildCommand(),
+		versionCommand(),
+	}
+}
+
+func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
 		Name:      "cclgen",
 		HelpName:  "cclgen",
 		Usage:     "compile a recipe for a distributed kernel to Go, CUDA and HIP",
-		UsageText: "cclgen COMMAND RECIPE [flags]",
-		Description: "Example:\n\n   cclgen run recipes/moe.yaml --ranks 4\n\n" +
+		UsageText: "cclgen COMMAND [RECIPE] [flags]",
+		Description: "RECIPE is a file, or the name of a shipped recipe. Example:\n\n   cclgen run moe --ranks 4\n\n" +
 			"Exit codes: 0 pass; 1 a wrong result or a hang; 2 a bad recipe, input or flag; 3 the environment.",
-		Commands:       []*cli.Command{genCommand(), buildCommand(), runCommand(), explainCommand()},
+		Commands:       commands(),
+		Flags:          []cli.Flag{newFlag(options.Flag{Name: "version", Usage: "print cclgen's version"})},
 		Writer:         stdout,
 		ErrWriter:      stderr,
 		Action:         noCommand,
@@ -57,6 +62,12 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		command.HideHelpCommand = true // a recipe may be called help
 		command.OnUsageError = usageError
 	}
+	return app
+}
+
+// Main runs the command with args, which do not include its name, and returns the exit code.
+func Main(args []string, stdout, stderr io.Writer) int {
+	app := newApp(stdout, stderr)
 	line, err := arrange(app, args)
 	if err == nil {
 		err = app.Run(slices.Concat([]string{app.Name}, line))
@@ -90,8 +101,11 @@ func printLine(w io.Writer, format string, args ...any) {
 }
 
 func noCommand(c *cli.Context) error {
+	if c.Bool("version") {
+		return printVersion(c)
+	}
 	if c.NArg() == 0 {
-		return errors.New("no command given; try `cclgen run RECIPE`, or `cclgen --help`")
+		return errors.New("no command given; try `cclgen init`, `cclgen run RECIPE`, or `cclgen --help`")
 	}
 	var names []string
 	for _, command := range c.App.Commands {
@@ -105,18 +119,9 @@ func usageError(c *cli.Context, err error, _ bool) error {
 	return fmt.Errorf("%w; `%s --help` shows the usage", err, c.Command.HelpName)
 }
 
-// loadRecipe reads the command's one argument.
-func loadRecipe(c *cli.Context) (*program.Program, error) {
-	switch {
-	case c.NArg() == 0:
-		return nil, fmt.Errorf("no recipe given; write `%s`", c.Command.UsageText)
-	case c.NArg() > 1:
-		return nil, fmt.Errorf("%s takes one recipe, but got %q; write `%s`",
-			c.Command.Name, c.Args().Slice(), c.Command.UsageText)
+func noArguments(c *cli.Context) error {
+	if c.NArg() > 0 {
+		return fmt.Errorf("%s takes no arguments, but got %q; write `%s`", c.Command.Name, c.Args().Slice(), c.Command.UsageText)
 	}
-	p, err := check.Load(c.Args().First())
-	if err != nil {
-		return nil, recipeError{err}
-	}
-	return p, nil
+	return nil
 }

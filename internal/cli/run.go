@@ -22,7 +22,7 @@ func runCommand() *cli.Command {
 		Usage:     "build a recipe, verify its result and time it",
 		UsageText: "cclgen run RECIPE [flags]",
 		Description: "Builds are cached, and sizes, params and the rank count need no new one. Example:\n\n" +
-			"   cclgen run recipes/moe.yaml --ranks 4 --size tokens=256",
+			"   cclgen run moe --ranks 4 --size tokens=256",
 		Flags:  slices.Concat(targetFlags(), runFlags()),
 		Action: run,
 	}
