@@ -1,0 +1,112 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/ir"
+)
+
+func (e *Explanation) addWork(plan *ir.Plan, r rank) {
+	var pending *ir.Event
+	for stage, s := range plan.Stages {
+		for _, instr := range s.Instrs {
+			switch instr := instr.(type) {
+			case ir.Wait:
+				pending = instr.Event
+			case ir.Op:
+				work := Work{Number: len(e.Work) + 1, Stream: "compute", Step: instr.Info().Step, What: describeOp(instr, r), Chunks: 1, stage: stage}
+				if instr.Stream() == ir.Comm {
+					work.Stream = "comm"
+				}
+				if s.Pipeline != nil {
+					work.Chunks = int64(r.scalar(s.Pipeline.Chunks))
+				}
+				if pending != nil {
+					work.WaitsFor = slices.Index(plan.Ops, pending.After) + 1
+					work.PerChunk = s.Pipeline != nil && s.Pipeline == pending.After.Info().Pipeline
+				}
+				_, work.HostWaits = instr.(*ir.ReadCounts)
+				e.routed = e.routed || work.HostWaits
+				e.Work, pending = append(e.Work, work), nil
+			}
+		}
+	}
+}
+
+func describeOp(op ir.Op, r rank) string {
+	switch op := op.(type) {
+	case *ir.Map:
+		return "kernel: " + describeMap(op) + fusing(op)
+	case *ir.Reduce:
+		if op.Norm != nil {
+			return "kernel: moments" + fusing(op)
+		}
+		return "kernel: " + string(op.Kind) + fusing(op)
+	case *ir.Gemm:
+		if slices.ContainsFunc(op.B.Axes(), func(a *ir.Axis) bool { return a.Kind == ir.Expert }) {
+			return fmt.Sprintf("grouped GEMM of %s", op.A.DType())
+		}
+		return fmt.Sprintf("GEMM of %s", op.A.DType())
+	case *ir.Collective:
+		return describeCollective(op, r)
+	case *ir.MergeEdges:
+		return "kernel: moments of shared groups"
+	case *ir.FinishNorm:
+		return "kernel: mean and scale"
+	case *ir.CountRows:
+		return "kernel: count rows"
+	case *ir.ReadCounts:
+		return "copy counts to the host"
+	case *ir.PlaceRows:
+		return "kernel: place rows"
+	case *ir.LabelRows:
+		return "kernel: each row's expert"
+	case *ir.Exchange:
+		if op.Home {
+			return fmt.Sprintf("send/recv of %s rows, home", op.In.DType())
+		}
+		return fmt.Sprintf("send/recv of %s rows", op.In.DType())
+	default:
+		return "kernel"
+	}
+}
+
+func fusing(op ir.Op) string {
+	if steps := ir.FusedSteps(op); len(steps) > 0 {
+		return ", with " + strings.Join(steps, ", ")
+	}
+	return ""
+}
+
+func describeCollective(op *ir.Collective, r rank) string {
+	in, out := op.In.Buffer, op.Out.Buffer
+	switch {
+	case op.Kind == ir.Stack && in.DType == ir.EdgeRecord:
+		return "all_gather of moments"
+	case op.Kind == ir.Stack:
+		return "all_gather of counts"
+	}
+	text := fmt.Sprintf("%s of %s", op.Kind, in.DType)
+	if out.Inside == in || in.Inside == out || out.Twin == in {
+		text += ", in place"
+	}
+	if op.Kind != ir.AllReduce && !r.isOneCall(op) {
+		text += ", by send/recv"
+	}
+	return text
+}
+
+func describeMap(op *ir.Map) string {
+	what := "elementwise"
+	if len(op.Out.Buffer.Dims) > 0 && op.Out.Buffer.Dims[0].Kind == ir.Sent {
+		what = "pack rows"
+	}
+	ir.Walk(op.Value, func(e ir.Expr) {
+		if fold, ok := e.(*ir.Fold); ok {
+			what = string(fold.Kind)
+		}
+	})
+	return what
+}
