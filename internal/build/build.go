@@ -153,8 +153,7 @@ func (j *job) key() string {
 		"environment": inheritedSettings(),
 	}
 	if j.gpu != nil {
-		flags, env := j.gpu.CompilerFlags(j.host, j.Arch)
-		inputs["gpu"] = fmt.Appendf(nil, "%s %q %q %q", j.gpu.Identity(), flags, env, j.gpu.LinkFlags())
+		inputs["gpu"] = []byte(DeviceSettings(j.host, j.gpu, j.Arch))
 	}
 	return inputs.Hash()
 }
@@ -192,16 +191,4 @@ func (j *job) compile(ctx context.Context, cache cache, dir, binary string) (war
 		return nil, fmt.Errorf("building %s in %s: %w", j.Program.Name, dir, err)
 	}
 	return append(warnings, output...), nil
-}
-
-// DeviceCode compiles a package's GPU source with the vendor's compiler. It returns the files that
-// make the package link under the backend's build tag, and the compiler's warnings.
-func DeviceCode(ctx context.Context, pkg *gen.Package, host toolchain.Host, gpu *toolchain.GPU, arch string) (gen.Files, []byte, error) {
-	source := pkg.Stem + gpu.Extension()
-	archive, warnings, err := gpu.Archive(ctx, host, arch, source, pkg.Files[source])
-	if err != nil {
-		return nil, nil, err
-	}
-	files, err := pkg.LinkFiles(string(gpu.Backend), archive, gpu.LinkFlags())
-	return files, warnings, err
 }

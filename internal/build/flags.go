@@ -71,17 +71,23 @@ func joinWords(words []string) string {
 	return strings.Join(quoted, " ")
 }
 
-// compilerVariable matches the variables that reach a compiler and can change what it makes.
-var compilerVariable = regexp.MustCompile(`^(` +
-	`CGO_(C|CPP|CXX|LD)FLAGS\w*|GO(ROOT|EXPERIMENT|FIPS140|ARM64|PPC64)|` +
-	`CPATH|C(PLUS)?_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|COMPILER_PATH|GCC_EXEC_PREFIX|` +
-	`NVCC_\w+|HIPCC_\w+|HIP_\w*PATH|ROCM_PATH|DEVICE_LIB_PATH)=.`)
+// These match the variables that can change what the go command makes, and what a C++ compiler does.
+var (
+	goVariable     = regexp.MustCompile(`^(CGO_(C|CPP|CXX|LD)FLAGS\w*|GO(ROOT|EXPERIMENT|FIPS140|ARM64|PPC64))=.`)
+	nativeVariable = regexp.MustCompile(`^(` +
+		`CPATH|C(PLUS)?_INCLUDE_PATH|LIBRARY_PATH|LD_RUN_PATH|COMPILER_PATH|GCC_EXEC_PREFIX|` +
+		`NVCC_\w+|HIPCC_\w+|HIP_\w*PATH|ROCM_PATH|DEVICE_LIB_PATH)=.`)
+)
+
+func variables(pattern *regexp.Regexp) []string {
+	found := slices.DeleteFunc(os.Environ(), func(v string) bool { return !pattern.MatchString(v) })
+	slices.Sort(found)
+	return found
+}
 
 // inheritedSettings returns those variables, and what `go env -w` has set.
 func inheritedSettings() []byte {
-	variables := slices.DeleteFunc(os.Environ(), func(v string) bool { return !compilerVariable.MatchString(v) })
-	slices.Sort(variables)
 	configDir, _ := os.UserConfigDir() // with none there is no file
 	file, _ := os.ReadFile(cmp.Or(os.Getenv("GOENV"), filepath.Join(configDir, "go", "env")))
-	return fmt.Appendf(nil, "%q %q", variables, file)
+	return fmt.Appendf(nil, "%q %q %q", variables(goVariable), variables(nativeVariable), file)
 }

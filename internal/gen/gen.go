@@ -133,21 +133,6 @@ func (p *Package) addGlue() error {
 	return nil
 }
 
-// LinkFiles returns the files to add to the package so that it links an archive of its device code
-// under a build tag. libraryFlags name the vendor's libraries.
-func (p *Package) LinkFiles(tag string, archive []byte, libraryFlags []string) (Files, error) {
-	library := p.golang.Symbol + "_" + tag
-	files := Files{"lib" + library + ".a": archive}
-	// cgo resolves -L against the package's folder, and unlike ${SRCDIR} takes any path for it.
-	link, err := p.golang.Link(tag, files.Hash(), append([]string{"-L.", "-l" + library}, libraryFlags...))
-	if err != nil {
-		return nil, err
-	}
-	name := p.Stem + "_" + tag + ".go"
-	files[name] = mark(name, p.golang.Manifest.Program.Source, link)
-	return files, nil
-}
-
 func (p *Package) add(name string, text []byte) {
 	p.Files[name] = mark(name, p.golang.Manifest.Program.Source, text)
 }

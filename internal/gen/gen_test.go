@@ -100,7 +100,7 @@ func TestRuntimeImport(t *testing.T) {
 		if c.copy == "" {
 			assert.NoDirExists(t, filepath.Join(root, "internal"))
 		} else {
-			assert.Contains(t, files[c.copy+"/harness/harness.go"], `"`+c.want+`/program"`)
+			assert.Contains(t, files[c.copy+"/definition.go"], `"`+c.want+`/program"`)
 		}
 
 		again := write(t, "k", filepath.Join(root, "a/k"))

@@ -44,6 +44,9 @@ func isGenerated(name string) bool {
 	defer func() { _ = file.Close() }()
 	head, err := io.ReadAll(io.LimitReader(file, maxMarkerBytes))
 	line, _, _ := strings.Cut(string(head), "\n")
+	if archiveName.MatchString(filepath.Base(name)) { // it has no room for a marker
+		return line == archiveMagic
+	}
 	return err == nil && strings.HasPrefix(line, markerStart) &&
 		strings.HasSuffix(strings.TrimRight(line, "\r"), " as "+filepath.Base(name)+markerEnd)
 }

@@ -1,7 +1,6 @@
 package gen
 
 import (
-	"errors"
 	"fmt"
 	"go/build"
 	"go/parser"
@@ -14,15 +13,10 @@ import (
 	"strings"
 
 	"golang.org/x/mod/modfile"
-
-	"github.com/cclgen/cclgen"
 )
 
 // GoVersion is the oldest version of Go that builds generated code and the runtime.
 const GoVersion = "1.22"
-
-// runtimeCopyDir is where a module that does not require cclgen keeps the runtime.
-const runtimeCopyDir = "internal/cclgenrt"
 
 // module is the Go module that a package is generated into.
 type module struct {
@@ -76,35 +70,6 @@ func (m module) runtimeImport() string {
 // GoMod returns the go.mod of a module with no requirements.
 func GoMod(modulePath string) []byte {
 	return fmt.Appendf(nil, "module %s\n\ngo %s\n", modulePath, GoVersion)
-}
-
-// runtimeCopy returns the runtime's source as it reads at another import path.
-func runtimeCopy(importPath string) (Files, error) {
-	files, err := cclgen.RuntimeSource()
-	for name, text := range files {
-		if path.Ext(name) == ".go" {
-			var rewriteErr error
-			text, rewriteErr = rewriteImports(name, text, importPath)
-			err = errors.Join(err, rewriteErr)
-		}
-		files[name] = mark(name, "", text)
-	}
-	return files, err
-}
-
-func rewriteImports(name string, text []byte, importPath string) ([]byte, error) {
-	positions := token.NewFileSet()
-	file, err := parser.ParseFile(positions, name, text, parser.ImportsOnly)
-	if err != nil {
-		return nil, err
-	}
-	for _, spec := range slices.Backward(file.Imports) {
-		if strings.HasPrefix(spec.Path.Value[1:], RuntimeImport) {
-			start := positions.Position(spec.Path.Pos()).Offset + 1
-			text = slices.Concat(text[:start], []byte(importPath), text[start+len(RuntimeImport):])
-		}
-	}
-	return text, nil
 }
 
 // userPackageName returns the package of the user's own Go files in dir, or "" if there are none.

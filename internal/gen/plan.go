@@ -18,10 +18,22 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
+// ErrInTheWay is the cause of an error about a user's file that has the name of a generated one.
+var ErrInTheWay = errors.New("is in the way, and cclgen did not generate it")
+
 // Changes is what brings a folder up to date with a recipe. Its paths are absolute.
 type Changes struct {
 	Write  map[string][]byte // files that are missing or differ
 	Remove []string          // generated files that are no longer wanted
+
+	Package      *Package
+	Dir          string // the package's folder
+	ImportPath   string // the package's
+	RuntimeDir   string // the folder of the runtime's copy, if the module has one
+	NewerRuntime bool   // that copy is from a later cclgen, and stays as it is
+	NewModule    bool   // Write has a go.mod, since Dir is in no module
+
+	links map[string][]byte // by build tag, the link files of the device code that is current
 }
 
 // Plan generates a program's package for dir, with the runtime if dir's module needs a copy, and
@@ -48,19 +60,16 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 		return nil, err
 	}
 
-	changes := &Changes{Write: map[string][]byte{}}
+	changes := &Changes{Write: map[string][]byte{}, Package: pkg, Dir: dir, ImportPath: importPath, NewModule: mod.isNew}
 	if mod.isNew {
 		pkg.Files["go.mod"] = GoMod(mod.path)
 	}
 	if err := changes.compare(dir, pkg.Files, includeDir); err != nil {
 		return nil, err
 	}
+	changes.keepCurrentDeviceCode()
 	if !mod.hasCclgen {
-		runtime, err := runtimeCopy(mod.runtimeImport())
-		if err != nil {
-			return nil, err
-		}
-		if err := changes.compare(filepath.Join(mod.root, runtimeCopyDir), runtime, ""); err != nil {
+		if err := changes.compareRuntime(mod); err != nil {
 			return nil, err
 		}
 	}
@@ -104,10 +113,11 @@ func (c *Changes) compareFile(name string, want []byte) error {
 	case err != nil:
 		return err
 	case !info.Mode().IsRegular() || !isGenerated(name):
-		return fmt.Errorf("%s is in the way, and cclgen did not generate it; move it, or choose another folder with -o", name)
+		return fmt.Errorf("%s %w; move it, or choose another folder with -o", name, ErrInTheWay)
 	}
 	have, err := os.ReadFile(name)
-	if !bytes.Equal(have, want) {
+	// Git may check text out with CRLF line ends, which the compilers read the same.
+	if !bytes.Equal(have, want) && !bytes.Equal(bytes.ReplaceAll(have, []byte("\r\n"), []byte("\n")), want) {
 		c.Write[name] = want
 	}
 	return err
@@ -138,6 +148,14 @@ func (c *Changes) Apply() error {
 		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+		removeEmptyFolders(filepath.Dir(name))
 	}
 	return nil
+}
+
+// removeEmptyFolders stops at the package or the runtime's copy at the latest, since those hold files.
+func removeEmptyFolders(dir string) {
+	for syscall.Rmdir(dir) == nil {
+		dir = filepath.Dir(dir)
+	}
 }

@@ -24,9 +24,17 @@ const CheckFlags = "-DCCLGEN_CHECK -O1 -g1 -fsanitize=thread,alignment,bounds -U
 // HIPDialectMacro is defined for the package's C++ under HIPDialectTag.
 const HIPDialectMacro = "CCLGEN_HIP_DIALECT"
 
-// guard names a constant that the file of each backend declares. Its name follows the source, so
-// that device code which is missing or stale is a compile error.
-func (p Package) guard() string { return "deviceCodeCompiledFrom_" + p.SourceHash }
+// RuntimeLevel is the level of the runtime that generated code needs: the last in runtime/version.go.
+const RuntimeLevel = 1
+
+// RuntimeGuard and a level make the name of a constant that the runtime declares if it has that level.
+const RuntimeGuard = "RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level"
+
+// DeviceGuard names a constant that the file of each backend declares. Its name follows the source,
+// so that device code which is missing or stale is a compile error.
+func (p Package) DeviceGuard() string {
+	return "deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_" + p.SourceHash
+}
 
 // Definition emits the file that hands the manifest and the device code to the runtime.
 func (p Package) Definition() ([]byte, error) {
@@ -37,12 +45,16 @@ func (p Package) Definition() ([]byte, error) {
 	entry := p.Symbol + "_kernel"
 	f := p.newFile()
 	f.CgoPreamble("const void* " + entry + "(void);")
-	comment(f.Group, "If this is undefined, the device code has not been compiled from the current "+
-		"source for the backend that the build tags select.")
-	f.Const().Id("_").Op("=").Id(p.guard())
+	comment(f.Group, "If this is undefined, the runtime is older than this package. In a module that requires "+
+		"cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.")
+	f.Const().Id("_").Op("=").Add(p.runtime(fmt.Sprint(RuntimeGuard, RuntimeLevel)))
+	f.Line()
+	comment(f.Group, "If this is undefined, the device code has not been compiled from the current source for the "+
+		"backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend hip`.")
+	f.Const().Id("_").Op("=").Id(p.DeviceGuard())
 	f.Line()
 	f.Var().Id("definition").Op("=").Add(p.runtime("Define")).Call(jen.Id("manifest"), jen.Qual("C", entry).Call())
-	comment(f.Group, "Definition returns the kernel without its types, as the harness takes it.")
+	comment(f.Group, "Definition returns the kernel without its types, for code that drives any kernel by its manifest.")
 	f.Func().Id("Definition").Params().Op("*").Add(p.runtime("Definition")).Block(jen.Return(jen.Id("definition")))
 	f.Line()
 	literal := jen.Lit(string(manifest))
@@ -55,22 +67,40 @@ func (p Package) Definition() ([]byte, error) {
 
 // CPU emits the cpu backend's compiler flags. includeDir is relative to the package.
 func (p Package) CPU(includeDir string) ([]byte, error) {
-	return render(p.backendFile(CPUConstraint,
+	f := p.backendFile(CPUConstraint,
 		"#cgo CXXFLAGS: -std=c++17 -fno-strict-aliasing -I"+includeDir,
 		"#cgo !"+CheckTag+" CXXFLAGS: -O3",
 		"#cgo "+CheckTag+" CXXFLAGS: "+CheckFlags,
 		"#cgo "+HIPDialectTag+" CXXFLAGS: -D"+HIPDialectMacro,
-	))
+	)
+	comment(f.Group, "This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.")
+	f.Comment("//")
+	f.Comment("//go:embed " + includeDir)
+	f.Var().Id("_").Qual("embed", "FS")
+	return render(f)
 }
 
 // cgoSafe matches what the go command accepts in an argument of a #cgo line. It leaves out $,
 // which cgo and the loader expand.
 var cgoSafe = regexp.MustCompile(`^[-+.,/=:@%!~^ \w[:^ascii:]]+$`)
 
-// Link emits the file that links compiled device code under a build tag.
-func (p Package) Link(tag, archiveHash string, linkFlags []string) ([]byte, error) {
+// Archive describes compiled device code in the package's folder.
+type Archive struct {
+	Tag      string   // the build tag that links it
+	File     string   // its name
+	Hash     string   // of its content
+	Settings string   // a hash of how it was compiled
+	Flags    []string // that link it and the vendor's libraries
+}
+
+const missingArchive = `#if !__has_include("%s")
+#error "the device code is missing: run cclgen gen again with --backend %s"
+#endif`
+
+// Link emits the file that links compiled device code.
+func (p Package) Link(archive Archive) ([]byte, error) {
 	line := "#cgo LDFLAGS:"
-	for _, flag := range linkFlags {
+	for _, flag := range archive.Flags {
 		if !cgoSafe.MatchString(flag) {
 			return nil, fmt.Errorf("cgo refuses a character in the link flag %q; "+
 				"name the library's folder through a symbolic link with a plainer path", flag)
@@ -80,9 +110,12 @@ func (p Package) Link(tag, archiveHash string, linkFlags []string) ([]byte, erro
 		}
 		line += " " + flag
 	}
-	f := p.backendFile(tag, line)
+	f := p.backendFile(archive.Tag, line, fmt.Sprintf(missingArchive, archive.File, archive.Tag))
 	comment(f.Group, "Go's build cache does not see the archive, so its hash is here.")
-	f.Const().Id("_").Op("=").Lit(archiveHash)
+	f.Const().Id("_").Op("=").Lit(archive.Hash)
+	f.Line()
+	comment(f.Group, "cclgen compiles again when this hash of the compiler, its flags and the libraries changes.")
+	f.Const().Id("_").Op("=").Lit(archive.Settings)
 	return render(f)
 }
 
@@ -92,6 +125,6 @@ func (p Package) backendFile(constraint string, directives ...string) *jen.File 
 	for _, directive := range directives {
 		f.CgoPreamble(directive)
 	}
-	f.Const().Id(p.guard()).Op("=").True()
+	f.Const().Id(p.DeviceGuard()).Op("=").True()
 	return f
 }

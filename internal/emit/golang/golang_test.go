@@ -91,12 +91,12 @@ func TestDescriptionStaysText(t *testing.T) {
 }
 
 func TestLinkQuotesSpacesAndRefusesWhatCgoWould(t *testing.T) {
-	link, err := testPackage(t).Link("cuda", "cafe", []string{"-L/my cuda/lib", "-lcudart"})
+	link, err := testPackage(t).Link(Archive{Tag: "cuda", Hash: "cafe", Flags: []string{"-L/my cuda/lib", "-lcudart"}})
 	require.NoError(t, err)
 	assert.Contains(t, string(link), "//go:build cuda\n")
 	assert.Contains(t, string(link), `#cgo LDFLAGS: "-L/my cuda/lib" -lcudart`)
 	assert.Contains(t, string(link), `"cafe"`)
 
-	_, err = testPackage(t).Link("cuda", "cafe", []string{"-L/a\n#cgo CFLAGS: -x"})
+	_, err = testPackage(t).Link(Archive{Tag: "cuda", Flags: []string{"-L/a\n#cgo CFLAGS: -x"}})
 	assert.ErrorContains(t, err, "symbolic link")
 }

@@ -1,0 +1,102 @@
+package gen
+
+import (
+	"go/format"
+	"go/parser"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cclgen/cclgen"
+	"github.com/cclgen/cclgen/internal/emit/golang"
+)
+
+// runtimeCopyDir is where a module that does not require cclgen keeps the runtime.
+const runtimeCopyDir = "internal/cclgenrt"
+
+// levelsFile is the runtime's file that declares its levels.
+const levelsFile = "version.go"
+
+var levelConstant = regexp.MustCompile(golang.RuntimeGuard + `(\d+)`)
+
+// runtimeLevels returns the levels that the text of a levelsFile declares.
+func runtimeLevels(text []byte) []int {
+	var levels []int
+	for _, match := range levelConstant.FindAllSubmatch(text, -1) {
+		level, _ := strconv.Atoi(string(match[1])) // out of range, it is the largest int
+		levels = append(levels, level)
+	}
+	return levels
+}
+
+// compareRuntime adds what brings the module's copy up to date. A newer copy serves this package as
+// it is, and other packages may need it.
+func (c *Changes) compareRuntime(mod module) error {
+	c.RuntimeDir = filepath.Join(mod.root, runtimeCopyDir)
+	text, _ := os.ReadFile(filepath.Join(c.RuntimeDir, levelsFile)) // compare reports any trouble
+	c.NewerRuntime = slices.ContainsFunc(runtimeLevels(text), func(level int) bool { return level > golang.RuntimeLevel })
+	if c.NewerRuntime {
+		return nil
+	}
+	files, err := runtimeCopy(mod.runtimeImport())
+	if err != nil {
+		return err
+	}
+	return c.compare(c.RuntimeDir, files, "")
+}
+
+// runtimeCopy returns package cclgenrt and the packages that it imports under any build tag, as they
+// read at another import path.
+func runtimeCopy(importPath string) (Files, error) {
+	source, err := cclgen.RuntimeSource()
+	if err != nil {
+		return nil, err
+	}
+	files := Files{}
+	dirs := []string{"."}
+	for i := 0; i < len(dirs); i++ {
+		for name, text := range source {
+			if path.Dir(name) != dirs[i] {
+				continue
+			}
+			var imported []string
+			if path.Ext(name) == ".go" {
+				if text, imported, err = rewriteImports(name, text, importPath); err != nil {
+					return nil, err
+				}
+			}
+			files[name] = mark(name, "", text)
+			for _, dir := range imported {
+				if !slices.Contains(dirs, dir) {
+					dirs = append(dirs, dir)
+				}
+			}
+		}
+	}
+	return files, nil
+}
+
+// rewriteImports also returns the folders of the runtime's packages that the file imports.
+func rewriteImports(name string, text []byte, importPath string) (rewritten []byte, dirs []string, err error) {
+	positions := token.NewFileSet()
+	file, err := parser.ParseFile(positions, name, text, parser.ImportsOnly)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, spec := range slices.Backward(file.Imports) {
+		if below, ok := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), RuntimeImport); ok {
+			start := positions.Position(spec.Path.Pos()).Offset + 1
+			text = slices.Concat(text[:start], []byte(importPath), text[start+len(RuntimeImport):])
+			dirs = append(dirs, path.Clean("."+below))
+		}
+	}
+	if len(dirs) > 0 {
+		text, err = format.Source(text) // the new paths may sort differently
+	}
+	return text, dirs, err
+}
