@@ -13,6 +13,7 @@ import (
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/toolchain"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/harness/progress"
 )
 
 func targetFlags() []cli.Flag {
@@ -88,7 +89,6 @@ func readRequest(c *cli.Context) (build.Request, error) {
 		Backend: cmp.Or(toolchain.Backend(c.String("backend")), toolchain.CPU),
 		Arch:    c.String("arch"),
 		Dialect: toolchain.Backend(c.String("dialect")),
-		Log:     c.App.ErrWriter,
 	}
 	run, err := options.Parse(harnessArgs(c))
 	if err != nil {
@@ -107,12 +107,16 @@ func readRequest(c *cli.Context) (build.Request, error) {
 func buildHarness(c *cli.Context, request build.Request) (string, error) {
 	ctx, stop := untilSignal(c.Context)
 	defer stop()
+	line := progress.Start(c.App.ErrWriter, "finding the compilers")
+	defer line.Stop()
+	request.Log = line
 	request.OnCompile = func() {
 		backend := string(request.Backend)
 		if request.Check {
 			backend = "checked " + backend
 		}
-		printLine(c.App.ErrWriter, "cclgen: building %s for the %s backend", request.Program.Name, backend)
+		printLine(line, "cclgen: building %s for the %s backend", request.Program.Name, backend)
+		line.Set("compiling")
 	}
 	path, err := build.Harness(ctx, request)
 	var signal interruption

@@ -30,15 +30,15 @@ func environmentError(err error) error { return failure{err, exitEnvironment} }
 // recipeError is text that starts with its own place in a file.
 type recipeError struct{ error }
 
-// harnessExit is the exit code of a harness that has made its own report.
-type harnessExit int
+// reportedExit is the exit code of a harness or a command that has made its own report.
+type reportedExit int
 
-func (h harnessExit) Error() string { return fmt.Sprintf("the harness exited with %d", int(h)) }
+func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)) }
 
 func commands() []*cli.Command {
 	return []*cli.Command{
 		initCommand(), runCommand(), explainCommand(), genCommand(), buildCommand(),
-		versionCommand(),
+		doctorCommand(), versionCommand(),
 	}
 }
 
@@ -72,7 +72,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		err = app.Run(slices.Concat([]string{app.Name}, line))
 	}
-	var exit harnessExit
+	var exit reportedExit
 	switch {
 	case err == nil:
 		return 0

@@ -114,7 +114,7 @@ func runHarness(c *cli.Context, path string) error {
 	}
 	failed := describeExit(exit.Sys().(syscall.WaitStatus))
 	if stdout.written || (exit.Exited() && !c.Bool("json")) {
-		return harnessExit(failed.code)
+		return reportedExit(failed.code)
 	}
 	return failed
 }

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -62,15 +63,23 @@ func visibleNVIDIA(ctx context.Context) string {
 	return "sm_" + strings.ReplaceAll(strings.TrimSpace(capability), ".", "")
 }
 
-func visibleAMD(context.Context) string {
-	nodes, _ := filepath.Glob("/sys/class/kfd/kfd/topology/nodes/*/properties")
+// AMDTopology is where the kernel's driver describes AMD GPUs.
+const AMDTopology = "/sys/class/kfd/kfd/topology/nodes"
+
+func visibleAMD(context.Context) string { return cmp.Or(AMDArchs(AMDTopology)...) }
+
+// AMDArchs returns the architecture of each GPU in a folder such as AMDTopology.
+func AMDArchs(topology string) []string {
+	var archs []string
+	nodes, _ := os.ReadDir(topology) // missing without the driver
 	for _, node := range nodes {
-		properties, _ := os.ReadFile(node) // a node that is hidden from us is not ours to use
+		// A node that is hidden from us is not ours to use.
+		properties, _ := os.ReadFile(filepath.Join(topology, node.Name(), "properties"))
 		if arch := amdArch(string(properties)); arch != "" {
-			return arch
+			archs = append(archs, arch)
 		}
 	}
-	return ""
+	return archs
 }
 
 var gfxVersion = regexp.MustCompile(`(?m)^gfx_target_version ([1-9][0-9]*)$`)

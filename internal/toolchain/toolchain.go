@@ -31,17 +31,32 @@ type Host struct {
 
 // FindHost finds Go, and the C and C++ compilers that cgo is to use.
 func FindHost() (Host, error) {
-	goPath, ok := lookPath("go")
-	if !ok {
-		return Host{}, fmt.Errorf("the go command is not on PATH; install Go from https://go.dev/dl")
-	}
-	cxx, err := findCompiler("CXX", "C++", "g++", "clang++", "c++")
+	goCommand, err := FindGo()
 	if err != nil {
 		return Host{}, err
 	}
-	cc, err := findCompiler("CC", "C", "gcc", "clang", "cc")
-	return Host{Go: Command{goPath}, CC: cc, CXX: cxx}, err
+	cxx, err := FindCXX()
+	if err != nil {
+		return Host{}, err
+	}
+	cc, err := FindCC()
+	return Host{Go: goCommand, CC: cc, CXX: cxx}, err
 }
+
+// FindGo finds the go command.
+func FindGo() (Command, error) {
+	path, ok := lookPath("go")
+	if !ok {
+		return nil, fmt.Errorf("the go command is not on PATH; install Go from https://go.dev/dl")
+	}
+	return Command{path}, nil
+}
+
+// FindCC finds the C compiler.
+func FindCC() (Command, error) { return findCompiler("CC", "C", "gcc", "clang", "cc") }
+
+// FindCXX finds the C++ compiler.
+func FindCXX() (Command, error) { return findCompiler("CXX", "C++", "g++", "clang++", "c++") }
 
 func findCompiler(variable, language string, names ...string) (Command, error) {
 	value := strings.TrimSpace(os.Getenv(variable))

@@ -15,6 +15,7 @@ import (
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/harness/progress"
 	"github.com/cclgen/cclgen/runtime/internal/checked"
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -41,18 +42,19 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 		printHelp(stdout, manifest.Program)
 		return exitPass
 	}
-	return r.print(execute(ctx, def, manifest, opts, r), opts.JSON, stdout, stderr)
+	line := progress.Start(stderr, "setting up")
+	err = execute(ctx, &job{definition: def, manifest: manifest, options: opts, progress: line}, r)
+	line.Stop()
+	return r.print(err, opts.JSON, stdout, stderr)
 }
 
-func execute(ctx context.Context, def *cclgenrt.Definition, m *program.Manifest, opts *options.Options,
-	r *report) error {
-	if err := opts.Validate(m.Program); err != nil {
+func execute(ctx context.Context, j *job, r *report) error {
+	if err := j.options.Validate(j.manifest.Program); err != nil {
 		return exitError{exitBadInput, err}
 	}
 	if err := refuseLauncher(os.Getenv); err != nil {
 		return exitError{exitEnvironment, err}
 	}
-	j := &job{definition: def, manifest: m, options: opts}
 	defer j.close()
 	if err := j.prepare(); errors.Is(err, cclgenrt.ErrEnvironment) {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/harness/progress"
 	"github.com/cclgen/cclgen/runtime/internal/fill"
 	"github.com/cclgen/cclgen/runtime/internal/safetensors"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
@@ -21,6 +22,7 @@ type job struct {
 	definition *cclgenrt.Definition
 	manifest   *program.Manifest
 	options    *options.Options
+	progress   *progress.Line
 
 	sizes   map[string]int64 // those that a flag or the file gave
 	binding *program.Binding

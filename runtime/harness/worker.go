@@ -37,9 +37,11 @@ func (w *worker) run(ctx context.Context) ([]result, error) {
 	if err := w.setUp(ctx); err != nil {
 		return nil, err
 	}
+	w.announce("running the first call")
 	if err := w.call(ctx); err != nil {
 		return nil, err
 	}
+	w.announce("verifying the outputs")
 	if err := w.saveOutputs(ctx); err != nil {
 		return nil, err
 	}
@@ -53,6 +55,7 @@ func (w *worker) run(ctx context.Context) ([]result, error) {
 	if err := w.measure(ctx); err != nil {
 		return nil, err
 	}
+	w.announce("verifying the last call")
 	if err := w.verifyAgain(ctx); err != nil {
 		return nil, err
 	}
@@ -60,6 +63,13 @@ func (w *worker) run(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	return gather(ctx, w.rank, w.result)
+}
+
+// announce shows the first rank's stage as the run's.
+func (w *worker) announce(stage string) {
+	if w.rank.Index() == 0 {
+		w.progress.Set(stage)
+	}
 }
 
 func (w *worker) setUp(ctx context.Context) error {
@@ -73,6 +83,7 @@ func (w *worker) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	w.announce("loading the inputs")
 	if err := w.arguments.load(ctx, w.rank); err != nil {
 		return err
 	}
@@ -121,14 +132,14 @@ func (w *worker) measure(ctx context.Context) (err error) {
 	if w.options.Check { // two steady calls, so that one of them follows another
 		warmups, timed = phase{}, phase{least: 2, most: 2}
 	}
-	if _, err := w.repeat(ctx, warmups.or(w.options.Warmup)); err != nil {
+	if _, err := w.repeat(ctx, "warming up", warmups.or(w.options.Warmup)); err != nil {
 		return err
 	}
-	w.result.Times, err = w.repeat(ctx, timed.or(w.options.Iters))
+	w.result.Times, err = w.repeat(ctx, "timing", timed.or(w.options.Iters))
 	return err
 }
 
-func (w *worker) repeat(ctx context.Context, p phase) ([]time.Duration, error) {
+func (w *worker) repeat(ctx context.Context, stage string, p phase) ([]time.Duration, error) {
 	var times []time.Duration
 	for start := time.Now(); len(times) < p.most; {
 		if len(times) >= p.least {
@@ -137,6 +148,7 @@ func (w *worker) repeat(ctx context.Context, p phase) ([]time.Duration, error) {
 				return times, err
 			}
 		}
+		w.announce(fmt.Sprintf("%s, call %d", stage, len(times)+1))
 		if err := w.arguments.restore(); err != nil {
 			return nil, err
 		}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cclgen/cclgen/internal/doctor"
+	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/harness/progress"
+)
+
+const probeLimit = 20 * time.Second
+
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "doctor",
+		Usage:       "show the compilers, libraries, GPUs and launchers found, and how to get what is missing",
+		UsageText:   "cclgen doctor [--json]",
+		Description: "Exits 0 if the cpu backend works, and 3 if not. Example:\n\n   CUDA_HOME=/usr/local/cuda-13 cclgen doctor",
+		Flags:       []cli.Flag{newFlag(options.Flag{Name: "json", Usage: "print one JSON object"})},
+		Before:      noArguments,
+		Action:      examine,
+	}
+}
+
+func examine(c *cli.Context) (err error) {
+	ctx, stop := untilSignal(c.Context)
+	defer stop()
+	line := progress.Start(c.App.ErrWriter, "waiting for the tools to answer")
+	found := doctor.Doctor{Limit: probeLimit, AMDTopology: toolchain.AMDTopology}.Examine(ctx)
+	line.Stop()
+	if signal := interruption(0); errors.As(context.Cause(ctx), &signal) {
+		return failure{signal, signal.exitCode()}
+	}
+	if c.Bool("json") {
+		err = json.NewEncoder(c.App.Writer).Encode(found)
+	} else {
+		_, err = io.WriteString(c.App.Writer, found.Text())
+	}
+	if err == nil && !found.CPUWorks() {
+		return reportedExit(exitEnvironment)
+	}
+	return err
+}
