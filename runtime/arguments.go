@@ -46,16 +46,24 @@ func (k *Kernel) refuse(format string, args ...any) error {
 	return errorf(ErrBadInput, "%s: %s", k.definition.manifest.Program.Name, fmt.Sprintf(format, args...))
 }
 
+func (k *Kernel) checkCount(s *signature, tensors []Tensor) error {
+	switch {
+	case s == nil:
+		return k.refuse("the last Resize failed; call it again with other sizes")
+	case len(tensors) != len(s.arguments):
+		return k.refuse("got %d tensors, want %d: the inputs, then the outputs", len(tensors), len(s.arguments))
+	}
+	return nil
+}
+
 // takeArguments checks a call's arguments, pins them and lays them out for C.
 func (k *Kernel) takeArguments(params []float64, tensors []Tensor) error {
 	s := k.signature.Load()
-	switch declared := len(k.definition.manifest.Program.Params); {
-	case s == nil:
-		return k.refuse("the last Resize failed; call it again with other sizes")
-	case len(params) != declared:
+	if declared := len(k.definition.manifest.Program.Params); len(params) != declared {
 		return k.refuse("got %d params, want %d", len(params), declared)
-	case len(tensors) != len(s.arguments):
-		return k.refuse("got %d tensors, want %d: the inputs, then the outputs", len(tensors), len(s.arguments))
+	}
+	if err := k.checkCount(s, tensors); err != nil {
+		return err
 	}
 	k.params = append(k.params[:0], params...)
 	k.addresses = k.addresses[:0]

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <map>
 #include <mutex>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #if defined(CCLGEN_BACKEND_CUDA) || defined(CCLGEN_BACKEND_HIP)
@@ -22,16 +24,25 @@ struct cclgen_rt_rank {
   int ranks = 0;
   std::atomic<int> interrupted{0};
 
+  // For a rank whose communicator and compute stream are a host's.
+  bool attached = false;
+  Event host_work = nullptr;
+  void* staging = nullptr;  // device memory for cclgen_rt_all_gather
+  size_t staging_bytes = 0;
+
   std::mutex mutex;  // guards the rest, which an aborting thread reads
   bool aborted = false;
-  std::vector<Comm> comms;  // in order of creation, which is the same on every rank
+  std::vector<Comm> comms;  // its own, in order of creation, which is the same on every rank
   std::map<std::vector<int>, Comm> subcomms;
 };
 
 namespace {
 
 constexpr int kOutOfMemory = 2;
+constexpr int kNotReady = 600;
+constexpr int kUint8 = 1;
 constexpr unsigned kNonBlocking = 1;
+constexpr unsigned kDisableTiming = 2;
 enum CopyKind { kHostToDevice = 1, kDeviceToHost = 2, kDeviceToDevice = 3 };
 
 void describe(cclgen_error* error, const char* call, int line, const char* cause, int result) {
@@ -102,7 +113,47 @@ int copy(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, CopyKi
   return DEVICE_CALL(StreamSynchronize, stream);
 }
 
-enum class Entry { create, resize, run, destroy };
+// A kernel may begin on its communication stream, which knows nothing of what a host has queued.
+int follow_host(cclgen_rt_rank* rank, cclgen_error* error) {
+  if (!rank->attached) return CCLGEN_OK;
+  TRY(DEVICE_CALL(EventRecord, rank->host_work, static_cast<Stream>(rank->world.compute_stream)));
+  return DEVICE_CALL(StreamWaitEvent, static_cast<Stream>(rank->world.comm_stream), rank->host_work, 0);
+}
+
+// Polls, because a blocking wait would never notice a dead peer or a deadline.
+int await_collective(cclgen_rt_rank* rank, cclgen_error* error) {
+  for (;; std::this_thread::yield()) {
+    const int status = DEVICE(StreamQuery)(static_cast<Stream>(rank->world.comm_stream));
+    if (interrupted(rank)) {
+      std::snprintf(error->message, sizeof error->message, "waiting for the other ranks");
+      return CCLGEN_INTERRUPTED;
+    }
+    int result = 0;
+    TRY(CCL_CALL(ncclCommGetAsyncError, static_cast<Comm>(rank->world.comm), &result));
+    TRY(check_ccl(result, "ncclCommGetAsyncError", __LINE__, error));
+    if (status != kNotReady) return check_device(status, DEVICE_PREFIX "StreamQuery", __LINE__, error);
+  }
+}
+
+int reserve_staging(cclgen_rt_rank* rank, size_t bytes, cclgen_error* error) {
+  if (bytes <= rank->staging_bytes) return CCLGEN_OK;
+  void* old = std::exchange(rank->staging, nullptr);
+  rank->staging_bytes = 0;
+  if (old != nullptr) TRY(DEVICE_CALL(Free, old));
+  TRY(DEVICE_CALL(Malloc, &rank->staging, 2 * bytes));  // with room, as a free stalls the device
+  rank->staging_bytes = 2 * bytes;
+  return CCLGEN_OK;
+}
+
+cclgen_rt_rank* new_rank(int device, int ranks) {
+  auto* rank = new cclgen_rt_rank;
+  rank->device = device;
+  rank->ranks = ranks;
+  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted};
+  return rank;
+}
+
+enum class Entry { create, resize, run, start, finish, destroy };
 
 // Makes a call into a kernel, and tells the checked device what kind it is.
 template <typename Call>
@@ -110,9 +161,10 @@ int in_kernel([[maybe_unused]] uint64_t id, [[maybe_unused]] Entry entry, [[mayb
               Call call) {
 #ifdef CCLGEN_BACKEND_CHECKED
   const int phase = steady ? CCLGEN_CHECK_STEADY : CCLGEN_CHECK_SETUP;
-  cclgen_check_enter(id, entry == Entry::destroy ? CCLGEN_CHECK_DESTROY : phase, entry == Entry::run);
+  cclgen_check_enter(id, entry == Entry::destroy ? CCLGEN_CHECK_DESTROY : phase,
+                     entry == Entry::run || entry == Entry::start);
   const int code = call();
-  cclgen_check_leave(code == CCLGEN_OK || code == CCLGEN_BAD_INPUT);
+  cclgen_check_leave((code == CCLGEN_OK && entry != Entry::start) || code == CCLGEN_BAD_INPUT);
   return code;
 #else
   return call();
@@ -125,10 +177,7 @@ int cclgen_rt_device_count(int* count, cclgen_error* error) { return DEVICE_CALL
 
 int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error) {
   for (int i = 0; i < count; i++) {
-    cclgen_rt_rank* rank = ranks[i] = new cclgen_rt_rank;
-    rank->device = i;
-    rank->ranks = count;
-    rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted};
+    cclgen_rt_rank* rank = ranks[i] = new_rank(i, count);
     BIND(rank);
     TRY(create_stream(&rank->world.compute_stream, error));
     TRY(create_stream(&rank->world.comm_stream, error));
@@ -141,6 +190,29 @@ int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error) {
     ranks[i]->comms.push_back(comms[i]);
   }
   return CCLGEN_OK;
+}
+
+int cclgen_rt_attach(cclgen_rt_rank** made, void* handle, void* stream, int index, int count,
+                     cclgen_error* error) {
+  auto comm = static_cast<Comm>(handle);
+  int its_index = 0, its_count = 0, device = 0;
+  TRY(CCL_CALL(ncclCommUserRank, comm, &its_index));
+  TRY(CCL_CALL(ncclCommCount, comm, &its_count));
+  if (its_index != index || its_count != count) {
+    std::snprintf(error->message, sizeof error->message,
+                  "the Host says rank %d of %d, but its communicator is rank %d of %d", index, count, its_index,
+                  its_count);
+    return CCLGEN_BAD_INPUT;
+  }
+  TRY(CCL_CALL(ncclCommCuDevice, comm, &device));
+  cclgen_rt_rank* rank = *made = new_rank(device, count);
+  rank->attached = true;
+  rank->world.comm = comm;
+  rank->world.compute_stream = stream;
+  BIND(rank);
+  TRY(create_stream(&rank->world.comm_stream, error));
+  TRY(DEVICE_CALL(EventCreateWithFlags, &rank->host_work, kDisableTiming));
+  return follow_host(rank, error);  // fails here, and not in a call, for a stream of another device
 }
 
 int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
@@ -156,7 +228,9 @@ int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
   for (auto comm = rank->comms.rbegin(); comm != rank->comms.rend(); ++comm) {
     note(CCL_CALL(ncclCommDestroy, *comm));
   }
-  for (void* stream : {rank->world.compute_stream, rank->world.comm_stream}) {
+  if (rank->staging != nullptr) note(DEVICE_CALL(Free, rank->staging));
+  if (rank->host_work != nullptr) note(DEVICE_CALL(EventDestroy, rank->host_work));
+  for (void* stream : {rank->attached ? nullptr : rank->world.compute_stream, rank->world.comm_stream}) {
     if (stream != nullptr) note(DEVICE_CALL(StreamDestroy, static_cast<Stream>(stream)));
   }
   delete rank;
@@ -175,6 +249,26 @@ void cclgen_rt_abort(cclgen_rt_rank* rank) {
   }
   DEVICE(SetDevice)(rank->device);
   for (auto comm = comms.rbegin(); comm != comms.rend(); ++comm) ncclCommAbort(*comm);
+}
+
+int cclgen_rt_idle(cclgen_rt_rank* rank) {
+  DEVICE(SetDevice)(rank->device);
+  return DEVICE(StreamQuery)(static_cast<Stream>(rank->world.compute_stream)) != kNotReady &&
+         DEVICE(StreamQuery)(static_cast<Stream>(rank->world.comm_stream)) != kNotReady;
+}
+
+int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, cclgen_error* error) {
+  BIND(rank);
+  const size_t each = static_cast<size_t>(bytes), total = each * static_cast<size_t>(rank->ranks);
+  TRY(reserve_staging(rank, total + each, error));
+  void* mine = static_cast<char*>(rank->staging) + total;
+  auto stream = static_cast<Stream>(rank->world.comm_stream);
+  TRY(DEVICE_CALL(MemcpyAsync, mine, from, each, kHostToDevice, stream));
+  TRY(follow_host(rank, error));
+  TRY(CCL_CALL(ncclAllGather, mine, rank->staging, each, kUint8, static_cast<Comm>(rank->world.comm), stream));
+  TRY(await_collective(rank, error));  // first, because a copy to pageable memory blocks
+  TRY(DEVICE_CALL(MemcpyAsync, to, rank->staging, total, kDeviceToHost, stream));
+  return DEVICE_CALL(StreamSynchronize, stream);
 }
 
 int cclgen_rt_available_memory(cclgen_rt_rank* rank, int64_t* bytes, cclgen_error* error) {
@@ -229,9 +323,26 @@ int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t 
 int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel, int steady,
                   const uintptr_t* tensors, const double* params, cclgen_error* error) {
   BIND(rank);
+  TRY(follow_host(rank, error));
   return in_kernel(id, Entry::run, steady, [&] {
     return entry->run(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
   });
+}
+
+int cclgen_rt_start(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                    int steady, const uintptr_t* tensors, const double* params, cclgen_error* error) {
+  BIND(rank);
+  TRY(follow_host(rank, error));
+  return in_kernel(id, Entry::start, steady, [&] {
+    return entry->start(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
+  });
+}
+
+int cclgen_rt_finish(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                     int steady, int block, cclgen_error* error) {
+  BIND(rank);
+  return in_kernel(id, Entry::finish, steady,
+                   [&] { return (block ? entry->wait : entry->test)(pointer(kernel), error); });
 }
 
 int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,

@@ -64,6 +64,17 @@ func openDevices(count int) ([]device, error) {
 	return devices, nil
 }
 
+func attachDevice(host Host) (device, error) {
+	var handle *C.cclgen_rt_rank
+	err := bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_attach(&handle, host.Comm, host.Stream, C.int(host.Rank), C.int(host.Size), m)
+	})
+	if err != nil && handle != nil {
+		_ = device{handle}.close() // err is the cause
+	}
+	return device{handle}, err
+}
+
 func (d device) close() error {
 	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_close(d.c, m) })
 }
@@ -71,6 +82,15 @@ func (d device) close() error {
 func (d device) interrupt() { C.cclgen_rt_interrupt(d.c) }
 
 func (d device) abort() { C.cclgen_rt_abort(d.c) }
+
+func (d device) idle() bool { return C.cclgen_rt_idle(d.c) != 0 }
+
+// allGather fills all with each rank's mine, which is not empty.
+func (d device) allGather(all, mine []byte) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_all_gather(d.c, unsafe.Pointer(&all[0]), unsafe.Pointer(&mine[0]), C.int64_t(len(mine)), m)
+	})
+}
 
 func (d device) availableMemory() (int64, error) {
 	var bytes C.int64_t
@@ -135,6 +155,25 @@ func (k instance) run(tensors []uintptr, params []float64, steady bool) error {
 		return C.cclgen_rt_run(k.rank, k.entry, k.id, k.handle, flag(steady),
 			first[C.uintptr_t](tensors), first[C.double](params), m)
 	})
+}
+
+func (k instance) start(tensors []uintptr, params []float64, steady bool) error {
+	return bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_start(k.rank, k.entry, k.id, k.handle, flag(steady),
+			first[C.uintptr_t](tensors), first[C.double](params), m)
+	})
+}
+
+// finish waits for the started call if block is set, and else tests it.
+func (k instance) finish(block, steady bool) (ended bool, err error) {
+	err = bridge(func(m *C.cclgen_error) C.int {
+		code := C.cclgen_rt_finish(k.rank, k.entry, k.id, k.handle, flag(steady), flag(block), m)
+		if ended = code != C.CCLGEN_PENDING; !ended {
+			return C.CCLGEN_OK
+		}
+		return code
+	})
+	return ended, err
 }
 
 func (k instance) destroy() error {

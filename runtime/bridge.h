@@ -17,11 +17,22 @@ int cclgen_rt_device_count(int* count, cclgen_error* error);
 
 // Puts rank i on device i. After a failure, the ranks that are not null still need closing.
 int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error);
+
+// Makes a rank on a host's communicator and stream, which it never destroys or aborts. After a failure,
+// a rank that is not null still needs closing.
+int cclgen_rt_attach(cclgen_rt_rank** rank, void* comm, void* stream, int index, int count,
+                     cclgen_error* error);
 int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error);
 
 // These two may be called while another thread is inside any other function but close.
 void cclgen_rt_interrupt(cclgen_rt_rank* rank);
 void cclgen_rt_abort(cclgen_rt_rank* rank);
+
+// Returns 0 while either stream has unfinished work.
+int cclgen_rt_idle(cclgen_rt_rank* rank);
+
+// Collective: gathers bytes of host memory from each rank, through the communicator.
+int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, cclgen_error* error);
 
 int cclgen_rt_available_memory(cclgen_rt_rank* rank, int64_t* bytes, cclgen_error* error);
 int cclgen_rt_alloc(cclgen_rt_rank* rank, int64_t bytes, uintptr_t* address, cclgen_error* error);
@@ -40,6 +51,11 @@ int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t 
                      int steady, const int64_t* sizes, const int64_t* blocks, cclgen_error* error);
 int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel, int steady,
                   const uintptr_t* tensors, const double* params, cclgen_error* error);
+int cclgen_rt_start(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                    int steady, const uintptr_t* tensors, const double* params, cclgen_error* error);
+// Waits for the started call if block is set, and else tests it.
+int cclgen_rt_finish(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
+                     int steady, int block, cclgen_error* error);
 int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
                       cclgen_error* error);
 

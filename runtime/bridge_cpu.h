@@ -8,6 +8,7 @@
 #define DEVICE_PREFIX "cpu"
 
 using Stream = cclgen_cpu_stream*;
+using Event = cclgen_cpu_event*;
 using Comm = cclgen_cpu_comm*;
 
 namespace {
@@ -32,10 +33,29 @@ inline int cpuStreamCreateWithFlags(Stream* stream, unsigned flags) {
 }
 inline int cpuStreamSynchronize(Stream stream) { return cclgen_cpu_stream_synchronize(stream, kSite); }
 inline int cpuStreamDestroy(Stream stream) { return cclgen_cpu_stream_destroy(stream, kSite); }
+inline int cpuStreamQuery(Stream stream) { return cclgen_cpu_stream_query(stream, kSite); }
+inline int cpuStreamWaitEvent(Stream stream, Event event, unsigned) {
+  return cclgen_cpu_stream_wait_event(stream, event, kSite);
+}
+inline int cpuEventCreateWithFlags(Event* event, unsigned flags) {
+  return cclgen_cpu_event_create(event, flags, kSite);
+}
+inline int cpuEventRecord(Event event, Stream stream) { return cclgen_cpu_event_record(event, stream, kSite); }
+inline int cpuEventDestroy(Event event) { return cclgen_cpu_event_destroy(event, kSite); }
 
 inline const char* ncclGetErrorString(int result) { return cclgen_cpu_ccl_error_string(result); }
 inline int ncclCommInitAll(Comm* comms, int ranks, const int* devices) {
   return cclgen_cpu_comm_init_all(comms, ranks, devices, kSite);
+}
+inline int ncclCommCount(Comm comm, int* ranks) { return cclgen_cpu_comm_count(comm, ranks, kSite); }
+inline int ncclCommUserRank(Comm comm, int* rank) { return cclgen_cpu_comm_rank(comm, rank, kSite); }
+// A cpu communicator is tied to no device.
+inline int ncclCommCuDevice(Comm, int* device) { return cclgen_cpu_get_device(device, kSite); }
+inline int ncclCommGetAsyncError(Comm comm, int* result) {
+  return cclgen_cpu_comm_async_error(comm, result, kSite);
+}
+inline int ncclAllGather(const void* send, void* recv, size_t count, int type, Comm comm, Stream stream) {
+  return cclgen_cpu_all_gather(send, recv, count, type, comm, stream, kSite);
 }
 inline int ncclCommAbort(Comm comm) { return cclgen_cpu_comm_abort(comm, kSite); }
 inline int ncclCommDestroy(Comm comm) { return cclgen_cpu_comm_destroy(comm, kSite); }

@@ -15,6 +15,7 @@
 #endif
 
 using Stream = struct VendorStream*;
+using Event = struct VendorEvent*;
 using Comm = struct VendorComm*;
 
 extern "C" {
@@ -28,10 +29,20 @@ int DEVICE(Free)(void* block);
 int DEVICE(MemcpyAsync)(void* to, const void* from, size_t bytes, int kind, Stream stream);
 int DEVICE(StreamCreateWithFlags)(Stream* stream, unsigned flags);
 int DEVICE(StreamSynchronize)(Stream stream);
+int DEVICE(StreamQuery)(Stream stream);
+int DEVICE(StreamWaitEvent)(Stream stream, Event event, unsigned flags);
 int DEVICE(StreamDestroy)(Stream stream);
+int DEVICE(EventCreateWithFlags)(Event* event, unsigned flags);
+int DEVICE(EventRecord)(Event event, Stream stream);
+int DEVICE(EventDestroy)(Event event);
 
 const char* ncclGetErrorString(int result);
 int ncclCommInitAll(Comm* comms, int ranks, const int* devices);
+int ncclCommCount(Comm comm, int* ranks);
+int ncclCommUserRank(Comm comm, int* rank);
+int ncclCommCuDevice(Comm comm, int* device);
+int ncclCommGetAsyncError(Comm comm, int* result);
+int ncclAllGather(const void* send, void* recv, size_t count, int type, Comm comm, Stream stream);
 int ncclCommAbort(Comm comm);
 int ncclCommDestroy(Comm comm);
 }

@@ -1,16 +1,16 @@
 package cclgenrt
 
 import (
-	"errors"
-	"fmt"
-	"math"
-	"sync/atomic"
+	"unsafe"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // Tensor is an argument of a kernel. Only *Buffer[T] implements it, so host memory cannot be one.
-type Tensor interface{ memory() *span }
+type Tensor interface {
+	memory() *span
+	vacancy() (*span, program.DType)
+}
 
 // Buffer is an array in one rank's device memory.
 type Buffer[T Element] struct{ span span }
@@ -24,48 +24,30 @@ type span struct {
 	isView  bool
 }
 
-type allocation struct {
-	rank    *Rank
-	address uintptr
-	users   atomic.Int64 // calls that are using it, or freed
-}
-
-const freed = -1
-
-// Alloc returns a buffer of n elements, whose values are undefined.
-func Alloc[T Element](rank *Rank, n int64) (*Buffer[T], error) {
-	if err := rank.hold(); err != nil {
-		return nil, err
-	}
-	defer rank.life.RUnlock()
-	dtype := dtypeOf[T]()
-	if n < 0 {
-		return nil, errorf(ErrBadInput, "cannot allocate %d elements: the length is negative", n)
-	}
-	if n > math.MaxInt64/dtype.Bytes() {
-		return nil, errorf(ErrOutOfMemory, "out of memory: %d elements of %s exceed any address space", n, dtype)
-	}
-	block := &allocation{rank: rank}
-	if n > 0 {
-		var err error
-		if block.address, err = rank.device.alloc(n * dtype.Bytes()); errors.Is(err, ErrOutOfMemory) {
-			available, _ := rank.device.availableMemory()
-			return nil, fmt.Errorf("cannot allocate %d bytes, with %d available: %w", n*dtype.Bytes(), available, err)
-		} else if err != nil {
-			return nil, rank.fatal(err)
-		}
-		rank.mutex.Lock()
-		defer rank.mutex.Unlock()
-		rank.allocations[block] = struct{}{}
-	}
-	return &Buffer[T]{span{block: block, dtype: dtype, address: block.address, length: n}}, nil
-}
-
 func (b *Buffer[T]) memory() *span {
 	if b == nil || b.span.block == nil {
 		return nil
 	}
 	return &b.span
+}
+
+// vacancy returns the place for memory in a buffer that has never had any, and else nil.
+func (b *Buffer[T]) vacancy() (*span, program.DType) {
+	if b == nil || b.span.block != nil {
+		return nil, dtypeOf[T]()
+	}
+	return &b.span, dtypeOf[T]()
+}
+
+// Pointer is the device address of the first element, for a host's own device code. It is nil for a
+// buffer that is empty or freed.
+func (b *Buffer[T]) Pointer() unsafe.Pointer {
+	s := b.memory()
+	if s == nil || s.length == 0 || s.block.users.Load() == freed || s.block.rank.hold() != nil {
+		return nil
+	}
+	defer s.block.rank.life.RUnlock()
+	return *(*unsafe.Pointer)(unsafe.Pointer(&s.address)) // not Go's memory, so it cannot have moved
 }
 
 // Len is the number of elements.
@@ -95,7 +77,7 @@ func (b *Buffer[T]) Upload(data []T) error {
 
 // UploadAt is Upload for the len(data) elements from offset.
 func (b *Buffer[T]) UploadAt(data []T, offset int64) error {
-	return b.memory().transfer("Upload", offset, int64(len(data)), func(d device, part span) error {
+	return b.memory().transfer("Upload", writes, offset, int64(len(data)), func(d device, part span) error {
 		return d.upload(part.address, first[byte](data), part.bytes())
 	})
 }
@@ -110,7 +92,7 @@ func (b *Buffer[T]) Download(data []T) error {
 
 // DownloadAt is Download for the len(data) elements from offset.
 func (b *Buffer[T]) DownloadAt(data []T, offset int64) error {
-	return b.memory().transfer("Download", offset, int64(len(data)), func(d device, part span) error {
+	return b.memory().transfer("Download", reads, offset, int64(len(data)), func(d device, part span) error {
 		return d.download(first[byte](data), part.address, part.bytes())
 	})
 }
@@ -131,7 +113,10 @@ func (b *Buffer[T]) CopyFrom(source *Buffer[T]) error {
 		return errorf(ErrBadInput, "CopyFrom: the source was freed")
 	}
 	defer from.block.unpin()
-	return to.transfer("CopyFrom", 0, to.length, func(d device, part span) error {
+	if err := from.checkPending("CopyFrom", reads); err != nil {
+		return err
+	}
+	return to.transfer("CopyFrom", writes, 0, to.length, func(d device, part span) error {
 		return d.copy(part.address, from.address, part.bytes())
 	})
 }
@@ -139,31 +124,10 @@ func (b *Buffer[T]) CopyFrom(source *Buffer[T]) error {
 // Free releases the buffer and all its views. Freeing it again, or after the world has ended, does
 // nothing.
 func (b *Buffer[T]) Free() error {
-	s := b.memory()
-	if s == nil {
-		return nil
-	}
-	if s.isView {
+	if s := b.memory(); s != nil && s.isView {
 		return errorf(ErrBadInput, "Free: the buffer is a view; free the buffer that Alloc returned")
 	}
-	rank := s.block.rank
-	if rank.hold() != nil {
-		return nil // Start frees it, once no peer can be reading it
-	}
-	defer rank.life.RUnlock()
-	if !s.block.users.CompareAndSwap(0, freed) {
-		if s.block.users.Load() == freed {
-			return nil
-		}
-		return errorf(ErrBadInput, "Free: a call on another goroutine is using the buffer")
-	}
-	if s.length == 0 {
-		return nil
-	}
-	rank.mutex.Lock()
-	delete(rank.allocations, s.block)
-	rank.mutex.Unlock()
-	return rank.fatal(rank.device.free(s.block.address))
+	return Free(b)
 }
 
 func (b *Buffer[T]) checkLength(call string, n int64) error {
@@ -183,7 +147,7 @@ func errNilBuffer(call string) error {
 func (s *span) bytes() int64 { return s.length * s.dtype.Bytes() }
 
 func (s *span) overlaps(other *span) bool {
-	return s.block == other.block && s.length > 0 && other.length > 0 &&
+	return s.block.rank == other.block.rank && s.length > 0 && other.length > 0 &&
 		s.address < other.address+uintptr(other.bytes()) && other.address < s.address+uintptr(s.bytes())
 }
 
@@ -201,7 +165,7 @@ func (s *span) slice(call string, offset, n int64) (span, error) {
 	return span{block: s.block, dtype: s.dtype, address: address, length: n, isView: true}, nil
 }
 
-func (s *span) transfer(call string, offset, n int64, do func(device, span) error) error {
+func (s *span) transfer(call string, how access, offset, n int64, do func(device, span) error) error {
 	part, err := s.slice(call, offset, n)
 	if err != nil {
 		return err
@@ -215,23 +179,8 @@ func (s *span) transfer(call string, offset, n int64, do func(device, span) erro
 		return errorf(ErrBadInput, "%s: the buffer was freed", call)
 	}
 	defer s.block.unpin()
-	if n == 0 {
-		return nil
+	if err := part.checkPending(call, how); err != nil || n == 0 {
+		return err
 	}
 	return rank.fatal(do(rank.device, part))
 }
-
-// pin keeps the allocation from being freed until unpin. It fails if that has happened.
-func (a *allocation) pin() bool {
-	for {
-		users := a.users.Load()
-		if users == freed {
-			return false
-		}
-		if a.users.CompareAndSwap(users, users+1) {
-			return true
-		}
-	}
-}
-
-func (a *allocation) unpin() { a.users.Add(-1) }

@@ -8,6 +8,8 @@ import (
 	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
+const checkedMode = false
+
 // checker does nothing without the tag cclgen_check.
 type checker struct{}
 

@@ -19,6 +19,8 @@ import (
 	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
+const checkedMode = true
+
 // turn is held by the one world that the device checks.
 var turn = make(chan struct{}, 1)
 

@@ -10,7 +10,7 @@ import (
 )
 
 // Rank is one member of a world: a device, with the communicators and streams that its kernels
-// share. Any goroutine may use it until Start returns.
+// share. Any goroutine may use it until Start or Attach returns.
 type Rank struct {
 	world       *world
 	index, size int
@@ -25,8 +25,10 @@ type Rank struct {
 	calls atomic.Int64 // collective calls begun
 	watch *watch       // belongs to whoever set busy
 
+	pending atomic.Pointer[Call] // it keeps busy set
+
 	mutex       sync.Mutex // guards the two sets
-	allocations map[*allocation]struct{}
+	allocations map[*deviceMemory]struct{}
 	kernels     map[*Kernel]struct{}
 }
 
@@ -94,6 +96,10 @@ func (r *Rank) enter() error {
 	}
 	if !r.busy.CompareAndSwap(false, true) {
 		r.life.RUnlock()
+		if r.pending.Load() != nil {
+			return errorf(ErrBadInput, "rank %d has a call pending, and its kernels share streams; Wait for it first",
+				r.index)
+		}
 		return errorf(ErrBadInput, "concurrent use of rank %d: its kernels share streams, so make one call at a time",
 			r.index)
 	}
@@ -101,11 +107,16 @@ func (r *Rank) enter() error {
 }
 
 func (r *Rank) leave() {
+	r.vacate()
+	r.life.RUnlock()
+}
+
+// vacate lets the next call enter.
+func (r *Rank) vacate() {
 	if r.watch != nil {
 		r.watch.active.Store(false)
 	}
 	r.busy.Store(false)
-	r.life.RUnlock()
 }
 
 // join makes an entered call collective: from here on, the other ranks count on this one.
@@ -180,8 +191,8 @@ func (r *Rank) release() error {
 	for kernel := range r.kernels {
 		errs = append(errs, kernel.instance.destroy())
 	}
-	for block := range r.allocations {
-		errs = append(errs, r.device.free(block.address))
+	for memory := range r.allocations {
+		errs = append(errs, r.device.free(memory.address))
 	}
 	return errors.Join(append(errs, r.device.close())...)
 }

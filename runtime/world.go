@@ -4,7 +4,7 @@
 // The backend is chosen when the program is built: cpu by default, or the build tag cuda or hip. The
 // tag cclgen_check selects the checked cpu device, whose findings end a world with a CheckError.
 //
-// New, Resize, Run, Barrier and Exchange are collective: every rank makes the same ones in the same
+// New, Resize, Run, Kernel.Start, Barrier and Exchange are collective: every rank makes the same ones in the same
 // order, one at a time. If the context of such a call ends before the call does, the whole world ends.
 package cclgenrt
 
@@ -65,8 +65,11 @@ func runWorld(ctx context.Context, ranks int, checker *checker, body func(contex
 	} else if err != nil {
 		return errorf(ErrEnvironment, "cannot connect %d ranks on the %s backend: %w", ranks, backend, err)
 	}
-	w := newWorld(ctx, devices, checker.observe(control.InProcess(ranks)))
+	w := newWorld(ctx)
 	w.checker = checker
+	for i, channel := range checker.observe(control.InProcess(ranks)) {
+		w.addRank(i, ranks, devices[i], channel)
+	}
 	defer w.cancel(nil)
 	stop := context.AfterFunc(ctx, func() { _ = w.fail(contextError(ctx)) })
 	defer stop()
@@ -97,7 +100,8 @@ type world struct {
 	cancel context.CancelCauseFunc
 	ranks  []*Rank
 
-	checker *checker
+	checker *checker // nil without the tag cclgen_check
+	host    *Host    // nil unless Attach made the world
 
 	cause     atomic.Pointer[error]
 	departure atomic.Pointer[departure]
@@ -113,17 +117,18 @@ type departure struct {
 	calls int64
 }
 
-func newWorld(ctx context.Context, devices []device, channels []control.Channel) *world {
+func newWorld(ctx context.Context) *world {
 	w := &world{parent: ctx}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	w.departure.Store(&departure{calls: math.MaxInt64})
-	for i := range devices {
-		w.ranks = append(w.ranks, &Rank{
-			world: w, index: i, size: len(devices), device: devices[i], control: channels[i],
-			allocations: map[*allocation]struct{}{}, kernels: map[*Kernel]struct{}{},
-		})
-	}
 	return w
+}
+
+func (w *world) addRank(index, size int, d device, channel control.Channel) {
+	w.ranks = append(w.ranks, &Rank{
+		world: w, index: index, size: size, device: d, control: channel,
+		allocations: map[*deviceMemory]struct{}{}, kernels: map[*Kernel]struct{}{},
+	})
 }
 
 func (w *world) eachRank(do func(*Rank)) {
@@ -145,6 +150,8 @@ func (w *world) runBody(rank *Rank, body func(context.Context, *Rank) error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
+		} else if err == nil && rank.pending.Load() != nil {
+			err = errorf(ErrBadInput, "it returned with a call pending; Wait for every call that it starts")
 		} else if err == nil && rank.busy.Load() {
 			err = errorf(ErrBadInput, "it returned while another goroutine was still in one of its calls")
 		}
@@ -216,6 +223,9 @@ func (w *world) fail(err error) error {
 	go func() {
 		defer w.aborting.Done()
 		w.eachRank(abortRank) // together, because one rank's abort may wait for another's
+		if w.host != nil && w.host.OnFailure != nil {
+			w.host.OnFailure(err)
+		}
 	}()
 	return err
 }
@@ -227,8 +237,8 @@ func abortRank(rank *Rank) {
 	rank.device.abort()
 }
 
-// close releases nothing until every call has ended, because ranks read each other's memory.
-func (w *world) close() error {
+// retire returns once every call has ended, and refuses later ones.
+func (w *world) retire() {
 	w.mutex.Lock()
 	w.closed = true
 	w.mutex.Unlock()
@@ -236,6 +246,11 @@ func (w *world) close() error {
 	for _, rank := range w.ranks {
 		rank.retire()
 	}
+}
+
+// close releases nothing until every call has ended, because ranks read each other's memory.
+func (w *world) close() error {
+	w.retire()
 	errs := make([]error, len(w.ranks))
 	w.eachRank(func(rank *Rank) {
 		if err := rank.release(); err != nil {

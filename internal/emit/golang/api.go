@@ -20,14 +20,18 @@ func (p Package) API() ([]byte, error) {
 		f.PackageComment(line)
 	}
 	inputs, outputs := p.tensors()
+	avoidMethodNames(inputs)
+	avoidMethodNames(outputs)
 	tensors := slices.Concat(inputs, outputs)
 
 	p.declareSizes(f)
 	params := p.declareParams(f)
 	comment(f.Group, "Inputs holds this rank's tile of each input, row-major.")
 	p.declareBuffers(f, "Inputs", inputs)
+	p.declareFree(f, "in", "Inputs", inputs)
 	comment(f.Group, "Outputs holds room for this rank's tile of each output, row-major.")
 	p.declareBuffers(f, "Outputs", outputs)
+	p.declareFree(f, "out", "Outputs", outputs)
 	comment(f.Group, "Shapes gives each tensor's global shape, and the shape and offset of this rank's tile.")
 	f.Type().Id("Shapes").StructFunc(func(g *jen.Group) {
 		for _, t := range tensors {
@@ -36,6 +40,39 @@ func (p Package) API() ([]byte, error) {
 	})
 	p.declareKernel(f, params, inputs, outputs)
 	return render(f)
+}
+
+// avoidMethodNames renames a field that would clash with a method. fieldNames numbers from 2.
+func avoidMethodNames(tensors []tensor) {
+	for i := range tensors {
+		if tensors[i].field == "Free" {
+			tensors[i].field += "_1"
+		}
+	}
+}
+
+// selectors returns holder.Field for each tensor.
+func selectors(holder string, tensors []tensor) (fields []jen.Code) {
+	for _, t := range tensors {
+		fields = append(fields, jen.Id(holder).Dot(t.field))
+	}
+	return fields
+}
+
+func (p Package) declareFree(f *jen.File, receiver, typeName string, tensors []tensor) {
+	comment(f.Group, "Free frees each buffer that is neither nil nor a view.")
+	f.Func().Params(jen.Id(receiver).Id(typeName)).Id("Free").Params().Error().Block(
+		jen.Return(jen.Add(p.runtime("Free")).Call(selectors(receiver, tensors)...)),
+	)
+}
+
+// emptyBuffers is a literal of the struct whose buffers have no memory yet.
+func (p Package) emptyBuffers(typeName string, tensors []tensor) jen.Code {
+	return jen.Id(typeName).CustomFunc(oneALine, func(g *jen.Group) {
+		for _, t := range tensors {
+			g.Id(t.field).Op(":").New(jen.Add(p.runtime("Buffer")).Types(p.element(t.typ.DType)))
+		}
+	})
 }
 
 func (p Package) declareSizes(f *jen.File) {
@@ -158,24 +195,34 @@ func (p Package) declareKernel(f *jen.File, params []string, inputs, outputs []t
 		})),
 	)
 
+	buffers := slices.Concat(selectors("in", inputs), selectors("out", outputs))
+	comment(f.Group, "Alloc returns new buffers for this rank's tiles at the current sizes. The input and "+
+		"output of an in_place step share memory where they can, which lasts until both are freed.")
+	method("Alloc").Params().Params(jen.Id("Inputs"), jen.Id("Outputs"), jen.Error()).Block(
+		jen.Id("in").Op(":=").Add(p.emptyBuffers("Inputs", inputs)),
+		jen.Id("out").Op(":=").Add(p.emptyBuffers("Outputs", outputs)),
+		jen.If(jen.Err().Op(":=").Add(inner("Alloc")).Call(buffers...), jen.Err().Op("!=").Nil()).Block(
+			jen.Return(jen.Id("Inputs").Values(), jen.Id("Outputs").Values(), jen.Err()),
+		),
+		jen.Return(jen.Id("in"), jen.Id("out"), jen.Nil()),
+	)
+
+	takes := []jen.Code{ctx, jen.Id("params").Id("Params"), jen.Id("in").Id("Inputs"), jen.Id("out").Id("Outputs")}
+	scalars := jen.Index().Float64().ValuesFunc(func(g *jen.Group) {
+		for _, field := range params {
+			g.Id("params").Dot(field)
+		}
+	})
+	passes := append([]jen.Code{jen.Id("ctx"), scalars}, buffers...)
+
 	comment(f.Group, "Run computes the outputs and returns when the work is finished. All ranks call it.")
-	method("Run").
-		Params(ctx, jen.Id("params").Id("Params"), jen.Id("in").Id("Inputs"), jen.Id("out").Id("Outputs")).
-		Error().
-		Block(jen.Return(inner("Run").CallFunc(func(g *jen.Group) {
-			g.Id("ctx")
-			g.Index().Float64().ValuesFunc(func(g *jen.Group) {
-				for _, field := range params {
-					g.Id("params").Dot(field)
-				}
-			})
-			for _, t := range inputs {
-				g.Id("in").Dot(t.field)
-			}
-			for _, t := range outputs {
-				g.Id("out").Dot(t.field)
-			}
-		})))
+	method("Run").Params(takes...).Error().Block(jen.Return(inner("Run").Call(passes...)))
+
+	comment(f.Group, "Start is Run, but may return while the device works. The rank and the buffers are "+
+		"taken, and ctx must last, until the call's Wait or Test reports its end.")
+	method("Start").Params(takes...).Params(jen.Op("*").Add(p.runtime("Call")), jen.Error()).Block(
+		jen.Return(inner("Start").Call(passes...)),
+	)
 
 	comment(f.Group, "Close frees what the kernel made. The caller's buffers stay valid.")
 	method("Close").Params().Error().Block(jen.Return(inner("Close").Call()))
