@@ -87,6 +87,10 @@ func (c *checker) each(kind symbolKind, visit func(*symbol)) {
 // names lists the names of some kinds that the size or step being resolved could use.
 func (c *checker) names(kinds ...symbolKind) []string {
 	var names []string
+	// Comparing thousands of unknown names with thousands of known ones would take minutes.
+	if c.Count() >= maxSuggestions {
+		return nil
+	}
 	for _, s := range c.order {
 		if slices.Contains(kinds, s.kind) && !s.invalid && (len(c.stack) == 0 || s != c.stack[len(c.stack)-1]) {
 			names = append(names, s.name)
@@ -94,6 +98,9 @@ func (c *checker) names(kinds ...symbolKind) []string {
 	}
 	return names
 }
+
+// maxSuggestions is the number of errors after which no names are suggested.
+const maxSuggestions = 40
 
 // lookup finds a name of one of the given kinds. what is the word for an unknown one.
 func (c *checker) lookup(name string, pos program.Pos, what string, kinds ...symbolKind) *symbol {

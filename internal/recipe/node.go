@@ -25,7 +25,15 @@ type Node struct {
 	Items   []*Node
 	Entries []Entry
 
-	weight int // nodes in the tree, with every alias counted in full
+	weight weight
+}
+
+// weight is the size of a tree, with every alias counted in full.
+type weight struct{ nodes, bytes int }
+
+func (w *weight) add(other weight) {
+	w.nodes += other.nodes
+	w.bytes += other.bytes
 }
 
 // Entry is a key of a map and its value.

@@ -38,6 +38,11 @@ var foreign = map[string]string{
 	"?":  "write where(condition, a, b)",
 	"@":  "make the product a step of its own: {matmul: [a, b], over: axis}",
 	"[":  "operands line up by axis name and take no subscripts",
+	"−":  "write the minus sign as -",
+	"–":  "write the minus sign as -",
+	"×":  "write * to multiply",
+	"“":  `write plain quotes, "like these"`,
+	"‘":  `write plain quotes, "like these"`,
 	".":  "a name has only letters, digits and _; a function is written f(x)",
 }
 

@@ -26,12 +26,18 @@ const (
 	maxKeyBytes = 256
 )
 
-var start = program.Pos{Line: 1, Column: 1}
+var (
+	start      = program.Pos{Line: 1, Column: 1}
+	idleIndent = regexp.MustCompile(`(?m)^[ \t]+(#|$)`)
+	whitespace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u202f", " ")
+)
 
-// normalize drops a byte order mark and makes every line end in "\n". The lexer would lose a tag
-// at the end of an unfinished last line.
+// normalize drops a byte order mark, makes plain spaces of those that web pages use, and makes every
+// line end in "\n". The lexer would lose a tag at the end of an unfinished last line.
 func normalize(data []byte) string {
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	text := whitespace.Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	// YAML allows tabs on a line that is blank or a comment, but the lexer does not.
+	text = idleIndent.ReplaceAllStringFunc(text, func(indent string) string { return strings.ReplaceAll(indent, "\t", " ") })
 	return strings.TrimSuffix(text, "\n") + "\n"
 }
 
@@ -93,8 +99,8 @@ func checkCharacters(report *diag.Reporter) bool {
 	return true
 }
 
-// checkTokens refuses tags, which are expressions that start with "!", and nesting that would cost
-// the parser too much.
+// checkTokens refuses tags, which are expressions that start with "!", keys behind a tab, and nesting
+// that would cost the parser too much.
 func checkTokens(tokens token.Tokens, report *diag.Reporter) bool {
 	brackets, dashes, tagLine := 0, 0, 0
 	for _, t := range tokens {
@@ -108,6 +114,10 @@ func checkTokens(tokens token.Tokens, report *diag.Reporter) bool {
 			// The parser copies the path of keys into every node below them.
 			if t.Prev != nil && len(t.Prev.Value) > maxKeyBytes {
 				report.Errorf(position(t.Prev), "this key is longer than %d bytes", maxKeyBytes).Fix("use a short name")
+				return false
+			}
+			// The parser takes some keys behind a tab, at a depth that an editor does not show.
+			if brackets == 0 && refuseTab(pos.Line, report) {
 				return false
 			}
 		case token.TagType:
@@ -137,11 +147,22 @@ func tooDeep(report *diag.Reporter, pos program.Pos) {
 
 var (
 	standardTag = regexp.MustCompile(`^!!(str|int|float|bool|map|seq)$`)
-	tabIndent   = regexp.MustCompile(`^( *)\t\s*[^\s#]`)
 	oddValue    = regexp.MustCompile(`:\s+(- |[!*&%@|>]\s*[^\s+-])`)
 	twoColons   = regexp.MustCompile(`^[^{]*: [^{]*: `)
 	callInFlow  = regexp.MustCompile(`\{.*\([^)]*,`)
 )
+
+// refuseTab reports a line that a tab indents, and whether this is one.
+func refuseTab(line int, report *diag.Reporter) bool {
+	text := report.Line(line)
+	spaces := len(text) - len(strings.TrimLeft(text, " "))
+	if !strings.HasPrefix(text[spaces:], "\t") {
+		return false
+	}
+	report.Errorf(program.Pos{Line: line, Column: spaces + 1}, "a tab indents this line, which YAML forbids").
+		Fix("indent with spaces")
+	return true
+}
 
 // explainSyntax reports a parser error in terms of what the user most likely did.
 func explainSyntax(err error, report *diag.Reporter) {
@@ -150,11 +171,16 @@ func explainSyntax(err error, report *diag.Reporter) {
 	if errors.As(err, &syntax) {
 		pos, cause = position(syntax.GetToken()), syntax.GetMessage()
 	}
+	for n := 1; n <= report.Lines(); n++ {
+		if strings.HasPrefix(report.Line(n), "```") {
+			report.Errorf(program.Pos{Line: n, Column: 1}, "a Markdown code fence is not YAML").
+				Fix("delete the lines that start with ```")
+			return
+		}
+	}
 	isJSON := strings.HasPrefix(report.Line(1), "{") // where tabs are legal
 	for n := pos.Line; n <= pos.Line+1 && !isJSON; n++ {
-		if m := tabIndent.FindStringSubmatch(report.Line(n)); m != nil {
-			report.Errorf(program.Pos{Line: n, Column: len(m[1]) + 1}, "a tab indents this line, which YAML forbids").
-				Fix("indent with spaces")
+		if refuseTab(n, report) {
 			return
 		}
 	}

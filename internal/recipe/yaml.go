@@ -22,8 +22,8 @@ type converter struct {
 	report  *diag.Reporter
 	anchors map[string]*Node
 	depth   int
-	weight  int  // nodes so far, with every alias counted in full
-	stopped bool // a limit was passed
+	weight  weight // of the nodes so far
+	stopped bool   // a limit was passed
 }
 
 func position(t *token.Token) program.Pos {
@@ -47,9 +47,9 @@ func (c *converter) convert(n ast.Node, near program.Pos) *Node {
 	}
 	before := c.weight
 	node := c.convertKind(n, near)
-	if node.weight == 0 {
-		c.weight++
-		node.weight = c.weight - before
+	if node.weight.nodes == 0 {
+		c.weight.add(weight{1, len(node.Text)})
+		node.weight = weight{c.weight.nodes - before.nodes, c.weight.bytes - before.bytes}
 	}
 	return node
 }
@@ -123,9 +123,13 @@ func (c *converter) alias(name string, pos program.Pos) *Node {
 		c.report.Errorf(pos, "alias *%s has no anchor before it", name).Fix("mark an earlier value with &%s", name)
 		return &Node{Pos: pos}
 	}
-	if c.weight += node.weight; c.weight > maxNodes {
+	switch c.weight.add(node.weight); {
+	case c.weight.nodes > maxNodes:
 		c.stopped = true
 		c.report.Errorf(pos, "aliases expand to more than %d values", maxNodes).Fix("use fewer aliases")
+	case c.weight.bytes > MaxBytes:
+		c.stopped = true
+		c.report.Errorf(pos, "aliases expand to more than %d KiB of text", MaxBytes>>10).Fix("use fewer aliases")
 	}
 	return node
 }
