@@ -28,7 +28,9 @@ func TestGenScripts(t *testing.T) {
 			env.Vars = append(env.Vars, "CHECKOUT="+checkout, "GOCACHE="+goCache, "GOMODCACHE="+moduleCache,
 				"GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false")
 			for _, name := range []string{"CUDA_HOME", "NCCL_HOME", "ROCM_PATH"} {
-				env.Setenv(name, os.Getenv(name))
+				if value := os.Getenv(name); value != "" {
+					env.Setenv(name, value)
+				}
 			}
 			return os.WriteFile(filepath.Join(env.WorkDir, "small.yaml"), []byte(smallRecipe), 0o666)
 		},
