@@ -38,7 +38,7 @@ func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)
 func commands() []*cli.Command {
 	return []*cli.Command{
 		initCommand(), runCommand(), explainCommand(), genCommand(), buildCommand(),
-		doctorCommand(), versionCommand(),
+		doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
 	}
 }
 
@@ -68,6 +68,12 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 // Main runs the command with args, which do not include its name, and returns the exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
+	if len(args) > 0 && args[0] == completeRequest {
+		for _, candidate := range complete(app, args[1:]) {
+			printLine(stdout, "%s", candidate)
+		}
+		return 0
+	}
 	line, err := arrange(app, args)
 	if err == nil {
 		err = app.Run(slices.Concat([]string{app.Name}, line))
@@ -107,12 +113,16 @@ func noCommand(c *cli.Context) error {
 	if c.NArg() == 0 {
 		return errors.New("no command given; try `cclgen init`, `cclgen run RECIPE`, or `cclgen --help`")
 	}
+	return fmt.Errorf("unknown command %q; %s`cclgen --help` lists the commands",
+		c.Args().First(), suggest(c.Args().First(), commandNames(c.App), ""))
+}
+
+func commandNames(app *cli.App) []string {
 	var names []string
-	for _, command := range c.App.Commands {
+	for _, command := range app.Commands {
 		names = append(names, command.Name)
 	}
-	return fmt.Errorf("unknown command %q; %s`cclgen --help` lists the commands",
-		c.Args().First(), suggest(c.Args().First(), names, ""))
+	return names
 }
 
 func usageError(c *cli.Context, err error, _ bool) error {
