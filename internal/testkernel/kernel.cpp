@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdio>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "cclgen_cpu.h"
@@ -33,6 +34,8 @@ struct Kernel {
   int rank = 0, ranks = 0, calls = 0;
   int64_t m = 0, first = 0, count = 0;
   std::vector<float> sums;
+  int deferred = kNone;  // the fault that a started call has yet to show
+  bool tested = false;
 };
 
 int fail(int code, const char* message, cclgen_error* error) {
@@ -103,7 +106,29 @@ int run(void* handle, void* const* tensors, const double* params, cclgen_error* 
   return CCLGEN_OK;
 }
 
-int finished(void*, cclgen_error*) { return CCLGEN_OK; }
+// A stall or a vendor error shows only in test or wait, on every rank that asks for it.
+int start(void* handle, void* const* tensors, const double* params, cclgen_error* error) {
+  auto* k = static_cast<Kernel*>(handle);
+  const int asked = static_cast<int>(params[0]);
+  k->deferred = asked == kStall || asked == kVendorError ? asked : kNone;
+  k->tested = false;
+  return k->deferred == kNone ? run(handle, tensors, params, error) : CCLGEN_OK;
+}
+
+// The first test of a call always finds it pending.
+int test(void* handle, cclgen_error* error) {
+  auto* k = static_cast<Kernel*>(handle);
+  if (k->world->interrupted(k->world->owner)) return fail(CCLGEN_INTERRUPTED, "stalled", error);
+  if (!std::exchange(k->tested, true) || k->deferred == kStall) return CCLGEN_PENDING;
+  if (k->deferred == kVendorError) return fail(CCLGEN_VENDOR_ERROR, "someCall at probe.cu:7: broken", error);
+  return CCLGEN_OK;
+}
+
+int wait(void* handle, cclgen_error* error) {
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    if (const int code = test(handle, error); code != CCLGEN_PENDING) return code;
+  }
+}
 
 int destroy(void* handle, cclgen_error*) {
   auto* k = static_cast<Kernel*>(handle);
@@ -115,6 +140,6 @@ int destroy(void* handle, cclgen_error*) {
 }  // namespace
 
 extern "C" const cclgen_kernel* testkernel_entry() {
-  static const cclgen_kernel entry{create, resize, run, run, finished, finished, destroy};
+  static const cclgen_kernel entry{create, resize, run, start, test, wait, destroy};
   return &entry;
 }

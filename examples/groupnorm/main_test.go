@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"math"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/examples/groupnorm/groupnorm"
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+)
+
+// reference computes one element of the result in plain Go.
+func reference(sizes groupnorm.Sizes, eps float64, i int64) float32 {
+	n := sizes.Channels / sizes.Groups * sizes.Pixels // a group is contiguous
+	first := i / n * n
+	var mean, variance float64
+	for j := range n {
+		mean += float64(x(first+j)) / float64(n)
+	}
+	for j := range n {
+		variance += math.Pow(float64(x(first+j))-mean, 2) / float64(n)
+	}
+	channel := i / sizes.Pixels % sizes.Channels
+	return float32((float64(x(i))-mean)/math.Sqrt(variance+eps))*gamma(channel) + beta(channel)
+}
+
+func TestAgainstPlainGo(t *testing.T) {
+	sizes := groupnorm.Sizes{Batch: 2, Channels: 12, Pixels: 17, Groups: 3}
+	params := groupnorm.Params{Eps: 0.25} // large enough to show
+	for _, ranks := range []int{1, 4, 5} {
+		require.NoError(t, cclgenrt.Start(t.Context(), ranks, func(ctx context.Context, rank *cclgenrt.Rank) error {
+			got, shape, err := normalize(ctx, rank, sizes, params)
+			if err != nil {
+				return err
+			}
+			want := tile(shape, func(i int64) float32 { return reference(sizes, params.Eps, i) })
+			assert.NotEmpty(t, want)
+			assert.InDeltaSlice(t, want, got, 1e-4, "rank %d of %d", rank.Index(), ranks)
+			return nil
+		}))
+	}
+}
+
+func TestTheManualShowsThisProgram(t *testing.T) {
+	source, err := os.ReadFile("main.go")
+	require.NoError(t, err)
+	manual, err := os.ReadFile("../../docs/go-api.md")
+	require.NoError(t, err)
+	assert.Contains(t, string(manual), "```go\n"+string(source)+"```\n")
+}
