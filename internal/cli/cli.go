@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/harness/progress"
 )
 
 // The exit codes that the command gives by itself. A harness adds 1, for a wrong result.
@@ -37,9 +38,21 @@ func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)
 
 func commands() []*cli.Command {
 	return []*cli.Command{
-		initCommand(), runCommand(), explainCommand(), genCommand(), buildCommand(),
+		initCommand(), runCommand(), explainCommand(), withProgress(genCommand(), "generating"), buildCommand(),
 		doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
 	}
+}
+
+// withProgress shows a line of progress while a command runs, below any messages that it prints.
+func withProgress(command *cli.Command, text string) *cli.Command {
+	action := command.Action
+	command.Action = func(c *cli.Context) error {
+		line := progress.Start(c.App.ErrWriter, text)
+		defer line.Stop()
+		c.App.ErrWriter = line
+		return action(c)
+	}
+	return command
 }
 
 func newApp(stdout, stderr io.Writer) *cli.App {

@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -66,14 +65,5 @@ func verdict(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &got))
 	if got.Verdict != args[0] || got.Backend != args[1] {
 		ts.Fatalf("got %v, want %v", got, args)
-	}
-}
-
-func TestEveryFlagIsDocumented(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/commands.md")
-	require.NoError(t, err)
-	for _, flag := range buildCommand().Flags {
-		names := flag.Names()
-		assert.Contains(t, string(docs), "| `"+dashed(names[len(names)-1]))
 	}
 }

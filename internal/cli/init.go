@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 
@@ -96,17 +95,12 @@ func writeNew(path string, text []byte) error {
 	return err
 }
 
-var plainWord = regexp.MustCompile(`^[\w./+-]+$`)
-
 // shellPath writes a path so that a shell passes it on as one argument, which is no flag.
 func shellPath(path string) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	if plainWord.MatchString(path) {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return shellWord(path)
 }
 
 func listShipped(w io.Writer) error {
