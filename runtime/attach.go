@@ -125,9 +125,15 @@ func (g *guestList) depart() {
 	if g.present--; g.present > 0 {
 		return
 	}
-	for _, rank := range g.failed {
-		_ = rank.release() // it has reported its failure
-	}
+	// On another goroutine, so that a host's thread keeps its current device.
+	released := make(chan struct{})
+	go func() {
+		defer close(released)
+		for _, rank := range g.failed {
+			_ = rank.release() // it has reported its failure
+		}
+	}()
+	<-released
 	g.failed = nil
 }
 

@@ -70,9 +70,9 @@ steps: {Free: x + free}
 		_, _, _ = call.Wait(nil), in.Free(), out.Free()`))
 	for statement, complaint := range map[string]string{
 		"k.Run(nil, Params{}, Inputs{X: host}, out)": "cannot use host",
-		"in.X = &host[0]":                            "cannot use &host[0]",
-		"in.X = out.Free_1":                          "cannot use out.Free_1",
-		"k.kernel.Run(nil, nil, host)":               "does not implement cclgenrt.Tensor",
+		"in.X = &host[0]":              "cannot use &host[0]",
+		"in.X = out.Free_1":            "cannot use out.Free_1",
+		"k.kernel.Run(nil, nil, host)": "does not implement cclgenrt.Tensor",
 	} {
 		assert.ErrorContains(t, compile(statement), complaint)
 	}
