@@ -33,6 +33,11 @@ var Run = []Flag{
 	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
 	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
 	{Name: "trace", Value: "FILE", Usage: "write a Chrome/Perfetto trace of the last call; implies --check"},
+	{Name: "launcher", Value: "mpi|env",
+		Usage: "run as one rank of a launcher's processes (default: detected from its variables)"},
+	{Name: "rendezvous", Value: "DIR", Usage: "with --launcher env, meet in this shared folder and not at MASTER_ADDR"},
+	{Name: "workers", Value: "N", Usage: "independent copies that each rank runs at once, up to 16 (default: 1)", Repeat: true},
+	{Name: "expect-network", Value: "NAME[/PROVIDER]", Usage: "exit 3 unless NCCL or RCCL chose this network"},
 	{Name: "json", Usage: "print the result as one JSON object"},
 }
 
@@ -60,6 +65,11 @@ type Options struct {
 	Trace   string
 	JSON    bool
 	Help    bool
+
+	Launcher      string // "mpi", "env", or empty to detect it
+	Rendezvous    string
+	Workers       Workers
+	ExpectNetwork string
 }
 
 // Parse reads flags written as "--flag value" or "--flag=value". The last of a repeat counts.

@@ -38,6 +38,20 @@ func (o *Options) set(flag, value string) (err error) {
 		o.Outputs, err = parsePath(value)
 	case "trace":
 		o.Trace, err = parsePath(value)
+	case "launcher":
+		if o.Launcher = value; value != "mpi" && value != "env" {
+			err = errors.New("choose mpi, or env for torchrun, srun and other launchers that set variables")
+		}
+	case "rendezvous":
+		if o.Rendezvous = value; value == "" {
+			err = errors.New("give the path of a folder that all ranks share")
+		}
+	case "workers":
+		err = o.Workers.set(value)
+	case "expect-network":
+		if o.ExpectNetwork = value; value == "" {
+			err = errors.New(`give a network's name, as in IB or "AWS Libfabric/cxi"`)
+		}
 	case "check":
 		o.Check, err = parseSwitch(value)
 	case "json":

@@ -1,0 +1,40 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// MaxWorkers is the most copies that a rank runs at once.
+const MaxWorkers = 16
+
+// Workers is the value of --workers.
+type Workers struct {
+	Asked string // in decimal, before clamping; empty without the flag
+}
+
+// Count is the number of workers that run.
+func (w Workers) Count() int {
+	if w.Asked == "" {
+		return 1
+	}
+	n, _ := strconv.Atoi(w.Asked) // out of range, it is the largest int
+	return min(n, MaxWorkers)
+}
+
+// Clamped reports whether more were asked for than run.
+func (w Workers) Clamped() bool { return w.Asked != "" && w.Asked != strconv.Itoa(w.Count()) }
+
+func (w *Workers) set(text string) error {
+	asked := strings.TrimLeft(text, "0")
+	if asked == "" || strings.Trim(asked, "0123456789") != "" {
+		return errors.New("give a whole number of at least 1")
+	}
+	if w.Asked != "" && w.Asked != asked {
+		return fmt.Errorf("the flag was already given as %s; give one value", w.Asked)
+	}
+	w.Asked = asked
+	return nil
+}
