@@ -30,6 +30,10 @@ struct cclgen_rt_rank {
   void* staging = nullptr;  // device memory for cclgen_rt_all_gather
   size_t staging_bytes = 0;
 
+  // For a worker.
+  cclgen_rt_rank* owner = nullptr;
+  Event turn = nullptr;
+
   std::mutex mutex;  // guards the rest, which an aborting thread reads
   bool aborted = false;
   std::vector<Comm> comms;  // its own, in order of creation, which is the same on every rank
@@ -82,12 +86,8 @@ int find_subcomm(void* owner, const int* colors, void** comm) {
   return 1;
 }
 
-void keep_subcomm(void* owner, const int* colors, void* handle) {
-  auto* rank = static_cast<cclgen_rt_rank*>(owner);
-  auto comm = static_cast<Comm>(handle);
-  std::lock_guard lock(rank->mutex);
-  rank->subcomms[std::vector<int>(colors, colors + rank->ranks)] = comm;
-  if (comm == nullptr) return;
+// Takes over a communicator from a split. The rank's mutex is held.
+void keep_comm(cclgen_rt_rank* rank, Comm comm) {
   if (rank->aborted) {
     ncclCommAbort(comm);  // the split finished as the world was ending
   } else {
@@ -95,8 +95,17 @@ void keep_subcomm(void* owner, const int* colors, void* handle) {
   }
 }
 
+void keep_subcomm(void* owner, const int* colors, void* handle) {
+  auto* rank = static_cast<cclgen_rt_rank*>(owner);
+  auto comm = static_cast<Comm>(handle);
+  std::lock_guard lock(rank->mutex);
+  rank->subcomms[std::vector<int>(colors, colors + rank->ranks)] = comm;
+  if (comm != nullptr) keep_comm(rank, comm);
+}
+
 int interrupted(void* owner) {
-  return static_cast<cclgen_rt_rank*>(owner)->interrupted.load(std::memory_order_relaxed);
+  auto* rank = static_cast<cclgen_rt_rank*>(owner);
+  return (rank->owner != nullptr ? rank->owner : rank)->interrupted.load(std::memory_order_relaxed);
 }
 
 int create_stream(void** stream, cclgen_error* error) {
@@ -215,6 +224,32 @@ int cclgen_rt_attach(cclgen_rt_rank** made, void* handle, void* stream, int inde
   return follow_host(rank, error);  // fails here, and not in a call, for a stream of another device
 }
 
+int cclgen_rt_open_worker(cclgen_rt_rank* owner, cclgen_rt_rank** made, cclgen_error* error) {
+  cclgen_rt_rank* worker = *made = new_rank(owner->device, owner->ranks);
+  worker->owner = owner;
+  BIND(worker);
+  TRY(create_stream(&worker->world.compute_stream, error));
+  TRY(create_stream(&worker->world.comm_stream, error));
+  return DEVICE_CALL(EventCreateWithFlags, &worker->turn, kDisableTiming);
+}
+
+int cclgen_rt_connect_worker(cclgen_rt_rank* worker, int index, cclgen_error* error) {
+  BIND(worker);
+  Comm comm = nullptr;
+  TRY(CCL_CALL(ncclCommSplit, static_cast<Comm>(worker->owner->world.comm), 0, index, &comm, nullptr));
+  std::lock_guard lock(worker->mutex);
+  worker->world.comm = comm;
+  keep_comm(worker, comm);
+  return CCLGEN_OK;
+}
+
+int cclgen_rt_follow(cclgen_rt_rank* worker, cclgen_rt_rank* previous, cclgen_error* error) {
+  BIND(worker);
+  TRY(DEVICE_CALL(EventRecord, worker->turn, static_cast<Stream>(previous->world.comm_stream)));
+  TRY(DEVICE_CALL(StreamWaitEvent, static_cast<Stream>(worker->world.comm_stream), worker->turn, 0));
+  return DEVICE_CALL(StreamWaitEvent, static_cast<Stream>(worker->world.compute_stream), worker->turn, 0);
+}
+
 int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
   // Everything is released whatever fails, and the first failure is the one reported.
   int first = CCLGEN_OK;
@@ -229,7 +264,9 @@ int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
     note(CCL_CALL(ncclCommDestroy, *comm));
   }
   if (rank->staging != nullptr) note(DEVICE_CALL(Free, rank->staging));
-  if (rank->host_work != nullptr) note(DEVICE_CALL(EventDestroy, rank->host_work));
+  for (Event event : {rank->host_work, rank->turn}) {
+    if (event != nullptr) note(DEVICE_CALL(EventDestroy, event));
+  }
   for (void* stream : {rank->attached ? nullptr : rank->world.compute_stream, rank->world.comm_stream}) {
     if (stream != nullptr) note(DEVICE_CALL(StreamDestroy, static_cast<Stream>(stream)));
   }

@@ -101,11 +101,12 @@ func (d device) availableMemory() (int64, error) {
 func (d device) alloc(bytes int64) (uintptr, error) {
 	var address C.uintptr_t
 	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_alloc(d.c, C.int64_t(bytes), &address, m) })
-	return uintptr(address), err
+	return uintptr(address), liveBuffers.note(1, err)
 }
 
 func (d device) free(address uintptr) error {
-	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_free(d.c, C.uintptr_t(address), m) })
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_free(d.c, C.uintptr_t(address), m) })
+	return liveBuffers.note(-1, err)
 }
 
 func (d device) upload(to uintptr, from *byte, bytes int64) error {
@@ -140,7 +141,7 @@ func (d device) create(entry unsafe.Pointer) (instance, error) {
 	var handle C.uintptr_t
 	table, id := (*C.cclgen_kernel)(entry), C.uint64_t(lastInstanceID.Add(1))
 	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_create(d.c, table, id, &handle, m) })
-	return instance{rank: d.c, entry: table, id: id, handle: handle}, err
+	return instance{rank: d.c, entry: table, id: id, handle: handle}, liveKernels.note(1, err)
 }
 
 func (k instance) resize(sizes, blocks []int64, steady bool) error {
@@ -177,7 +178,8 @@ func (k instance) finish(block, steady bool) (ended bool, err error) {
 }
 
 func (k instance) destroy() error {
-	return bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_destroy(k.rank, k.entry, k.id, k.handle, m) })
+	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_destroy(k.rank, k.entry, k.id, k.handle, m) })
+	return liveKernels.note(-1, err)
 }
 
 func flag(on bool) C.int {

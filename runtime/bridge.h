@@ -22,6 +22,14 @@ int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error);
 // a rank that is not null still needs closing.
 int cclgen_rt_attach(cclgen_rt_rank** rank, void* comm, void* stream, int index, int count,
                      cclgen_error* error);
+
+// A worker is a rank on its owner's device, with streams of its own. It needs closing even after a failure,
+// and before its owner. connect is collective, and splits its communicator from the owner's.
+int cclgen_rt_open_worker(cclgen_rt_rank* owner, cclgen_rt_rank** worker, cclgen_error* error);
+int cclgen_rt_connect_worker(cclgen_rt_rank* worker, int index, cclgen_error* error);
+// Makes a worker's streams wait for the collectives that another has issued so far.
+int cclgen_rt_follow(cclgen_rt_rank* worker, cclgen_rt_rank* previous, cclgen_error* error);
+
 int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error);
 
 // These two may be called while another thread is inside any other function but close.

@@ -47,6 +47,9 @@ inline const char* ncclGetErrorString(int result) { return cclgen_cpu_ccl_error_
 inline int ncclCommInitAll(Comm* comms, int ranks, const int* devices) {
   return cclgen_cpu_comm_init_all(comms, ranks, devices, kSite);
 }
+inline int ncclCommSplit(Comm comm, int color, int key, Comm* part, void*) {
+  return cclgen_cpu_comm_split(comm, color, key, part, kSite);
+}
 inline int ncclCommCount(Comm comm, int* ranks) { return cclgen_cpu_comm_count(comm, ranks, kSite); }
 inline int ncclCommUserRank(Comm comm, int* rank) { return cclgen_cpu_comm_rank(comm, rank, kSite); }
 // A cpu communicator is tied to no device.

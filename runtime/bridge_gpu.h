@@ -38,6 +38,7 @@ int DEVICE(EventDestroy)(Event event);
 
 const char* ncclGetErrorString(int result);
 int ncclCommInitAll(Comm* comms, int ranks, const int* devices);
+int ncclCommSplit(Comm comm, int color, int key, Comm* part, void* config);
 int ncclCommCount(Comm comm, int* ranks);
 int ncclCommUserRank(Comm comm, int* rank);
 int ncclCommCuDevice(Comm comm, int* device);

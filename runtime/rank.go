@@ -17,6 +17,9 @@ type Rank struct {
 	device      device
 	control     control.Channel
 
+	owner  *Rank // nil unless this is a worker
+	number int   // among the owner's workers
+
 	// life is held for reading while the device is in use, so that it cannot be closed then.
 	life    sync.RWMutex
 	retired bool
@@ -27,9 +30,10 @@ type Rank struct {
 
 	pending atomic.Pointer[Call] // it keeps busy set
 
-	mutex       sync.Mutex // guards the two sets
+	mutex       sync.Mutex // guards the rest
 	allocations map[*deviceMemory]struct{}
 	kernels     map[*Kernel]struct{}
+	workers     []*Rank
 }
 
 // Index is the rank's number, from 0 to Size()-1.
@@ -131,8 +135,8 @@ func (r *Rank) join(ctx context.Context) error {
 		default:
 		}
 	}
-	r.calls.Add(1)
-	if err := r.world.checkStranded(r); err != nil {
+	r.member().calls.Add(1)
+	if err := r.world.checkStranded(r.member()); err != nil {
 		return err
 	}
 	return r.world.failure() // an abort that did not see busy has set this already
@@ -174,7 +178,7 @@ func (r *Rank) fatal(err error) error {
 	if err == nil || errors.Is(err, ErrBadInput) {
 		return err
 	}
-	return r.world.fail(onRank(r.index, err))
+	return r.world.fail(r.blame(err))
 }
 
 // retire waits for calls under way, and refuses later ones.
@@ -183,11 +187,14 @@ func (r *Rank) retire() {
 	defer r.life.Unlock()
 	r.retired = true
 	r.stopWatching()
+	for _, worker := range r.family()[1:] {
+		worker.retire()
+	}
 }
 
 // release frees all that a retired rank still has.
 func (r *Rank) release() error {
-	var errs []error
+	errs := []error{r.releaseWorkers()}
 	for kernel := range r.kernels {
 		errs = append(errs, kernel.instance.destroy())
 	}

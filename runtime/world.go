@@ -15,6 +15,7 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -152,7 +153,7 @@ func (w *world) runBody(rank *Rank, body func(context.Context, *Rank) error) {
 			err = fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
 		} else if err == nil && rank.pending.Load() != nil {
 			err = errorf(ErrBadInput, "it returned with a call pending; Wait for every call that it starts")
-		} else if err == nil && rank.busy.Load() {
+		} else if err == nil && slices.ContainsFunc(rank.family(), isBusy) {
 			err = errorf(ErrBadInput, "it returned while another goroutine was still in one of its calls")
 		}
 		if err != nil {
@@ -231,9 +232,10 @@ func (w *world) fail(err error) error {
 }
 
 func abortRank(rank *Rank) {
-	for start := time.Now(); rank.busy.Load() && time.Since(start) < abortGrace; {
+	for start := time.Now(); slices.ContainsFunc(rank.family(), isBusy) && time.Since(start) < abortGrace; {
 		time.Sleep(time.Millisecond)
 	}
+	rank.abortWorkers()
 	rank.device.abort()
 }
 

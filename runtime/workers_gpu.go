@@ -1,0 +1,5 @@
+//go:build cuda || hip
+
+package cclgenrt
+
+func deviceResources() []Resource { return nil }
