@@ -25,9 +25,9 @@ type restore struct {
 // planArguments lays out a rank's tiles, in place where the manifest allows. It allocates nothing.
 func (j *job) planArguments(rank int) *arguments {
 	a := &arguments{}
-	for id, input := range j.manifest.Program.Inputs() {
+	for _, input := range j.manifest.Program.Inputs() {
 		t := newTile(input.Name, input.Type, j.binding, rank)
-		t.source, t.consumed = j.sources[id], slices.Contains(j.manifest.Consumed, input.Name)
+		t.consumed = slices.Contains(j.manifest.Consumed, input.Name)
 		a.inputs = append(a.inputs, t)
 	}
 	for _, output := range j.manifest.Program.Outputs {

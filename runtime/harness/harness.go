@@ -42,6 +42,9 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 		printHelp(stdout, manifest.Program)
 		return exitPass
 	}
+	if opts.Workers.Clamped() {
+		_, _ = fmt.Fprintln(stderr, opts.Workers.Notice())
+	}
 	line := progress.Start(stderr, "setting up")
 	err = execute(ctx, &job{definition: def, manifest: manifest, options: opts, progress: line}, r)
 	line.Stop()

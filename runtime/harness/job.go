@@ -2,16 +2,13 @@ package harness
 
 import (
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/harness/progress"
-	"github.com/cclgen/cclgen/runtime/internal/fill"
 	"github.com/cclgen/cclgen/runtime/internal/safetensors"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
-	"github.com/cclgen/cclgen/runtime/oracle"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -27,8 +24,8 @@ type job struct {
 	sizes   map[string]int64 // those that a flag or the file gave
 	binding *program.Binding
 	params  map[string]float64
-	sources []tensor.Source       // the global inputs
-	oracle  func() *oracle.Oracle // made on first use, when the sizes are known to fit
+	sources []tensor.Source // the global inputs from the file, if there is one
+	cases   []inputCase     // one for each worker
 
 	inputs  *safetensors.File // or nil
 	outputs outputFile
@@ -62,15 +59,7 @@ func (j *job) prepare() (err error) {
 	for name, value := range j.options.Params {
 		j.params[name] = value
 	}
-	for id := len(j.sources); id < len(p.Inputs()); id++ {
-		source, err := fill.New(p, j.binding, j.params, program.ValueID(id), j.options.Seed)
-		if err != nil {
-			return err
-		}
-		j.sources = append(j.sources, source)
-	}
-	j.oracle = sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, j.sources) })
-	return nil
+	return j.planCases()
 }
 
 func (j *job) close() {

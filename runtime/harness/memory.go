@@ -8,16 +8,21 @@ import (
 )
 
 // checkMemory refuses sizes whose tensors cannot fit, before anything is allocated.
-func (w *worker) checkMemory(ctx context.Context) error {
-	available, err := w.rank.AvailableMemory()
+func (c *crew) checkMemory(ctx context.Context) error {
+	available, err := c.rank.AvailableMemory()
 	if err != nil {
 		return err
 	}
-	all, err := gather(ctx, w.rank, memoryUse{Needed: w.arguments.bytes(), Available: float64(available)})
+	workers := len(c.workers)
+	needed := float64(workers) * c.workers[0].arguments.bytes()
+	all, err := gather(ctx, c.rank, memoryUse{Needed: needed, Available: float64(available)})
 	if err != nil {
 		return err
 	}
-	return checkFit(all, cclgenrt.Backend() == "cpu")
+	if err = checkFit(all, cclgenrt.Backend() == "cpu"); err != nil && workers > 1 {
+		return exitError{exitBadInput, fmt.Errorf("%w, or use fewer --workers: each of the %d has its own", err, workers)}
+	}
+	return err
 }
 
 type memoryUse struct{ Needed, Available float64 }

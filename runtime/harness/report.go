@@ -37,6 +37,7 @@ type report struct {
 	Recipe   string             `json:"recipe,omitempty"`
 	Backend  string             `json:"backend"`
 	Ranks    int                `json:"ranks"`
+	Workers  int                `json:"workers,omitempty"` // on each rank
 	Sizes    map[string]int64   `json:"sizes"`
 	Params   map[string]any     `json:"params,omitempty"`
 	Seed     uint64             `json:"seed"`
@@ -74,6 +75,7 @@ func newReport() *report {
 
 func (r *report) describe(j *job) {
 	r.Ranks, r.Seed, r.Check = j.binding.Ranks, j.options.Seed, j.options.Check
+	r.Workers = j.options.Workers.Count()
 	for _, size := range j.manifest.Program.Sizes {
 		r.Sizes[size.Name] = j.binding.Sizes[size.Name]
 		r.sizeNames = append(r.sizeNames, size.Name)
@@ -182,6 +184,9 @@ func (r *report) text() string {
 	if r.Ranks > 0 {
 		text.WriteString(", " + count(r.Ranks, "rank"))
 	}
+	if r.Workers > 1 {
+		fmt.Fprintf(&text, " with %d workers each", r.Workers)
+	}
 	switch {
 	case len(r.Findings) > 0:
 		fmt.Fprintf(&text, ": %s\n  %s\n", count(len(r.Findings), "finding"), strings.ReplaceAll(r.Error, "\n", "\n  "))
@@ -216,6 +221,9 @@ func (r *report) coverageText() string {
 	text := fmt.Sprintf("checked %d of %d output elements", r.Elements.Checked, r.Elements.Total)
 	if r.Elements.Checked == r.Elements.Total {
 		text = fmt.Sprintf("checked all %d output elements", r.Elements.Total)
+	}
+	if r.Workers > 1 {
+		text += " of all workers"
 	}
 	if r.hasCopies {
 		text += " (counted once for each rank that holds them)"

@@ -24,8 +24,7 @@ func (j *job) supervise(ctx context.Context) ([]result, error) {
 	go func() {
 		finished <- cclgenrt.Start(ctx, j.binding.Ranks, func(ctx context.Context, rank *cclgenrt.Rank) error {
 			context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) }) // the world's first cause
-			w := &worker{job: j, rank: rank, watchdog: dog, arguments: j.planArguments(rank.Index())}
-			all, err := w.run(ctx)
+			all, err := (&crew{job: j, rank: rank, watchdog: dog}).run(ctx)
 			if rank.Index() == 0 {
 				results = all
 			}

@@ -12,6 +12,7 @@ import (
 type failure struct {
 	Message string  `json:"message"`
 	Rank    int     `json:"rank"`
+	Worker  *int    `json:"worker,omitempty"` // if there are several
 	Input   string  `json:"input,omitempty"`
 	Output  string  `json:"output,omitempty"`
 	Index   []int64 `json:"index,omitempty"`
@@ -64,8 +65,7 @@ func (w *worker) verifyOutput(ctx context.Context, index int) (oracle.Report, er
 		}
 		message += fmt.Sprintf(" (%d wrong of %d checked, in call %d)", found.Wrong, found.Checked, w.calls)
 		w.result.Wrong += found.Wrong
-		w.result.Failures = append(w.result.Failures,
-			failure{Message: message, Rank: m.Rank, Output: m.Output, Index: m.Index, Got: m.Got, Want: m.Want})
+		w.fail(failure{Message: message, Rank: m.Rank, Output: m.Output, Index: m.Index, Got: m.Got, Want: m.Want})
 	}
 	return found, nil
 }
@@ -83,7 +83,7 @@ func (w *worker) verifyInputs(ctx context.Context) error {
 			message := fmt.Sprintf("input %s on rank %d was overwritten, but the recipe does not consume it "+
 				"(first within elements %d to %d of the rank's tile)",
 				input.name, w.rank.Index(), changed[0].first, changed[0].first+changed[0].n-1)
-			w.result.Failures = append(w.result.Failures, failure{Message: message, Rank: w.rank.Index(), Input: input.name})
+			w.fail(failure{Message: message, Rank: w.rank.Index(), Input: input.name})
 		}
 	}
 	return nil

@@ -27,6 +27,11 @@ func (w Workers) Count() int {
 // Clamped reports whether more were asked for than run.
 func (w Workers) Clamped() bool { return w.Asked != "" && w.Asked != strconv.Itoa(w.Count()) }
 
+// Notice tells the user of a clamped value.
+func (w Workers) Notice() string {
+	return fmt.Sprintf("notice: --workers %s is above the limit, so each rank runs %d workers", w.Asked, MaxWorkers)
+}
+
 func (w *Workers) set(text string) error {
 	asked := strings.TrimLeft(text, "0")
 	if asked == "" || strings.Trim(asked, "0123456789") != "" {

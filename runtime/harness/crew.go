@@ -1,0 +1,158 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+)
+
+// crew is one rank's share of a job: its workers, which it sets up, calls together and verifies.
+type crew struct {
+	*job
+	rank     *cclgenrt.Rank
+	watchdog *watchdog
+
+	workers    []*worker
+	copies     *cclgenrt.Workers // nil for a single worker, which uses the rank itself
+	resources  []cclgenrt.Resource
+	runKernels func() error
+	calls      int64
+	lastTime   time.Duration
+	result     result
+}
+
+// result is what one rank found.
+type result struct {
+	Checked, Total, Wrong int64
+	Failures              []failure
+	Times                 []time.Duration
+}
+
+// run returns every rank's result.
+func (c *crew) run(ctx context.Context) ([]result, error) {
+	if err := c.setUp(ctx); err != nil {
+		return nil, err
+	}
+	c.announce("running the first call")
+	if err := c.call(ctx); err != nil {
+		return nil, err
+	}
+	c.announce("verifying the outputs")
+	if err := c.workers[0].saveOutputs(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.each(ctx, (*worker).verify); err != nil {
+		return nil, err
+	}
+	all, err := gather(ctx, c.rank, c.result)
+	if err != nil || slices.ContainsFunc(all, func(r result) bool { return len(r.Failures) > 0 }) {
+		return all, err
+	}
+	if err := c.measure(ctx); err != nil {
+		return nil, err
+	}
+	c.announce("verifying the last call")
+	if err := c.each(ctx, (*worker).verifyAgain); err != nil {
+		return nil, err
+	}
+	if err := c.tearDown(ctx); err != nil {
+		return nil, err
+	}
+	return gather(ctx, c.rank, c.result)
+}
+
+// announce shows the first rank's stage as the run's.
+func (c *crew) announce(stage string) {
+	if c.rank.Index() == 0 {
+		c.progress.Set(stage)
+	}
+}
+
+// call runs every worker's kernel once, with all ranks starting together.
+func (c *crew) call(ctx context.Context) (err error) {
+	if err := c.rank.Barrier(ctx); err != nil {
+		return err
+	}
+	c.calls++
+	c.lastTime, err = c.watchdog.time(c.rank.Index(), c.calls, c.runKernels)
+	return err
+}
+
+// phase is a number of calls: at least least, and up to most while its budget lasts.
+type phase struct {
+	least, most int
+	budget      time.Duration
+}
+
+func (p phase) or(count int) phase {
+	if count == options.Auto {
+		return p
+	}
+	return phase{least: count, most: count}
+}
+
+// measure makes the warm-up calls and the timed ones.
+func (c *crew) measure(ctx context.Context) (err error) {
+	if err := c.each(ctx, (*worker).planRestores); err != nil {
+		return err
+	}
+	warmups := phase{least: 0, most: 2, budget: 250 * time.Millisecond}
+	timed := phase{least: 3, most: 20, budget: 2 * time.Second}
+	if c.options.Check { // two steady calls, so that one of them follows another
+		warmups, timed = phase{}, phase{least: 2, most: 2}
+	}
+	if _, err := c.repeat(ctx, "warming up", warmups.or(c.options.Warmup)); err != nil {
+		return err
+	}
+	c.result.Times, err = c.repeat(ctx, "timing", timed.or(c.options.Iters))
+	return err
+}
+
+func (c *crew) repeat(ctx context.Context, stage string, p phase) ([]time.Duration, error) {
+	var times []time.Duration
+	for start := time.Now(); len(times) < p.most; {
+		if len(times) >= p.least {
+			ends, err := gather(ctx, c.rank, time.Since(start)+c.lastTime)
+			if err != nil || slices.Max(ends) > p.budget {
+				return times, err
+			}
+		}
+		c.announce(fmt.Sprintf("%s, call %d", stage, len(times)+1))
+		if err := c.each(ctx, (*worker).restore); err != nil {
+			return nil, err
+		}
+		// This barrier takes up the ranks' different waits, so that none sleeps in the call's own.
+		if err := c.rank.Barrier(ctx); err != nil {
+			return nil, err
+		}
+		if err := c.call(ctx); err != nil {
+			return nil, err
+		}
+		times = append(times, c.lastTime)
+	}
+	return times, nil
+}
+
+// gather returns every rank's value.
+func gather[T any](ctx context.Context, rank *cclgenrt.Rank, value T) ([]T, error) {
+	message, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := rank.Exchange(ctx, message)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, len(messages))
+	for i := range messages {
+		if err := json.Unmarshal(messages[i], &values[i]); err != nil {
+			return nil, fmt.Errorf("reading the message of rank %d: %w", i, err)
+		}
+	}
+	return values, nil
+}
