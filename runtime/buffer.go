@@ -135,7 +135,8 @@ func (b *Buffer[T]) checkLength(call string, n int64) error {
 		return errNilBuffer(call)
 	}
 	if n != b.Len() {
-		return errorf(ErrBadInput, "%s: got %d elements for a buffer of %d", call, n, b.Len())
+		return errorf(ErrBadInput, "%s: got %d elements for a buffer of %d; a kernel's buffer holds only this "+
+			"rank's tile, which its Shapes describes", call, n, b.Len())
 	}
 	return nil
 }

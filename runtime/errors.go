@@ -53,7 +53,8 @@ func onRank(rank int, err error) error {
 func contextError(ctx context.Context) error {
 	err := kindError{kind: ctx.Err(), cause: context.Cause(ctx)}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return errorf(ErrHang, "the ranks did not finish in time: %w", err)
+		return errorf(ErrHang, "the ranks did not finish in time: %w (if they are stuck, a cpu build with "+
+			"-tags cclgen_check names each rank's call)", err)
 	}
 	return err
 }

@@ -133,6 +133,10 @@ func reportChanges(c *cli.Context, changes *gen.Changes) {
 	}
 	printLine(c.App.ErrWriter, "cclgen: %s", strings.Join(parts, "; "))
 
+	if changes.Replaces != "" {
+		printLine(c.App.ErrWriter, "cclgen: this replaced the package of %s; to keep both, give each recipe its own -o",
+			changes.Replaces)
+	}
 	if changes.NewModule {
 		printLine(c.App.ErrWriter, "cclgen: wrote %s, since the folder is in no module. The package is now a module of its "+
 			"own, whose runtime no other module can import. To call it from your code, delete the folder and run gen "+

@@ -174,3 +174,26 @@ func TestFailedWriteLeavesTheOldFiles(t *testing.T) {
 	require.Error(t, changes.Apply())
 	assert.Equal(t, before, contents(t, root))
 }
+
+func TestAnotherRecipesPackageIsNamed(t *testing.T) {
+	dir := filepath.Join(folder(t, map[string]string{"go.mod": "module m\n\ngo 1.22\n"}), "k")
+	write(t, "first", dir)
+	assert.Empty(t, write(t, "renamed", dir).Replaces)
+
+	other := recipe(t, "other")
+	other.Source = "other.yaml"
+	changes, err := Plan(other, dir)
+	require.NoError(t, err)
+	assert.Equal(t, "k.yaml", changes.Replaces)
+}
+
+func TestALonePackageInsideALaterModuleIsRefused(t *testing.T) {
+	root := t.TempDir()
+	dir := filepath.Join(root, "k")
+	write(t, "k", dir)
+	write(t, "k", dir)
+
+	require.NoError(t, os.WriteFile(filepath.Join(root, "go.mod"), GoMod("m"), 0o666))
+	_, err := Plan(recipe(t, "k"), dir)
+	assert.ErrorContains(t, err, "delete the folder and run gen again")
+}

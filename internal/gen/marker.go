@@ -37,16 +37,30 @@ func mark(name, recipe string, text []byte) []byte {
 
 // isGenerated reports whether cclgen wrote the regular file at name, under that name.
 func isGenerated(name string) bool {
-	file, err := os.Open(name)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	head, err := io.ReadAll(io.LimitReader(file, maxMarkerBytes))
-	line, _, _ := strings.Cut(string(head), "\n")
+	line := firstLine(name)
 	if archiveName.MatchString(filepath.Base(name)) { // it has no room for a marker
 		return line == archiveMagic
 	}
-	return err == nil && strings.HasPrefix(line, markerStart) &&
-		strings.HasSuffix(strings.TrimRight(line, "\r"), " as "+filepath.Base(name)+markerEnd)
+	return strings.HasPrefix(line, markerStart) && strings.HasSuffix(line, " as "+filepath.Base(name)+markerEnd)
+}
+
+// recipeOf returns the recipe that a generated file's marker names, or "".
+func recipeOf(name string) string {
+	rest, named := strings.CutPrefix(firstLine(name), markerStart+" from ")
+	if !named {
+		return ""
+	}
+	return strings.TrimSuffix(rest, " as "+filepath.Base(name)+markerEnd)
+}
+
+// firstLine is empty for a file that cannot be read.
+func firstLine(name string) string {
+	file, err := os.Open(name)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	head, _ := io.ReadAll(io.LimitReader(file, maxMarkerBytes))
+	line, _, _ := strings.Cut(string(head), "\n")
+	return strings.TrimRight(line, "\r")
 }

@@ -18,6 +18,9 @@ import (
 // GoVersion is the oldest version of Go that builds generated code and the runtime.
 const GoVersion = "1.22"
 
+// loneModulePrefix starts the path of the module that a package becomes outside any other.
+const loneModulePrefix = "cclgen.local/"
+
 // module is the Go module that a package is generated into.
 type module struct {
 	root, path string
@@ -33,7 +36,7 @@ func findModule(dir, stem string) (module, error) {
 			return readModule(name)
 		}
 		if root == filepath.Dir(root) {
-			return module{root: dir, path: "cclgen.local/" + stem, isNew: true}, nil
+			return module{root: dir, path: loneModulePrefix + stem, isNew: true}, nil
 		}
 	}
 }
@@ -58,6 +61,18 @@ func readModule(name string) (module, error) {
 	m.hasCclgen = m.path == ModulePath ||
 		slices.ContainsFunc(file.Require, func(r *modfile.Require) bool { return r.Mod.Path == ModulePath })
 	return m, nil
+}
+
+// hiddenFrom returns the root of a module that has since been made around a lone package, or "".
+func (m module) hiddenFrom() string {
+	if m.isNew || !strings.HasPrefix(m.path, loneModulePrefix) || m.root == filepath.Dir(m.root) {
+		return ""
+	}
+	outer, err := findModule(filepath.Dir(m.root), "")
+	if err != nil || outer.isNew || strings.HasPrefix(outer.path, loneModulePrefix) {
+		return ""
+	}
+	return outer.root
 }
 
 func (m module) runtimeImport() string {

@@ -32,6 +32,7 @@ type Changes struct {
 	RuntimeDir   string // the folder of the runtime's copy, if the module has one
 	NewerRuntime bool   // that copy is from a later cclgen, and stays as it is
 	NewModule    bool   // Write has a go.mod, since Dir is in no module
+	Replaces     string // another recipe, whose package Dir holds now
 
 	links map[string][]byte // by build tag, the link files of the device code that is current
 }
@@ -46,6 +47,10 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 	mod, err := findModule(dir, golang.PackageName(p.Name))
 	if err != nil {
 		return nil, err
+	}
+	if outer := mod.hiddenFrom(); outer != "" {
+		return nil, fmt.Errorf("%s was generated outside any module, and its go.mod hides it from the module in %s; "+
+			"delete the folder and run gen again", mod.root, outer)
 	}
 	inModule, err := filepath.Rel(mod.root, dir)
 	if err != nil {
@@ -66,6 +71,11 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 	}
 	if err := changes.compare(dir, pkg.Files, includeDir); err != nil {
 		return nil, err
+	}
+	for _, name := range changes.Remove {
+		if other := recipeOf(name); other != "" && other != notPlain.ReplaceAllString(p.Source, "_") {
+			changes.Replaces = other
+		}
 	}
 	changes.keepCurrentDeviceCode()
 	if !mod.hasCclgen {

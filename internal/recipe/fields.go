@@ -31,7 +31,7 @@ type Fields struct {
 func (k Keys) Read(node *Node, what string, report *diag.Reporter) *Fields {
 	f := &Fields{node: node, what: what, report: report, misread: map[string]*Node{}}
 	unused := slices.DeleteFunc(slices.Clone(k.Known), func(key string) bool { return node.Get(key) != nil })
-	for _, entry := range node.Entries {
+	for i, entry := range node.Entries {
 		key := entry.Key.Text
 		if slices.Contains(k.Known, key) {
 			continue
@@ -45,6 +45,11 @@ func (k Keys) Read(node *Node, what string, report *diag.Reporter) *Fields {
 		e := report.Errorf(entry.Key.Pos, "unknown key %q in %s", key, what)
 		if fix, ok := k.Foreign[key]; ok {
 			e.Fix("%s", fix)
+		} else if i > 0 && entry.Value.IsEmpty() && node.Entries[i-1].Value.Kind == Scalar &&
+			entry.Key.Pos.Line == node.Entries[i-1].Key.Pos.Line {
+			previous := node.Entries[i-1]
+			e.Fix("if it belongs to %s, put the list in brackets: %[1]s: [%s, %s]", previous.Key.Text, previous.Value.Text, key)
+			f.Stray = true
 		} else if near := diag.Near(key, unused); near != "" {
 			e.Suggest(key, unused)
 			f.misread[near] = entry.Value
