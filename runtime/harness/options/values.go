@@ -49,9 +49,7 @@ func (o *Options) set(flag, value string) (err error) {
 	case "workers":
 		err = o.Workers.set(value)
 	case "expect-network":
-		if o.ExpectNetwork = value; value == "" {
-			err = errors.New(`give a network's name, as in IB or "AWS Libfabric/cxi"`)
-		}
+		o.ExpectNetwork, err = parseNetwork(value)
 	case "check":
 		o.Check, err = parseSwitch(value)
 	case "json":

@@ -1,0 +1,177 @@
+package network
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const (
+	socket     = "Socket"
+	unknown    = "unknown"
+	hostsShown = 3
+)
+
+// Path is the network that a job used.
+type Path struct {
+	Name     string   `json:"name"`               // or "unknown", or "mixed" if Uses has several
+	Provider string   `json:"provider,omitempty"` // of libfabric
+	Nodes    int      `json:"nodes"`              // 0 if the logs do not say
+	Uses     []Use    `json:"uses"`
+	Fault    string   `json:"fault,omitempty"`  // a likely fault of the environment
+	Plugin   []string `json:"plugin,omitempty"` // with a fault, what the library said of its plugin
+}
+
+// Use is one network and the hosts that chose it.
+type Use struct {
+	Name     string   `json:"name"`
+	Provider string   `json:"provider,omitempty"`
+	Hosts    []string `json:"hosts"`
+}
+
+func (u Use) String() string { return strings.TrimSuffix(u.Name+"/"+u.Provider, "/") }
+
+// Conclude sums up logs. One that names no network counts as a use of an unknown one.
+func Conclude(logs ...Log) *Path {
+	path := &Path{Name: unknown, Uses: []Use{}}
+	var complaints []string
+	hosts := map[string]bool{}
+	for _, log := range logs {
+		path.Nodes = max(path.Nodes, log.Nodes)
+		named := false
+		for _, p := range log.Processes {
+			hosts[p.Host] = true
+			complaints = including(complaints, p.Plugin)
+			for _, name := range p.networks() {
+				path.add(name, p)
+				named = true
+			}
+		}
+		if !named {
+			path.add(unknown, &Process{})
+		}
+	}
+	delete(hosts, "")
+	path.Nodes = max(path.Nodes, len(hosts))
+	slices.SortFunc(path.Uses, func(a, b Use) int { return strings.Compare(a.String(), b.String()) })
+	if len(path.Uses) == 1 {
+		path.Name, path.Provider = path.Uses[0].Name, path.Uses[0].Provider
+	} else if len(path.Uses) > 1 {
+		path.Name = "mixed"
+	}
+	// Healthy InfiniBand runs complain of the plugin too, so that is no fault by itself.
+	if path.Fault = path.diagnose(); path.Fault != "" {
+		path.Plugin = complaints
+	}
+	return path
+}
+
+func (p *Process) networks() []string {
+	if len(p.Networks) > 0 {
+		return p.Networks
+	}
+	return p.Channels
+}
+
+func (p *Path) add(name string, process *Process) {
+	use := Use{Name: name, Hosts: []string{}}
+	// The plugin may select a provider and then fail, or lose to another network.
+	if lower := strings.ToLower(name); strings.Contains(lower, "libfabric") || strings.Contains(lower, "ofi") {
+		use.Provider = process.Provider
+	}
+	at := slices.IndexFunc(p.Uses, func(u Use) bool { return u.Name == use.Name && u.Provider == use.Provider })
+	if at < 0 {
+		at, p.Uses = len(p.Uses), append(p.Uses, use)
+	}
+	p.Uses[at].Hosts = including(p.Uses[at].Hosts, process.Host)
+}
+
+func (p *Path) diagnose() string {
+	var names []string
+	for _, use := range p.Uses {
+		if use.Name != unknown {
+			names = including(names, canonical(use.Name))
+		}
+	}
+	switch {
+	case p.Nodes > 1 && slices.Contains(names, canonical(socket)):
+		return "traffic between nodes goes over TCP sockets. On Slingshot or EFA, the network plugin did not load: " +
+			"put libnccl-net.so (librccl-net.so for RCCL) and libfabric on LD_LIBRARY_PATH on every node. " +
+			"On InfiniBand, check ibv_devinfo, NCCL_IB_DISABLE and NCCL_NET"
+	case len(names) > 1:
+		return "the ranks chose different networks; give every node the same plugin and NCCL_* variables"
+	}
+	return ""
+}
+
+// canonical makes one name of the two that releases of the OFI plugin have had.
+func canonical(name string) string {
+	if name = strings.ToLower(strings.TrimSpace(name)); name == "aws libfabric" {
+		return "libfabric"
+	}
+	return name
+}
+
+// Known reports whether any log names a network.
+func (p *Path) Known() bool { return p.Name != unknown }
+
+// Expect returns an error unless every use is the network wanted, written NAME or NAME/PROVIDER.
+// A network that was wanted is no fault.
+func (p *Path) Expect(wanted string) error {
+	name, provider, _ := strings.Cut(wanted, "/")
+	provider = strings.TrimSpace(provider)
+	if !p.Known() {
+		return fmt.Errorf("--expect-network %q: the log names no network", wanted)
+	}
+	for _, use := range p.Uses {
+		if canonical(use.Name) != canonical(name) || provider != "" && !strings.EqualFold(use.Provider, provider) {
+			return fmt.Errorf("--expect-network %q: the network is %s", wanted, p.describe())
+		}
+	}
+	p.Fault, p.Plugin = "", nil // a site may have nothing but TCP
+	return nil
+}
+
+func (p *Path) describe() string {
+	if len(p.Uses) < 2 {
+		return Use{Name: p.Name, Provider: p.Provider}.String()
+	}
+	var uses []string
+	for _, use := range p.Uses {
+		text := use.String()
+		if len(use.Hosts) > 0 {
+			text += " on " + strings.Join(use.Hosts[:min(len(use.Hosts), hostsShown)], ", ")
+		}
+		if more := len(use.Hosts) - hostsShown; more > 0 {
+			text += fmt.Sprintf(" and %d more", more)
+		}
+		uses = append(uses, text)
+	}
+	return "mixed (" + strings.Join(uses, "; ") + ")"
+}
+
+// Text renders the path as whole lines, each behind indent.
+func (p *Path) Text(indent string) string {
+	text := indent + "network: " + p.describe()
+	if p.Nodes == 1 {
+		text += ", on one node"
+	} else if p.Nodes > 1 {
+		text += fmt.Sprintf(", across %d nodes", p.Nodes)
+	}
+	if p.Fault != "" {
+		text += "\n" + indent + "likely environment fault: " + p.Fault
+	}
+	for _, complaint := range p.Plugin {
+		text += "\n" + indent + "the log says: " + complaint
+	}
+	return text + "\n"
+}
+
+// including adds a member, unless it is empty, to a sorted set.
+func including(set []string, member string) []string {
+	at, found := slices.BinarySearch(set, member)
+	if found || member == "" {
+		return set
+	}
+	return slices.Insert(set, at, member)
+}
