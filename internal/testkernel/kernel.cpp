@@ -1,5 +1,6 @@
 //go:build !cuda && !hip
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <thread>
@@ -21,8 +22,20 @@ enum Fault {
   kWrongValue,
   kWrongLater,
   kOverwritesInput,
-  kSkipsOutput
+  kSkipsOutput,
+  kLeaks,
+  kWrongInThird,
+  kAwaitsOthers
 };
+
+constexpr int64_t kSizeThatFailsThird = 1313;
+
+// The kernels of one rank, when it has workers.
+struct Crowd {
+  std::atomic<int> alive{0}, arrivals{0};
+} crowds[CCLGEN_CPU_MAX_DEVICES];
+
+std::atomic<int> calls_begun{0};
 
 constexpr cclgen_cpu_site kSite{__FILE__, 0};
 
@@ -35,7 +48,8 @@ struct Kernel {
   int64_t m = 0, first = 0, count = 0;
   std::vector<float> sums;
   int deferred = kNone;  // the fault that a started call has yet to show
-  bool tested = false;
+  bool tested = false, leaks = false;
+  int number = 0;  // among the rank's living kernels
 };
 
 int fail(int code, const char* message, cclgen_error* error) {
@@ -50,12 +64,16 @@ int create(const cclgen_world* world, void** handle, cclgen_error*) {
   cclgen_cpu_comm_rank(k->comm, &k->rank, kSite);
   cclgen_cpu_comm_count(k->comm, &k->ranks, kSite);
   cclgen_cpu_event_create(&k->event, CCLGEN_CPU_EVENT_DISABLE_TIMING, kSite);
+  k->number = crowds[k->rank].alive++;
   *handle = k;
   return CCLGEN_OK;
 }
 
 int resize(void* handle, const int64_t* sizes, const int64_t* blocks, cclgen_error* error) {
   auto* k = static_cast<Kernel*>(handle);
+  if (sizes[1] == kSizeThatFailsThird && k->rank == k->ranks - 1 && k->number == 2) {
+    return fail(CCLGEN_VENDOR_ERROR, "the set-up failed", error);
+  }
   k->sums.resize(sizes[0]);
   k->m = sizes[1];
   k->first = blocks[k->rank];
@@ -75,6 +93,16 @@ int resize(void* handle, const int64_t* sizes, const int64_t* blocks, cclgen_err
   return CCLGEN_OK;
 }
 
+// Returns false if it is interrupted before all the rank's kernels are in this call.
+bool await_others(const Kernel& k) {
+  Crowd& crowd = crowds[k.rank];
+  const int all = (crowd.arrivals++ / crowd.alive + 1) * crowd.alive;
+  for (; crowd.arrivals < all; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    if (k.world->interrupted(k.world->owner)) return false;
+  }
+  return true;
+}
+
 int run(void* handle, void* const* tensors, const double* params, cclgen_error* error) {
   auto* k = static_cast<Kernel*>(handle);
   int device = -1;
@@ -83,6 +111,9 @@ int run(void* handle, void* const* tensors, const double* params, cclgen_error* 
 
   const int asked = static_cast<int>(params[0]);
   const int fault = k->rank == k->ranks - 1 ? asked : kNone;
+  calls_begun++;
+  k->leaks = fault == kLeaks;
+  if (asked == kAwaitsOthers && !await_others(*k)) return fail(CCLGEN_INTERRUPTED, "alone", error);
   if (asked == kBadInput) return fail(CCLGEN_BAD_INPUT, "id 9 is out of range", error);
   if (fault == kVendorError) return fail(CCLGEN_VENDOR_ERROR, "someCall at probe.cu:7: broken", error);
   if (fault == kOutOfMemory) return fail(CCLGEN_OUT_OF_MEMORY, "no room for rows", error);
@@ -101,6 +132,7 @@ int run(void* handle, void* const* tensors, const double* params, cclgen_error* 
   for (int64_t i = 0; i < k->count; i++) out[i] = k->sums[k->first + i];
   for (int64_t i = 0; i < k->m && fault != kSkipsOutput; i++) both[i] = a[i] + b[i];
   if (fault == kWrongValue || (fault == kWrongLater && k->calls > 0)) out[k->count - 1] = 1000;
+  if (fault == kWrongInThird && k->number == 2) out[0] = 1000;
   if (fault == kOverwritesInput) a[0] = 1000;
   k->calls++;
   return CCLGEN_OK;
@@ -132,12 +164,15 @@ int wait(void* handle, cclgen_error* error) {
 
 int destroy(void* handle, cclgen_error*) {
   auto* k = static_cast<Kernel*>(handle);
-  cclgen_cpu_event_destroy(k->event, kSite);
+  if (!k->leaks) cclgen_cpu_event_destroy(k->event, kSite);
+  if (--crowds[k->rank].alive == 0) crowds[k->rank].arrivals = 0;
   delete k;
   return CCLGEN_OK;
 }
 
 }  // namespace
+
+extern "C" int testkernel_calls() { return calls_begun; }
 
 extern "C" const cclgen_kernel* testkernel_entry() {
   static const cclgen_kernel entry{create, resize, run, start, test, wait, destroy};

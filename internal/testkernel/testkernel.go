@@ -9,6 +9,7 @@ package testkernel
 #cgo CXXFLAGS: -std=c++17 -Wall -Wextra -Werror
 #include "kernel_abi.h"
 const cclgen_kernel* testkernel_entry(void);
+int testkernel_calls(void);
 */
 import "C"
 
@@ -51,7 +52,16 @@ const (
 	WrongLater      // the same, from the second call on
 	OverwritesInput // a
 	SkipsOutput     // both
+	Leaks           // an event
+	WrongInThird    // in the third of the rank's kernels only
+	AwaitsOthers    // on every rank: the call stalls until all the rank's kernels are in theirs
 )
+
+// SizeThatFailsThird, as m, fails the set-up of the last rank's third kernel.
+const SizeThatFailsThird = 1313
+
+// Calls counts the calls that any rank of this process has begun.
+func Calls() int { return int(C.testkernel_calls()) }
 
 // Define returns the kernel under a name.
 func Define(name string) *cclgenrt.Definition {

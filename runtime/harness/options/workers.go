@@ -12,20 +12,22 @@ const MaxWorkers = 16
 
 // Workers is the value of --workers.
 type Workers struct {
-	Asked string // in decimal, before clamping; empty without the flag
+	Asked string // as written, before clamping; empty without the flag
 }
 
 // Count is the number of workers that run.
-func (w Workers) Count() int {
+func (w Workers) Count() int { return min(w.number(), MaxWorkers) }
+
+// Clamped reports whether more were asked for than run.
+func (w Workers) Clamped() bool { return w.number() > MaxWorkers }
+
+func (w Workers) number() int {
 	if w.Asked == "" {
 		return 1
 	}
 	n, _ := strconv.Atoi(w.Asked) // out of range, it is the largest int
-	return min(n, MaxWorkers)
+	return n
 }
-
-// Clamped reports whether more were asked for than run.
-func (w Workers) Clamped() bool { return w.Asked != "" && w.Asked != strconv.Itoa(w.Count()) }
 
 // Notice tells the user of a clamped value.
 func (w Workers) Notice() string {
@@ -33,13 +35,12 @@ func (w Workers) Notice() string {
 }
 
 func (w *Workers) set(text string) error {
-	asked := strings.TrimLeft(text, "0")
-	if asked == "" || strings.Trim(asked, "0123456789") != "" {
+	if strings.Trim(text, "0") == "" || strings.Trim(text, "0123456789") != "" {
 		return errors.New("give a whole number of at least 1")
 	}
-	if w.Asked != "" && w.Asked != asked {
+	if w.Asked != "" && w.Asked != text {
 		return fmt.Errorf("the flag was already given as %s; give one value", w.Asked)
 	}
-	w.Asked = asked
+	w.Asked = text
 	return nil
 }
