@@ -6,52 +6,34 @@
 #include <algorithm>
 #include <cstring>
 
-#include "loops.h"
-#include "world.h"
+#include "reduction.h"
 
 namespace cclgen_device {
 namespace {
 
-// Running results stay in the first-level cache.
-constexpr size_t tile_bytes = 16 << 10;
-
-void copy(void* to, const void* from, size_t bytes) {
-  if (to != from) std::memcpy(to, from, bytes);
-}
-
 const char* sent(const World& world, int rank) { return static_cast<const char*>(world.seats[rank].call.send); }
 char* received(const World& world, int rank) { return static_cast<char*>(world.seats[rank].call.recv); }
 
-// Reduces up to a tile of every rank's send buffer, in rank order. out may be one of the terms.
-void reduce_tile(const World& world, const Call& call, size_t offset, size_t bytes, void* out) {
-  if (world.ranks == 1) return copy(out, sent(world, 0) + offset, bytes);
-  alignas(64) char running[tile_bytes];
-  Hop hop{running, sent(world, 0) + offset, nullptr, bytes / element_bytes(call.type), world.ranks, true, false};
-  for (int rank = 1; rank < world.ranks; ++rank) {
-    hop.right = sent(world, rank) + offset;
-    hop.last = rank == world.ranks - 1;
-    if (hop.last) hop.out = out;
-    best_loops().reduce(call.type, call.op, hop);
-    hop.left = running;
-    hop.first = false;
-  }
+void reduce_sent(const World& world, const Call& call, size_t offset, size_t bytes, void* out) {
+  const auto term = [&](int rank) { return sent(world, rank) + offset; };
+  reduce_tile(call, world.ranks, term, bytes, out);
 }
 
 void reduce_scatter(const World& world, int rank, const Call& call, size_t bytes) {
   for (size_t at = 0; at < bytes; at += tile_bytes) {
-    reduce_tile(world, call, rank * bytes + at, std::min(tile_bytes, bytes - at), received(world, rank) + at);
+    reduce_sent(world, call, rank * bytes + at, std::min(tile_bytes, bytes - at), received(world, rank) + at);
   }
 }
 
 // Each rank reduces one slice and writes it to all who want it, so they get the same bits.
 void reduce_slice(const World& world, int rank, const Call& call, size_t bytes) {
-  const size_t slice = ((bytes + world.ranks - 1) / world.ranks + 255) / 256 * 256;
+  const size_t slice = slice_bytes(bytes, world.ranks);
   const size_t end = std::min(bytes, (rank + 1) * slice);
   const bool to_all = call.kind == Kind::all_reduce;
   for (size_t at = rank * slice; at < end; at += tile_bytes) {
     const size_t length = std::min(tile_bytes, end - at);
     char* out = received(world, to_all ? rank : call.peer) + at;
-    reduce_tile(world, call, at, length, out);
+    reduce_sent(world, call, at, length, out);
     for (int peer = 0; to_all && peer < world.ranks; ++peer) copy(received(world, peer) + at, out, length);
   }
 }
@@ -61,10 +43,6 @@ void all_gather(const World& world, int rank, size_t bytes) {
     const int peer = (rank + step) % world.ranks;
     copy(received(world, rank) + peer * bytes, sent(world, peer), bytes);
   }
-}
-
-bool same_collective(const Call& a, const Call& b) {
-  return a.kind == b.kind && a.type == b.type && a.op == b.op && a.peer == b.peer && a.count == b.count;
 }
 
 // If any two ranks disagree, every rank disagrees with some other, so all return the error.

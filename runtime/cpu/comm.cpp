@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "machine.h"
+#include "remote.h"
 #include "resources.h"
-#include "world.h"
 
 namespace cclgen_device {
 namespace {
@@ -41,17 +41,20 @@ Registry& registry() {
 
 bool is_rank_count(int ranks) { return ranks >= 1 && ranks <= CCLGEN_CPU_MAX_DEVICES; }
 
+cclgen_cpu_comm* enrol(std::unique_ptr<cclgen_cpu_comm> comm) {
+  std::lock_guard<std::mutex> lock(registry().mutex);
+  registry().handles.emplace(comm.get(), false);
+  count_made(CCLGEN_CPU_COMMUNICATORS);
+  if (comm->from_split) add_to_count(CCLGEN_CPU_SPLITS, 0, 1);
+  return comm.release();
+}
+
 // Fills in one handle per rank of a new world. Throws std::bad_alloc.
 void make_world(const std::vector<cclgen_cpu_comm**>& handles, const World* parent) {
   const int ranks = static_cast<int>(handles.size());
   const auto world = std::make_shared<World>(ranks, parent ? parent->crowded : ranks > usable_cores());
-  std::lock_guard<std::mutex> lock(registry().mutex);
   for (int rank = 0; rank < ranks; ++rank) {
-    std::unique_ptr<cclgen_cpu_comm> comm(new cclgen_cpu_comm{world, rank, parent != nullptr});
-    registry().handles.emplace(comm.get(), false);
-    *handles[rank] = comm.release();
-    count_made(CCLGEN_CPU_COMMUNICATORS);
-    if (parent) add_to_count(CCLGEN_CPU_SPLITS, 0, 1);
+    *handles[rank] = enrol(std::make_unique<cclgen_cpu_comm>(cclgen_cpu_comm{world, rank, parent != nullptr}));
   }
 }
 
@@ -88,6 +91,13 @@ int gather(cclgen_cpu_comm** comm, int ranks, uint64_t id, int rank) {
 }
 
 }  // namespace
+
+cclgen_cpu_comm* adopt(std::unique_ptr<Remote> remote, bool from_split) {
+  auto comm = std::make_unique<cclgen_cpu_comm>(
+      cclgen_cpu_comm{std::make_shared<World>(remote->ranks, true), remote->rank, from_split});
+  comm->remote.reset(remote.release());
+  return enrol(std::move(comm));
+}
 
 // The lowest rank of each colour makes the handles for all of that colour.
 void share_of_split(const World& world, int rank) {
@@ -128,12 +138,14 @@ int cclgen_cpu_comm_init_rank(cclgen_cpu_comm** comm, int ranks, cclgen_cpu_uniq
                               cclgen_cpu_site) try {
   uint64_t number;
   std::memcpy(&number, id.internal, sizeof number);
-  if (!comm || !is_rank_count(ranks) || rank < 0 || rank >= ranks || number == 0 || number > registry().ids) {
+  Wire* const wire = attached_wire();
+  const bool is_id = number != 0 && (wire || number <= registry().ids);
+  if (!comm || !is_rank_count(ranks) || rank < 0 || rank >= ranks || !is_id) {
     return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   }
   if (inside_group()) return CCLGEN_CPU_CCL_INVALID_USAGE;
   *comm = nullptr;
-  return gather(comm, ranks, number, rank);
+  return wire ? Remote::join(*wire, number, ranks, rank, comm) : gather(comm, ranks, number, rank);
 } catch (const std::bad_alloc&) {
   return CCLGEN_CPU_CCL_SYSTEM_ERROR;
 }
@@ -189,6 +201,7 @@ int cclgen_cpu_comm_abort(cclgen_cpu_comm* comm, cclgen_cpu_site) {
   found->second = true;
   count_ended(*comm);
   comm->world->abort();
+  if (comm->remote) comm->remote->wire.abort();
   return CCLGEN_CPU_CCL_SUCCESS;
 }
 
@@ -206,6 +219,6 @@ int cclgen_cpu_comm_rank(const cclgen_cpu_comm* comm, int* rank, cclgen_cpu_site
 
 int cclgen_cpu_comm_async_error(cclgen_cpu_comm* comm, int* result, cclgen_cpu_site) {
   if (!comm || !result) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
-  *result = comm->world->aborted ? CCLGEN_CPU_CCL_REMOTE_ERROR : CCLGEN_CPU_CCL_SUCCESS;
+  *result = has_failed(*comm) ? CCLGEN_CPU_CCL_REMOTE_ERROR : CCLGEN_CPU_CCL_SUCCESS;
   return CCLGEN_CPU_CCL_SUCCESS;
 }

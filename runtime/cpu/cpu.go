@@ -1,6 +1,6 @@
 //go:build !cuda && !hip
 
-// Package cpu is the device of the cpu backend: ranks are threads, and kernels run on the host.
+// Package cpu is the device of the cpu backend: ranks are threads or processes, and kernels run on the host.
 //
 // Importing it links the C functions of cclgen_cpu.h. Generated sources reach them through the
 // headers in the include folder, which take the place of the CUDA, HIP, NCCL, RCCL, cuBLAS and

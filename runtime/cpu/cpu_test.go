@@ -127,6 +127,11 @@ func TestHeaderCopiesAreEqual(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, string(public), string(own), "copy include/%s to this folder", name)
 	}
+	own, err := os.ReadFile("cclgen_wire.h")
+	require.NoError(t, err)
+	original, err := os.ReadFile("../internal/wire/cclgen_wire.h")
+	require.NoError(t, err)
+	assert.Equal(t, string(original), string(own), "copy ../internal/wire/cclgen_wire.h to this folder")
 }
 
 func TestAFreshProcessHasMemoryAndNoResources(t *testing.T) {

@@ -1,7 +1,9 @@
 //go:build !cclgen_check
 
 // The communication calls, and the groups that run them. A call outside a group is a group of one.
-#include "world.h"
+#include <algorithm>
+
+#include "remote.h"
 
 namespace cclgen_device {
 namespace {
@@ -26,6 +28,11 @@ bool advance(Operation& operation) {
   }
 }
 
+bool crosses_wire(const Operation& operation) {
+  return operation.comm->remote &&
+         !(is_transfer(operation.call.kind) && operation.call.peer == operation.comm->rank);
+}
+
 void enlist(Operation& operation, Bell& bell) {
   cclgen_cpu_comm& comm = *operation.comm;
   Seat& seat = comm.world->seats[comm.rank];
@@ -39,11 +46,12 @@ void enlist(Operation& operation, Bell& bell) {
   }
 }
 
-// Runs operations to their end, and returns the first error. pending has room for count pointers.
-int run(Operation* operations, Operation** pending, size_t count) {
+// Runs the operations that stay within the process.
+int run_here(Operation* operations, Operation** pending, size_t count) {
   Bell& bell = Bell::of_this_thread();
   bool crowded = false;
   for (size_t i = 0; i < count; ++i) {
+    if (crosses_wire(operations[i])) continue;
     enlist(operations[i], bell);
     crowded |= operations[i].comm->world->crowded;
   }
@@ -51,7 +59,9 @@ int run(Operation* operations, Operation** pending, size_t count) {
   size_t left = 0;
   for (const bool sends : {false, true}) {
     for (size_t i = 0; i < count; ++i) {
-      if ((operations[i].call.kind == Kind::send) == sends) pending[left++] = operations + i;
+      Operation& operation = operations[i];
+      if ((operation.call.kind == Kind::send) == sends && !crosses_wire(operation))
+        pending[left++] = &operation;
     }
   }
 
@@ -81,9 +91,36 @@ int run(Operation* operations, Operation** pending, size_t count) {
   return result;
 }
 
+// Runs operations to their end, and returns the first error. pending has room for count pointers.
+// Transfers over a wire advance while the collectives, which all ranks make in one order, block in turn.
+int run(Operation* operations, Operation** pending, size_t count) {
+  if (std::none_of(operations, operations + count, crosses_wire)) return run_here(operations, pending, count);
+  int result = CCLGEN_CPU_CCL_SUCCESS;
+  const auto note = [&](int next) {
+    if (result == CCLGEN_CPU_CCL_SUCCESS) result = next;
+  };
+  const auto for_each_remote = [&](bool transfers, auto action) {
+    for (Operation* operation = operations; operation != operations + count; ++operation) {
+      if (!crosses_wire(*operation) || is_transfer(operation->call.kind) != transfers) continue;
+      try {
+        action(*operation->comm->remote, operation->call);
+      } catch (const std::bad_alloc&) {
+        operation->comm->remote->wire.abort("out of host memory");
+        note(CCLGEN_CPU_CCL_SYSTEM_ERROR);
+      }
+    }
+  };
+  for_each_remote(true, [](Remote& remote, const Call& call) { remote.post_transfer(call); });
+  note(run_here(operations, pending, count));
+  for_each_remote(false, [&](Remote& remote, const Call& call) { note(remote.run_collective(call)); });
+  for_each_remote(true, [&](Remote& remote, const Call&) { note(remote.finish_transfers()); });
+  return result;
+}
+
 int check(const cclgen_cpu_comm* comm, const Call& call) {
   if (!comm || call.type < 0 || call.type > CCLGEN_CPU_BF16 || call.op < 0 || call.op > CCLGEN_CPU_AVG ||
-      call.peer < 0 || call.peer >= comm->world->ranks || call.count > SIZE_MAX / 8 / CCLGEN_CPU_MAX_DEVICES) {
+      call.peer < 0 || call.peer >= comm->world->ranks ||
+      call.count > SIZE_MAX / 8 / CCLGEN_CPU_MAX_DEVICES) {
     return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   }
   const bool root = call.peer == comm->rank;
@@ -92,7 +129,7 @@ int check(const cclgen_cpu_comm* comm, const Call& call) {
   if (call.count > 0 && ((reads && !call.send) || (writes && !call.recv))) {
     return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   }
-  return comm->world->aborted ? CCLGEN_CPU_CCL_REMOTE_ERROR : CCLGEN_CPU_CCL_SUCCESS;
+  return has_failed(*comm) ? CCLGEN_CPU_CCL_REMOTE_ERROR : CCLGEN_CPU_CCL_SUCCESS;
 }
 
 }  // namespace

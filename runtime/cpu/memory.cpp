@@ -13,6 +13,7 @@
 #include "cclgen_cpu.h"
 #include "machine.h"
 #include "resources.h"
+#include "wire.h"
 
 namespace cclgen_device {
 namespace {
@@ -77,7 +78,7 @@ class Heap {
     std::lock_guard<std::mutex> lock(mutex_);
     const auto found = blocks_.find(address);
     if (found == blocks_.end() || found->second.host != host) return false;
-    give_back(found->second);
+    if (!memory_may_be_in_use()) give_back(found->second);
     live_bytes_ -= found->second.bytes;
     blocks_.erase(found);
     return true;

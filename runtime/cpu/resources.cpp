@@ -60,7 +60,7 @@ int cclgen_cpu_device_count(int* count) {
 const char* cclgen_cpu_ccl_error_string(int result) {
   switch (result) {
     case CCLGEN_CPU_CCL_SUCCESS: return "no error";
-    case CCLGEN_CPU_CCL_SYSTEM_ERROR: return "out of host memory";
+    case CCLGEN_CPU_CCL_SYSTEM_ERROR: return "out of host memory, or too many communicators";
     case CCLGEN_CPU_CCL_INVALID_ARGUMENT: return "invalid argument";
     case CCLGEN_CPU_CCL_INVALID_USAGE: return "invalid usage: calls that belong together do not match";
     case CCLGEN_CPU_CCL_REMOTE_ERROR: return "the communicator was aborted, or another rank has left it";

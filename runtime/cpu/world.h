@@ -28,6 +28,10 @@ struct Call {
   void* recv;
 };
 
+inline bool same_collective(const Call& a, const Call& b) {
+  return a.kind == b.kind && a.type == b.type && a.op == b.op && a.peer == b.peer && a.count == b.count;
+}
+
 // What Call::send points to in a split. Call::recv points to the handle to fill in.
 struct SplitRequest {
   int color;
@@ -123,6 +127,12 @@ void share_of_split(const World& world, int rank);
 int submit(cclgen_cpu_comm* comm, const Call& call);
 bool inside_group();
 
+// Deletes a Remote, unless a peer may still touch its memory.
+class Remote;
+struct KeepIfInUse {
+  void operator()(Remote* remote) const;
+};
+
 }  // namespace cclgen_device
 
 struct alignas(64) cclgen_cpu_comm {
@@ -131,4 +141,6 @@ struct alignas(64) cclgen_cpu_comm {
   bool from_split;
   uint64_t collectives_issued = 0;
   uint64_t collectives_done = 0;
+  // Set if the peers are in other processes. The world then serves only transfers to this rank itself.
+  std::unique_ptr<cclgen_device::Remote, cclgen_device::KeepIfInUse> remote = nullptr;
 };

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "check.h"
+#include "processes.h"
 
 namespace {
 
@@ -91,13 +91,13 @@ void mistakes(ncclComm_t comm, int rank) {
   CHECK(ncclAllReduce(x, x, 1 + rank, i64, ncclSum, comm, nullptr) == ncclInvalidUsage);
   CHECK((rank ? ncclAllGather(x, x, 1, i64, comm, nullptr) : ncclAllReduce(x, x, 1, i64, ncclSum, comm, nullptr)) ==
         ncclInvalidUsage);
-  CHECK((rank ? ncclSend(x, 1, i64, 0, comm, nullptr) : ncclRecv(x, 2, i64, 1, comm, nullptr)) == ncclInvalidUsage);
   CHECK(ncclSend(x, 1, i64, rank, comm, nullptr) == ncclInvalidUsage);
   CHECK(ncclRecv(x, 1, i64, rank, comm, nullptr) == ncclInvalidUsage);
   CHECK(ncclSend(x, 1, i64, 2, comm, nullptr) == ncclInvalidArgument);
   CHECK(ncclAllReduce(nullptr, x, 1, i64, ncclSum, comm, nullptr) == ncclInvalidArgument);
   CHECK(ncclGroupEnd() == ncclInvalidUsage);
   exchange(comm, rank, 2);
+  CHECK((rank ? ncclSend(x, 1, i64, 0, comm, nullptr) : ncclRecv(x, 2, i64, 1, comm, nullptr)) == ncclInvalidUsage);
   // Rank 1 now leaves, which must not leave rank 0 waiting.
   if (rank == 0) CHECK(ncclRecv(x, 1, i64, 1, comm, nullptr) == ncclRemoteError);
 }
@@ -159,9 +159,102 @@ void one_thread_drives_two_ranks() {
   for (ncclComm_t comm : comms) OK(ncclCommDestroy(comm));
 }
 
+void on_processes(int ranks, const std::function<void(ncclComm_t, int)>& body) {
+  ncclUniqueId id;
+  OK(ncclGetUniqueId(&id));
+  in_processes(ranks, [&](int process) {
+    ncclComm_t comm;
+    const int rank = ranks - 1 - process;
+    OK(ncclCommInitRank(&comm, ranks, id, rank));
+    body(comm, rank);
+    OK(ncclCommDestroy(comm));
+    CHECK(live(CCLGEN_CPU_COMMUNICATORS) == 0 && live(CCLGEN_CPU_SPLITS) == 0);
+  });
+}
+
+// Sums of these floats depend on their order.
+void sums_in_rank_order(ncclComm_t comm, int rank, int ranks) {
+  const auto value = [](int of, size_t i) { return static_cast<float>(term(of, i) % 1009) / (of * 7 + 3); };
+  std::vector<float> x(999);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = value(rank, i);
+  OK(ncclAllReduce(x.data(), x.data(), x.size(), ncclFloat32, ncclSum, comm, nullptr));
+  for (size_t i = 0; i < x.size(); ++i) {
+    float sum = 0;
+    for (int r = 0; r < ranks; ++r) sum += value(r, i);
+    CHECK(x[i] == sum);
+  }
+}
+
+// Rank 0's first recv can end only after its second has.
+void transfers_of_a_group_are_independent(ncclComm_t comm, int rank) {
+  int64_t x[2] = {rank, rank};
+  if (rank == 0) {
+    OK(ncclGroupStart());
+    for (const int peer : {2, 1}) OK(ncclRecv(x + peer - 1, 1, i64, peer, comm, nullptr));
+    OK(ncclGroupEnd());
+    CHECK(x[0] == 1 && x[1] == 1);
+    return;
+  }
+  if (rank == 2) OK(ncclRecv(x, 1, i64, 1, comm, nullptr));
+  OK(ncclSend(x, 1, i64, 0, comm, nullptr));
+  if (rank == 1) OK(ncclSend(x, 1, i64, 2, comm, nullptr));
+}
+
+// Between them the threads split more often than there are tags for.
+void threads_split_at_once(ncclComm_t comm, int rank) {
+  std::vector<std::thread> threads;
+  for (int64_t worker = 0; worker < 16; ++worker) {
+    ncclComm_t own;
+    OK(ncclCommSplit(comm, 0, rank, &own, nullptr));
+    threads.emplace_back([=] {
+      for (int i = 0; i < 140; ++i) {
+        ncclComm_t part;
+        int64_t x = worker + i;
+        OK(ncclCommSplit(own, 0, rank, &part, nullptr));
+        if (i % 10 == 0) OK(ncclAllReduce(&x, &x, 1, i64, ncclSum, part, nullptr));
+        CHECK(x == (i % 10 ? 1 : 2) * (worker + i));
+        OK(ncclCommDestroy(part));
+      }
+      OK(ncclCommDestroy(own));
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+// Each rank waits for the other, so only an abort, or the other's exit after one, can end it.
+void abort_ends_a_wait_on_the_wire(ncclComm_t comm, int rank) {
+  std::thread watchdog([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    if (rank == 0) OK(ncclCommAbort(comm));
+  });
+  int64_t x = 0;
+  CHECK(ncclRecv(&x, 1, i64, 1 - rank, comm, nullptr) == ncclRemoteError);
+  watchdog.join();
+  CHECK(std::strcmp(cclgen_cpu_wire_cause(), rank == 0 ? "" : "a peer has gone") == 0);
+}
+
+void across_processes() {
+  for (const int ranks : {1, 2, 3, 5}) {
+    on_processes(ranks, [ranks](ncclComm_t comm, int rank) {
+      for (const size_t count : {0, 1, 37, 7001}) {
+        for (const bool in_place : {false, true}) collectives(comm, rank, ranks, count, in_place);
+      }
+      if (ranks == 2) collectives(comm, rank, ranks, 300001, true);  // in several pieces
+      exchange(comm, rank, ranks);
+      sums_in_rank_order(comm, rank, ranks);
+      if (ranks == 2) threads_split_at_once(comm, rank);
+      if (ranks == 3) transfers_of_a_group_are_independent(comm, rank);
+      if (ranks == 5) split(comm, rank);
+    });
+  }
+  on_processes(2, mistakes);
+  on_processes(2, abort_ends_a_wait_on_the_wire);
+}
+
 }  // namespace
 
 int main() {
+  across_processes();
   std::vector<std::thread> worlds;
   for (const int ranks : {1, 2, 3, 8}) {
     worlds.emplace_back(on_ranks, ranks, [ranks](ncclComm_t comm, int rank) {
