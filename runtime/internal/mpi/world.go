@@ -1,29 +1,231 @@
-// Package mpi loads the MPI library of the launcher that started this process.
+// Package mpi loads the MPI library of the launcher that started this process, or uses the program's
+// own. It declares Open MPI's and MPICH's binary interfaces itself, so that building needs neither.
 package mpi
+
+// #include "calls.h"
+import "C"
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/cclgen/cclgen/runtime/internal/control"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
-var errAbsent = errors.New("this build cannot load MPI")
+const levelVariable = "CCLGEN_MPI_THREAD_LEVEL"
+
+// levels are in the order of their values.
+var levels = []string{"single", "funneled", "serialized", "multiple"}
 
 // World is this process's place in a communicator.
-type World struct{}
+type World struct {
+	rank, size, localRank int
+	library               string
+	multiple              bool
+	link                  *link
+	wire                  *dataWire
+	finalise              func() error // nil if the program initialised MPI
+	closing               sync.Once
+}
 
-// Init loads and initialises MPI. It cannot be interrupted: call it in a goroutine to give up on it.
-func Init(func(string) string) (*World, error) { return nil, errAbsent }
+// Init loads and initialises MPI, unless the program has. It is collective and cannot be interrupted:
+// to be able to give up, call it in a goroutine.
+func Init(getenv func(string) string) (*World, error) {
+	level, err := wantedLevel(getenv)
+	if err != nil {
+		return nil, err
+	}
+	library.Lock()
+	defer library.Unlock()
+	launcher := findLauncher(getenv)
+	if err := load(launcher, getenv); err != nil {
+		return nil, err
+	}
+	w := &World{library: library.name}
+	initialised, err := isInitialised()
+	if err == nil && !initialised {
+		w.finalise, err = initialise(level)
+	}
+	if err == nil {
+		err = w.locate(C.cclgen_mpi_world())
+	}
+	if err == nil {
+		err = launcher.confirm(getenv, w.library, w.rank, w.size)
+	}
+	if err == nil {
+		err = w.connect(C.cclgen_mpi_world())
+	}
+	if err != nil {
+		if w.size == 1 && w.finalise != nil {
+			_ = w.finalise() // has nobody to wait for, and ends the daemon that a lone Open MPI starts
+		}
+		return nil, err
+	}
+	return w, nil
+}
 
-// Adopt duplicates a host program's communicator.
-func Adopt(int) (*World, error) { return nil, errAbsent }
+// Adopt duplicates a communicator of the program's, given as by MPI_Comm_c2f. It is collective. Without
+// MPI_THREAD_MULTIPLE the program must make no MPI call of its own until Close.
+func Adopt(fortranHandle int) (*World, error) {
+	library.Lock()
+	defer library.Unlock()
+	if err := bindResident(); err != nil {
+		return nil, err
+	}
+	if library.name == "" {
+		return nil, errors.New("a communicator was given, but this program has no MPI library; " +
+			"link a shared one and call MPI_Init_thread first")
+	}
+	if initialised, err := isInitialised(); err != nil {
+		return nil, err
+	} else if !initialised {
+		return nil, errors.New("a communicator was given, but MPI is not initialised; call MPI_Init_thread first")
+	}
+	var comm C.cclgen_mpi_handle
+	if fortranHandle >= math.MinInt32 && fortranHandle <= math.MaxInt32 {
+		comm = C.cclgen_mpi_from_fortran(C.int(fortranHandle))
+	}
+	if comm == 0 {
+		return nil, fmt.Errorf("%d is not an intracommunicator of %s; pass what MPI_Comm_c2f returns",
+			fortranHandle, library.name)
+	}
+	w := &World{library: library.name}
+	if err := w.locate(comm); err != nil {
+		return nil, err
+	}
+	if err := w.connect(comm); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
 
-func (*World) Rank() int                { return 0 }
-func (*World) Size() int                { return 0 }
-func (*World) LocalRank() int           { return 0 }
-func (*World) Library() string          { return "" }
-func (*World) ThreadMultiple() bool     { return false }
-func (*World) Link() control.Link       { return nil }
-func (*World) Wire() (wire.Wire, error) { return nil, errAbsent }
-func (*World) Close(bool) error         { return nil }
+func wantedLevel(getenv func(string) string) (C.int, error) {
+	value := getenv(levelVariable)
+	if value == "" {
+		return C.CCLGEN_MPI_MULTIPLE, nil
+	}
+	level := slices.Index(levels, strings.TrimPrefix(strings.ToLower(value), "mpi_thread_"))
+	if level < 0 {
+		return 0, fmt.Errorf("%s is %q; set it to multiple or serialized", levelVariable, value)
+	}
+	return C.int(level), nil
+}
+
+func isInitialised() (bool, error) {
+	var initialised, finalised C.int
+	C.cclgen_mpi_state(&initialised, &finalised)
+	if finalised != 0 {
+		return false, errors.New("MPI is already finalised, and a process cannot start it again")
+	}
+	return initialised != 0, nil
+}
+
+// initialise keeps a thread, because the one that initialises MPI must finalise it.
+func initialise(level C.int) (finalise func() error, err error) {
+	results, end := make(chan error), make(chan struct{})
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		if code := C.cclgen_mpi_init(level); code != 0 {
+			results <- fmt.Errorf("MPI_Init_thread failed with code %d; see MPI's own messages", code)
+			return
+		}
+		results <- nil
+		<-end
+		if code := C.cclgen_mpi_finalise(); code != 0 {
+			results <- fmt.Errorf("MPI_Finalize failed with code %d", code)
+		}
+		close(results)
+	}()
+	if err := <-results; err != nil {
+		return nil, err
+	}
+	return func() error { close(end); return <-results }, nil
+}
+
+func (w *World) locate(comm C.cclgen_mpi_handle) error {
+	var rank, size C.int
+	err := check("give the rank", C.cclgen_mpi_place(comm, &rank, &size))
+	w.rank, w.size = int(rank), int(size)
+	return err
+}
+
+func (w *World) connect(comm C.cclgen_mpi_handle) error {
+	level := C.cclgen_mpi_thread_level()
+	if level < C.CCLGEN_MPI_SERIALIZED {
+		return fmt.Errorf("%s runs with MPI_THREAD_%s, and at least MPI_THREAD_SERIALIZED is needed; "+
+			"ask for that in MPI_Init_thread or %s, or use an MPI that supports threads",
+			w.library, strings.ToUpper(levels[level]), levelVariable)
+	}
+	w.multiple = level == C.CCLGEN_MPI_MULTIPLE
+	var forLink, forWire C.cclgen_mpi_handle
+	var localRank C.int
+	if err := check("duplicate the communicator", C.cclgen_mpi_duplicate(comm, &forLink)); err != nil {
+		return err
+	}
+	if err := check("duplicate the communicator", C.cclgen_mpi_duplicate(forLink, &forWire)); err != nil {
+		return err
+	}
+	if err := check("group the ranks by node", C.cclgen_mpi_local_rank(forLink, &localRank)); err != nil {
+		return err
+	}
+	w.localRank = int(localRank)
+	w.link = newLink(forLink, w.rank, w.size)
+	w.wire = newWire(forWire, w)
+	return nil
+}
+
+// Rank is this process's rank in the communicator.
+func (w *World) Rank() int { return w.rank }
+
+// Size is the number of ranks.
+func (w *World) Size() int { return w.size }
+
+// LocalRank counts the lower ranks of the communicator that share this node.
+func (w *World) LocalRank() int { return w.localRank }
+
+// Library names the library, as in "Open MPI 4.1.4".
+func (w *World) Library() string { return w.library }
+
+// ThreadMultiple says whether MPI granted MPI_THREAD_MULTIPLE. If not, calls take turns.
+func (w *World) ThreadMultiple() bool { return w.multiple }
+
+// Link returns the world's one link.
+func (w *World) Link() control.Link { return w.link }
+
+// Wire returns the world's one wire.
+func (w *World) Wire() (wire.Wire, error) {
+	if w.wire.Table() == nil {
+		return nil, errors.New("the MPI wire is closed")
+	}
+	return w.wire, nil
+}
+
+// Close also closes the link and the wire. If clean, it waits for the other ranks to close, and finalises
+// MPI if Init initialised it. Otherwise it waits for no rank.
+func (w *World) Close(clean bool) (err error) {
+	w.closing.Do(func() {
+		_ = w.wire.Close()
+		if !clean {
+			w.link.abandon()
+			return
+		}
+		// MPI reuses the identity of a freed communicator, so one with messages left over is kept.
+		if w.link.drain() {
+			err = check("free a communicator", C.cclgen_mpi_free(w.link.comm))
+		}
+		if !w.wire.leftOver {
+			err = errors.Join(err, check("free a communicator", C.cclgen_mpi_free(w.wire.comm)))
+		}
+		if w.finalise != nil {
+			err = errors.Join(err, w.finalise())
+		}
+	})
+	return err
+}

@@ -1,0 +1,121 @@
+package mpi
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+)
+
+const libraryVariable = "CCLGEN_MPI_LIBRARY"
+
+// family is a binary interface, and the names of the libraries that have it.
+type family struct {
+	name, debian string
+	files        []string
+	dylib        string
+}
+
+var (
+	openMPI = &family{"Open MPI", "libopenmpi3", []string{"libmpi.so.40"}, "libmpi.40.dylib"}
+	mpich   = &family{"MPICH", "libmpich12", []string{
+		"libmpich.so.12", "libmpi.so.12",
+		"libmpi_cray.so.12", "libmpi_gnu.so.12", "libmpi_gnu_123.so.12", "libmpi_gnu_91.so.12",
+		"libmpi_nvidia.so.12", "libmpi_amd.so.12", "libmpi_intel.so.12",
+	}, "libmpi.12.dylib"}
+)
+
+func (f *family) names() []string {
+	if runtime.GOOS == "darwin" {
+		return []string{f.dylib}
+	}
+	return f.files
+}
+
+// launcher is known by its rank variable. Its families are those that can reach it, likeliest first.
+type launcher struct {
+	rank, size string
+	families   []*family
+}
+
+// Slurm comes last, because the others inherit its variables.
+var launchers = []launcher{
+	{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", []*family{openMPI}},
+	{"PALS_RANKID", "PMI_SIZE", []*family{mpich, openMPI}},
+	{"PMI_RANK", "PMI_SIZE", []*family{mpich}},
+	{"PMI_ID", "PMI_SIZE", []*family{mpich}},
+	{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", []*family{openMPI, mpich}},
+	{"RANK", "WORLD_SIZE", nil},
+	{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", nil},
+}
+
+func findLauncher(getenv func(string) string) launcher {
+	for _, l := range launchers {
+		if getenv(l.rank) != "" {
+			return l
+		}
+	}
+	return launcher{}
+}
+
+func (l launcher) errWithoutMPI() error {
+	if l.rank == "SLURM_PROCID" {
+		return errors.New("no PMI or PMIx variable is set in this Slurm job, so MPI cannot find the other ranks; " +
+			"use srun --mpi=pmix for Open MPI, srun --mpi=pmi2 for MPICH, or --launcher env")
+	}
+	return errors.New("no MPI launcher started this process (none of OMPI_COMM_WORLD_RANK, PMI_RANK, PMIX_RANK " +
+		"and PALS_RANKID is set); start it with mpirun, mpiexec or srun, or use --launcher env under torchrun")
+}
+
+// confirm catches a library that cannot talk to the launcher, and so makes each process a world of one.
+func (l launcher) confirm(getenv func(string) string, library string, rank, size int) error {
+	for _, pair := range []struct {
+		variable string
+		fromMPI  int
+	}{{l.size, size}, {l.rank, rank}} {
+		if given, err := strconv.Atoi(getenv(pair.variable)); err == nil && given != pair.fromMPI {
+			return fmt.Errorf("%s says that this is rank %d of %d, but the launcher set %s=%d; "+
+				"set %s to the library that belongs to the launcher, or use that library's own launcher",
+				library, rank, size, pair.variable, given, libraryVariable)
+		}
+	}
+	return nil
+}
+
+// libraryFolders lists where the launcher's own library may be, when the loader does not know.
+func libraryFolders(getenv func(string) string) (folders []string) {
+	for _, prefix := range []string{
+		launcherPrefix(), getenv("OPAL_PREFIX"), getenv("I_MPI_ROOT"), getenv("CRAY_MPICH_DIR"),
+	} {
+		if prefix != "" {
+			for _, folder := range []string{"lib", "lib64", "lib/release"} {
+				folders = append(folders, filepath.Join(prefix, folder))
+			}
+		}
+	}
+	return folders
+}
+
+var (
+	launcherProgram = regexp.MustCompile(`^(orte(run|d)|prte(run|d)?|mpirun|mpiexec|hydra_pmi_proxy)\b`)
+	parentLine      = regexp.MustCompile(`(?m)^PPid:\s*(\d+)`)
+)
+
+// launcherPrefix returns where the nearest launcher among this process's ancestors is installed.
+func launcherPrefix() string {
+	for process := strconv.Itoa(os.Getppid()); ; {
+		program, _ := os.Readlink(filepath.Join("/proc", process, "exe"))
+		if launcherProgram.MatchString(filepath.Base(program)) {
+			return filepath.Dir(filepath.Dir(program))
+		}
+		status, _ := os.ReadFile(filepath.Join("/proc", process, "status"))
+		parent := parentLine.FindSubmatch(status)
+		if parent == nil {
+			return ""
+		}
+		process = string(parent[1])
+	}
+}
