@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -184,12 +185,34 @@ int in_kernel([[maybe_unused]] uint64_t id, [[maybe_unused]] Entry entry, [[mayb
 
 int cclgen_rt_device_count(int* count, cclgen_error* error) { return DEVICE_CALL(GetDeviceCount, count); }
 
+int cclgen_rt_device_bus(int device, char* text, int length, cclgen_error* error) {
+  return DEVICE_CALL(DeviceGetPCIBusId, text, length, device);
+}
+
+static_assert(sizeof(UniqueId) == CCLGEN_RT_ID_BYTES);
+
+int cclgen_rt_prepare(cclgen_rt_rank** made, int device, int count, void* id, cclgen_error* error) {
+  cclgen_rt_rank* rank = *made = new_rank(device, count);
+  BIND(rank);
+  TRY(create_stream(&rank->world.compute_stream, error));
+  TRY(create_stream(&rank->world.comm_stream, error));
+  return id == nullptr ? CCLGEN_OK : CCL_CALL(ncclGetUniqueId, static_cast<UniqueId*>(id));
+}
+
+int cclgen_rt_connect(cclgen_rt_rank* rank, const void* id, int index, cclgen_error* error) {
+  BIND(rank);
+  UniqueId unique;
+  std::memcpy(&unique, id, sizeof unique);
+  Comm comm = nullptr;
+  TRY(CCL_CALL(ncclCommInitRank, &comm, rank->ranks, unique, index));
+  rank->world.comm = comm;
+  rank->comms.push_back(comm);
+  return CCLGEN_OK;
+}
+
 int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error) {
   for (int i = 0; i < count; i++) {
-    cclgen_rt_rank* rank = ranks[i] = new_rank(i, count);
-    BIND(rank);
-    TRY(create_stream(&rank->world.compute_stream, error));
-    TRY(create_stream(&rank->world.comm_stream, error));
+    TRY(cclgen_rt_prepare(&ranks[i], i, count, nullptr, error));
   }
   // One call for all ranks: if each joined by itself, one that failed would leave the rest waiting.
   std::vector<Comm> comms(count);

@@ -18,6 +18,13 @@ int cclgen_rt_device_count(int* count, cclgen_error* error);
 // Puts rank i on device i. After a failure, the ranks that are not null still need closing.
 int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error);
 
+// For a rank that is alone in its process. prepare does all that needs no other rank, and makes a new id
+// unless that is null. The rank needs closing even after a failure. connect blocks until all have called it.
+enum { CCLGEN_RT_ID_BYTES = 128 };
+int cclgen_rt_prepare(cclgen_rt_rank** rank, int device, int count, void* id, cclgen_error* error);
+int cclgen_rt_connect(cclgen_rt_rank* rank, const void* id, int index, cclgen_error* error);
+int cclgen_rt_device_bus(int device, char* text, int length, cclgen_error* error);
+
 // Makes a rank on a host's communicator and stream, which it never destroys or aborts. After a failure,
 // a rank that is not null still needs closing.
 int cclgen_rt_attach(cclgen_rt_rank** rank, void* comm, void* stream, int index, int count,

@@ -2,6 +2,8 @@
 #ifndef CCLGEN_BRIDGE_CPU_H
 #define CCLGEN_BRIDGE_CPU_H
 
+#include <cstdio>
+
 #include "cclgen_cpu.h"
 
 #define DEVICE(name) cpu##name
@@ -10,6 +12,7 @@
 using Stream = cclgen_cpu_stream*;
 using Event = cclgen_cpu_event*;
 using Comm = cclgen_cpu_comm*;
+using UniqueId = cclgen_cpu_unique_id;
 
 namespace {
 
@@ -18,6 +21,10 @@ constexpr cclgen_cpu_site kSite{"bridge.cpp", 0};
 inline const char* cpuGetErrorString(int error) { return cclgen_cpu_error_string(error); }
 inline int cpuGetLastError() { return cclgen_cpu_last_error(); }
 inline int cpuGetDeviceCount(int* count) { return cclgen_cpu_device_count(count); }
+inline int cpuDeviceGetPCIBusId(char* text, int length, int device) {
+  std::snprintf(text, static_cast<size_t>(length), "cpu:%d", device);
+  return CCLGEN_CPU_SUCCESS;
+}
 inline int cpuSetDevice(int device) { return cclgen_cpu_set_device(device, kSite); }
 inline int cpuMemGetInfo(size_t* available, size_t* total) {
   *available = *total = static_cast<size_t>(cclgen_cpu_available_memory());
@@ -44,6 +51,10 @@ inline int cpuEventRecord(Event event, Stream stream) { return cclgen_cpu_event_
 inline int cpuEventDestroy(Event event) { return cclgen_cpu_event_destroy(event, kSite); }
 
 inline const char* ncclGetErrorString(int result) { return cclgen_cpu_ccl_error_string(result); }
+inline int ncclGetUniqueId(UniqueId* id) { return cclgen_cpu_get_unique_id(id, kSite); }
+inline int ncclCommInitRank(Comm* comm, int ranks, UniqueId id, int rank) {
+  return cclgen_cpu_comm_init_rank(comm, ranks, id, rank, kSite);
+}
 inline int ncclCommInitAll(Comm* comms, int ranks, const int* devices) {
   return cclgen_cpu_comm_init_all(comms, ranks, devices, kSite);
 }

@@ -17,11 +17,15 @@
 using Stream = struct VendorStream*;
 using Event = struct VendorEvent*;
 using Comm = struct VendorComm*;
+struct UniqueId {
+  char internal[128];
+};
 
 extern "C" {
 const char* DEVICE(GetErrorString)(int error);
 int DEVICE(GetLastError)();
 int DEVICE(GetDeviceCount)(int* count);
+int DEVICE(DeviceGetPCIBusId)(char* text, int length, int device);
 int DEVICE(SetDevice)(int device);
 int DEVICE(MemGetInfo)(size_t* available, size_t* total);
 int DEVICE(Malloc)(void** block, size_t bytes);
@@ -37,6 +41,8 @@ int DEVICE(EventRecord)(Event event, Stream stream);
 int DEVICE(EventDestroy)(Event event);
 
 const char* ncclGetErrorString(int result);
+int ncclGetUniqueId(UniqueId* id);
+int ncclCommInitRank(Comm* comm, int ranks, UniqueId id, int rank);
 int ncclCommInitAll(Comm* comms, int ranks, const int* devices);
 int ncclCommSplit(Comm comm, int color, int key, Comm* part, void* config);
 int ncclCommCount(Comm comm, int* ranks);

@@ -19,5 +19,6 @@ func startChecker(ctx context.Context, _ int) (context.Context, *checker, error)
 
 func (*checker) observe(channels []control.Channel) []control.Channel { return channels }
 func (*checker) returned(int)                                         {}
+func (*checker) resume(int)                                           {}
 func (*checker) findings() error                                      { return nil }
 func (*checker) finish(cause error) error                             { return cause }

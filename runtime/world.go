@@ -39,7 +39,8 @@ func DeviceCount() (int, error) {
 }
 
 // Start runs body once for each rank, on a thread and a device of its own, and waits for them all.
-// It then releases every kernel and buffer that is left.
+// It then releases every kernel and buffer that is left. All ranks are in this process, even if a launcher
+// has started several: to make one world of those, see Launched and Join.
 //
 // The world ends early when a body returns an error or panics, when it returns while another rank
 // waits for it, when a device call fails, or when ctx ends. The context of every body is then
@@ -103,6 +104,7 @@ type world struct {
 
 	checker *checker // nil without the tag cclgen_check
 	host    *Host    // nil unless Attach made the world
+	job     *Job     // nil unless the other ranks are in other processes
 
 	cause     atomic.Pointer[error]
 	departure atomic.Pointer[departure]
@@ -160,7 +162,7 @@ func (w *world) runBody(rank *Rank, body func(context.Context, *Rank) error) {
 			_ = w.fail(onRank(rank.index, err))
 			return
 		}
-		w.depart(rank)
+		w.depart(departure{rank: rank.index, calls: rank.calls.Load()})
 		w.checker.returned(rank.index)
 	}()
 	err = body(w.ctx, rank)
@@ -168,10 +170,10 @@ func (w *world) runBody(rank *Rank, body func(context.Context, *Rank) error) {
 
 // depart publishes the departure and then reads the call counts. A call does the reverse, so one
 // of the two always sees the other.
-func (w *world) depart(rank *Rank) {
+func (w *world) depart(gone departure) {
 	w.mutex.Lock()
-	if calls := rank.calls.Load(); calls < w.departure.Load().calls {
-		w.departure.Store(&departure{rank: rank.index, calls: calls})
+	if gone.calls < w.departure.Load().calls {
+		w.departure.Store(&gone)
 	}
 	w.mutex.Unlock()
 	for _, other := range w.ranks {
@@ -223,6 +225,9 @@ func (w *world) fail(err error) error {
 	w.aborting.Add(1)
 	go func() {
 		defer w.aborting.Done()
+		if w.job != nil {
+			_ = w.job.fail(err) // first, so that the other processes hear the cause before they meet its effects
+		}
 		w.eachRank(abortRank) // together, because one rank's abort may wait for another's
 		if w.host != nil && w.host.OnFailure != nil {
 			w.host.OnFailure(err)
@@ -253,7 +258,7 @@ func (w *world) retire() {
 // close releases nothing until every call has ended, because ranks read each other's memory.
 func (w *world) close() error {
 	w.retire()
-	errs := make([]error, len(w.ranks))
+	errs := make([]error, w.ranks[0].size)
 	w.eachRank(func(rank *Rank) {
 		if err := rank.release(); err != nil {
 			errs[rank.index] = onRank(rank.index, err)

@@ -50,12 +50,9 @@ func (j *job) writeTrace(ctx context.Context, r *report) error {
 	if j.options.Trace == "" || ctx.Err() != nil {
 		return nil
 	}
-	err := errors.New("a rank is still running")
-	if trace := j.trace.Load(); trace != nil {
-		var text []byte
-		if text, err = checked.ChromeTrace(*trace, j.binding.Ranks); err == nil {
-			err = replaceFile(j.options.Trace, text)
-		}
+	text, err := j.chromeTrace(ctx)
+	if err == nil && j.writesFiles() {
+		err = replaceFile(j.options.Trace, text)
 	}
 	if err != nil {
 		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {

@@ -42,6 +42,9 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 	if err := c.call(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.checkNetwork(ctx, c.rank); err != nil {
+		return nil, err
+	}
 	c.announce("verifying the outputs")
 	if err := c.workers[0].saveOutputs(ctx); err != nil {
 		return nil, err
@@ -138,8 +141,13 @@ func (c *crew) repeat(ctx context.Context, stage string, p phase) ([]time.Durati
 	return times, nil
 }
 
+// exchanger is a Rank or a Job.
+type exchanger interface {
+	Exchange(ctx context.Context, message []byte) ([][]byte, error)
+}
+
 // gather returns every rank's value.
-func gather[T any](ctx context.Context, rank *cclgenrt.Rank, value T) ([]T, error) {
+func gather[T any](ctx context.Context, rank exchanger, value T) ([]T, error) {
 	message, err := json.Marshal(value)
 	if err != nil {
 		return nil, err

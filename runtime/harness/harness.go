@@ -28,15 +28,24 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 	defer cancel(nil)
 	defer cancelOnSignal(ctx, cancel)()
 
+	j := &job{definition: def}
+	if flags := options.Salvage(args); flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
+		return runAsRank(ctx, j, flags, args, stdout, stderr)
+	}
+	return j.main(ctx, args, stdout, stderr)
+}
+
+func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	r := newReport()
-	manifest, err := def.Manifest()
+	r.describeLaunch(j.peers)
+	manifest, err := j.definition.Manifest()
 	if err != nil {
-		return r.print(err, options.WantsJSON(args), stdout, stderr)
+		return r.print(j.agree(ctx, err), options.WantsJSON(args), stdout, stderr)
 	}
 	r.Recipe = manifest.Program.Name
 	opts, err := parseOptions(args)
 	if err != nil {
-		return r.print(exitError{exitBadInput, err}, options.WantsJSON(args), stdout, stderr)
+		return r.print(j.agree(ctx, exitError{exitBadInput, err}), options.WantsJSON(args), stdout, stderr)
 	}
 	if opts.Help {
 		printHelp(stdout, manifest.Program)
@@ -46,23 +55,33 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 		_, _ = fmt.Fprintln(stderr, opts.Workers.Notice())
 	}
 	line := progress.Start(stderr, "setting up")
-	err = execute(ctx, &job{definition: def, manifest: manifest, options: opts, progress: line}, r)
+	j.manifest, j.options, j.progress = manifest, opts, line
+	err = j.watchNetwork(ctx, r, line, func() error { return execute(ctx, j, r) })
 	line.Stop()
+	r.describeLaunch(j.peers)
 	return r.print(err, opts.JSON, stdout, stderr)
 }
 
-func execute(ctx context.Context, j *job, r *report) error {
-	if err := j.options.Validate(j.manifest.Program); err != nil {
-		return exitError{exitBadInput, err}
+// refusal says why this process cannot run the job, or else prepares it.
+func (j *job) refusal() error {
+	valid := *j.options
+	if !j.writesFiles() {
+		valid.Outputs, valid.Trace = "", ""
 	}
-	if err := refuseLauncher(os.Getenv); err != nil {
-		return exitError{exitEnvironment, err}
+	err := valid.Validate(j.manifest.Program)
+	if err == nil {
+		err = j.prepare()
 	}
-	defer j.close()
-	if err := j.prepare(); errors.Is(err, cclgenrt.ErrEnvironment) {
+	if err == nil || errors.Is(err, cclgenrt.ErrEnvironment) {
 		return err
-	} else if err != nil {
-		return exitError{exitBadInput, err}
+	}
+	return exitError{exitBadInput, err}
+}
+
+func execute(ctx context.Context, j *job, r *report) error {
+	defer j.close()
+	if err := j.agree(ctx, j.refusal()); err != nil {
+		return err
 	}
 	r.describe(j)
 	results, err := j.supervise(j.withCheckSettings(ctx))

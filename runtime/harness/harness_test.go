@@ -186,7 +186,7 @@ func TestASignalLeavesNoFile(t *testing.T) {
 	assert.Empty(t, files(t))
 }
 
-func TestALaunchersProcessRefuses(t *testing.T) {
+func TestALaunchersProcessNeverRunsAlone(t *testing.T) {
 	for env, refuses := range map[string]bool{
 		"OMPI_COMM_WORLD_SIZE=2": true, "PMI_SIZE=4": true, "SLURM_STEP_NUM_TASKS=2": true, "WORLD_SIZE=2 RANK=0": true,
 		"OMPI_COMM_WORLD_SIZE=1": false, "SLURM_NTASKS=8": false, "WORLD_SIZE=2": false,
@@ -198,7 +198,7 @@ func TestALaunchersProcessRefuses(t *testing.T) {
 			}
 			code, _, stderr := run("")
 			assert.Equal(t, map[bool]int{true: 3, false: 0}[refuses], code)
-			assert.Equal(t, refuses, strings.Contains(stderr, "would run alone"))
+			assert.Equal(t, refuses, strings.Contains(stderr, " is not set"))
 		})
 	}
 }

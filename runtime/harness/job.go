@@ -20,6 +20,7 @@ type job struct {
 	manifest   *program.Manifest
 	options    *options.Options
 	progress   *progress.Line
+	peers      *cclgenrt.Job // nil if all ranks are in this process
 
 	sizes   map[string]int64 // those that a flag or the file gave
 	binding *program.Binding
@@ -29,6 +30,7 @@ type job struct {
 
 	inputs  *safetensors.File // or nil
 	outputs outputFile
+	network networkWatch
 	trace   atomic.Pointer[[]byte] // the checked device's, once the world has closed
 }
 
@@ -36,6 +38,9 @@ type job struct {
 func (j *job) prepare() (err error) {
 	p := j.manifest.Program
 	known := newKnownSizes(j.options)
+	if err := known.learnWorldSize(j.peers); err != nil {
+		return err
+	}
 	if path := j.options.Inputs; path != "" {
 		if j.inputs, err = safetensors.Open(path); err != nil {
 			return fmt.Errorf("--inputs: %w", err)

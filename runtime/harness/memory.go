@@ -15,7 +15,7 @@ func (c *crew) checkMemory(ctx context.Context) error {
 	}
 	workers := len(c.workers)
 	needed := float64(workers) * c.workers[0].arguments.bytes()
-	all, err := gather(ctx, c.rank, memoryUse{Needed: needed, Available: float64(available)})
+	all, err := gather(ctx, c.rank, memoryUse{Needed: needed, Available: float64(available), Node: c.node(c.rank.Index())})
 	if err != nil {
 		return err
 	}
@@ -25,18 +25,27 @@ func (c *crew) checkMemory(ctx context.Context) error {
 	return err
 }
 
-type memoryUse struct{ Needed, Available float64 }
+type memoryUse struct {
+	Needed, Available float64
+	Node              string // empty if all ranks are in one process
+}
 
 func checkFit(ranks []memoryUse, onePool bool) error {
-	var needed float64
+	needed := map[string]float64{}
 	for rank, use := range ranks {
 		if !onePool && use.Needed > use.Available {
 			return errTooLarge(fmt.Sprintf("on the GPU of rank %d", rank), use.Needed, use.Available)
 		}
-		needed += use.Needed
+		needed[use.Node] += use.Needed
 	}
-	if onePool && needed > ranks[0].Available {
-		return errTooLarge("over all ranks", needed, ranks[0].Available)
+	for _, use := range ranks {
+		if onePool && needed[use.Node] > use.Available {
+			where := "over all ranks"
+			if len(needed) > 1 {
+				where = "over the ranks on " + use.Node
+			}
+			return errTooLarge(where, needed[use.Node], use.Available)
+		}
 	}
 	return nil
 }

@@ -59,10 +59,17 @@ func outputsError(err error) error {
 	return exitError{exitEnvironment, fmt.Errorf("--outputs: %w", err)}
 }
 
+func (t *tile) writePiece(to *safetensors.Writer, p piece, raw []byte) error {
+	return t.eachRun(p, raw, func(raw []byte, global int64) error { return outputsError(to.WriteAt(t.name, global, raw)) })
+}
+
 // saveOutputs writes the tiles of which this rank holds the first copy.
 func (w *worker) saveOutputs(ctx context.Context) error {
 	if w.options.Outputs == "" {
 		return nil
+	}
+	if w.peers != nil {
+		return w.collectOutputs(ctx)
 	}
 	writer, err := w.outputs.open(w.job)
 	if err != nil {
@@ -72,12 +79,11 @@ func (w *worker) saveOutputs(ctx context.Context) error {
 		if !t.isFirstCopy(w.binding, w.rank.Index()) {
 			continue
 		}
-		write := func(raw []byte, global int64) error { return outputsError(writer.WriteAt(t.name, global, raw)) }
 		err := t.eachPiece(ctx, w.arguments.scratch, func(_ int, p piece, raw []byte) error {
 			if err := t.array.ReadAt(raw, p.first); err != nil {
 				return err
 			}
-			return t.eachRun(p, raw, write)
+			return t.writePiece(writer, p, raw)
 		})
 		if err != nil {
 			return err

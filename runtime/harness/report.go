@@ -11,6 +11,7 @@ import (
 	"time"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/harness/network"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -31,6 +32,9 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
+// ExitCode is how the code is found in an error that has come from another process.
+func (e exitError) ExitCode() int { return e.code }
+
 // report is the --json object.
 type report struct {
 	Verdict  string             `json:"verdict"`
@@ -38,6 +42,9 @@ type report struct {
 	Backend  string             `json:"backend"`
 	Ranks    int                `json:"ranks"`
 	Workers  int                `json:"workers,omitempty"` // on each rank
+	Launcher string             `json:"launcher,omitempty"`
+	Nodes    int                `json:"nodes,omitempty"`
+	DataPath string             `json:"data_path,omitempty"`
 	Sizes    map[string]int64   `json:"sizes"`
 	Params   map[string]any     `json:"params,omitempty"`
 	Seed     uint64             `json:"seed"`
@@ -48,6 +55,8 @@ type report struct {
 	Check    bool               `json:"check,omitempty"`
 	Findings []cclgenrt.Finding `json:"findings,omitempty"`
 	Trace    string             `json:"trace,omitempty"` // the file, once it is written
+	Network  *network.Path      `json:"network,omitempty"`
+	GPUs     *int               `json:"gpus,omitempty"` // visible here, if the ranks could not start
 	Error    string             `json:"error,omitempty"`
 
 	sizeNames []string // in declared order
@@ -140,11 +149,14 @@ func (r *report) judge(err error) int {
 	if errors.Is(err, cclgenrt.ErrHang) {
 		r.Verdict = "HANG"
 	}
-	var exit exitError
+	var exit interface {
+		error
+		ExitCode() int
+	}
 	switch {
 	case errors.As(err, &exit):
 		r.Error = exit.Error() // whichever rank met it first
-		return exit.code
+		return exit.ExitCode()
 	case errors.Is(err, cclgenrt.ErrEnvironment):
 		return exitEnvironment
 	case errors.Is(err, cclgenrt.ErrOutOfMemory):
@@ -165,8 +177,8 @@ func (r *report) print(err error, asJSON bool, stdout, stderr io.Writer) int {
 	if r.Verdict == "ERROR" || asJSON {
 		textTo = stderr
 	}
-	if !asJSON || code != exitPass {
-		_, err = io.WriteString(textTo, r.text()+r.traceText())
+	if !asJSON || code != exitPass || r.warnsOfNetwork() {
+		_, err = io.WriteString(textTo, r.text()+r.networkText()+r.traceText())
 	}
 	if asJSON {
 		err = json.NewEncoder(stdout).Encode(r)
@@ -209,7 +221,7 @@ func (r *report) text() string {
 	default:
 		return text.String() + ": " + r.Error + "\n"
 	}
-	text.WriteString("  sizes:")
+	text.WriteString(r.launchText() + "  sizes:")
 	for _, name := range r.sizeNames {
 		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
 	}

@@ -22,10 +22,10 @@ func (j *job) supervise(ctx context.Context) ([]result, error) {
 	var results []result
 	finished := make(chan error, 1)
 	go func() {
-		finished <- cclgenrt.Start(ctx, j.binding.Ranks, func(ctx context.Context, rank *cclgenrt.Rank) error {
+		finished <- j.start(ctx, func(ctx context.Context, rank *cclgenrt.Rank) error {
 			context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) }) // the world's first cause
 			all, err := (&crew{job: j, rank: rank, watchdog: dog}).run(ctx)
-			if rank.Index() == 0 {
+			if rank.Index() == 0 || j.peers != nil {
 				results = all
 			}
 			return err
@@ -45,7 +45,7 @@ func (j *job) supervise(ctx context.Context) ([]result, error) {
 		case <-ended:
 			ended, abandon = nil, time.After(abandonAfter)
 		case <-abandon:
-			return nil, context.Cause(ctx)
+			return nil, j.firstFailure(context.Cause(ctx))
 		}
 	}
 }

@@ -53,7 +53,36 @@ type event struct {
 }
 
 // ChromeTrace turns the result of cclgen_check_trace into Chrome's JSON, for the last call in it.
-func ChromeTrace(trace []byte, ranks int) ([]byte, error) {
+func ChromeTrace(trace []byte, ranks int) ([]byte, error) { return chromeTrace(trace, 0, ranks) }
+
+// RankTrace is ChromeTrace for a process that has one rank. Only that process knows its addresses.
+func RankTrace(trace []byte, rank int) ([]byte, error) { return chromeTrace(trace, rank, rank+1) }
+
+// MergeTraces joins the results of RankTrace.
+func MergeTraces(parts [][]byte) ([]byte, error) {
+	var t timeline
+	var lastCall int64
+	for rank, text := range parts {
+		var part struct {
+			TraceEvents []event
+			Metadata    struct{ Call int64 }
+		}
+		if err := json.Unmarshal(text, &part); err != nil {
+			return nil, fmt.Errorf("reading the trace of rank %d: %w", rank, err)
+		}
+		earlier := t.flows
+		for _, e := range part.TraceEvents {
+			if e.Flow != 0 {
+				e.Flow += earlier
+			}
+			t.events, t.flows = append(t.events, e), max(t.flows, e.Flow)
+		}
+		lastCall = max(lastCall, part.Metadata.Call)
+	}
+	return t.encode(lastCall)
+}
+
+func chromeTrace(trace []byte, firstRank, endRank int) ([]byte, error) {
 	var all []*work
 	if err := json.Unmarshal(trace, &all); err != nil {
 		return nil, fmt.Errorf("reading the checked device's trace: %w", err)
@@ -69,10 +98,14 @@ func ChromeTrace(trace []byte, ranks int) ([]byte, error) {
 		}
 	}
 	var t timeline
-	for rank := 0; rank < ranks; rank++ {
+	for rank := firstRank; rank < endRank; rank++ {
 		t.nameTracks(rank, byRank[rank])
 		t.layOut(rank, byRank[rank])
 	}
+	return t.encode(lastCall)
+}
+
+func (t *timeline) encode(lastCall int64) ([]byte, error) {
 	text, err := json.Marshal(map[string]any{
 		"traceEvents":     t.events,
 		"displayTimeUnit": "ns",
