@@ -15,6 +15,7 @@ import (
 	"github.com/cclgen/cclgen/runtime/internal/control"
 	"github.com/cclgen/cclgen/runtime/internal/launch"
 	"github.com/cclgen/cclgen/runtime/internal/mpi"
+	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
 const (
@@ -52,6 +53,7 @@ type Job struct {
 	mpi    *mpi.World // nil with the launcher env
 	member *control.Member
 	side   *sideLink
+	wire   wire.Wire // of the cpu backend, from the first Start on
 
 	running  atomic.Bool
 	dataPath atomic.Pointer[string]
@@ -238,6 +240,12 @@ func share[T any](ctx context.Context, j *Job, value T) ([]T, error) {
 func (j *Job) Finish(code int) (agreed int, ok bool) {
 	j.finishing.Do(func() {
 		j.code, j.agreed = j.member.Finish(code)
+		if j.running.Load() { // a body that was given up on may still use the libraries
+			return
+		}
+		if j.wire != nil {
+			_ = j.wire.Close() // every transfer has ended, so no result depends on it
+		}
 		if j.mpi != nil {
 			clean := j.agreed && (j.Err() == nil || !j.member.Failure().Lost)
 			ctx, cancel := context.WithTimeout(context.Background(), finalizeLimit)

@@ -20,15 +20,15 @@ func (j *Job) connectData(ctx context.Context) (disconnect func(), err error) {
 	if j.size == 1 {
 		return func() {}, nil
 	}
-	w, err := j.openWire(ctx)
-	if err != nil {
-		return nil, err
+	if j.wire == nil {
+		if j.wire, err = j.openWire(ctx); err != nil {
+			return nil, err
+		}
 	}
-	name := w.Name()
+	w, name := j.wire, j.wire.Name()
 	j.dataPath.Store(&name)
 	if C.cclgen_cpu_attach_wire((*C.struct_cclgen_wire)(w.Table())) != 0 {
-		w.Abort()
-		return nil, errors.Join(errors.New("the cpu device already serves another job; run one at a time"), w.Close())
+		return nil, errors.New("the cpu device already serves another job; run one at a time")
 	}
 	done, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -46,16 +46,15 @@ func (j *Job) connectData(ctx context.Context) (disconnect func(), err error) {
 			w.Abort()
 		}
 		C.cclgen_cpu_detach_wire()
-		_ = w.Close() // every transfer has ended, so no result depends on it
 	}, nil
 }
 
 func (j *Job) openWire(ctx context.Context) (wire.Wire, error) {
-	ctx, cancel := j.untilFailure(ctx)
-	defer cancel()
 	if j.mpi != nil {
-		return unlessEnded(ctx, j.mpi.Wire)
+		return j.mpi.Wire()
 	}
+	ctx, cancel := j.untilFailure(ctx) // a first use compiles, which the timeout is not meant for
+	defer cancel()
 	return gloo.Connect(ctx, j.rank, j.size, func(message []byte) ([][]byte, error) { return j.exchange(forJob, message) })
 }
 

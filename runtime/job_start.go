@@ -104,9 +104,9 @@ func (j *Job) follow(w *world) (stop func()) {
 	}
 }
 
-// untilFailure returns a context that ends with the job, or when the timeout passes.
+// untilFailure returns a context that ends with the job.
 func (j *Job) untilFailure(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := j.bounded(ctx)
+	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		select {
 		case <-j.member.Failed():
@@ -175,6 +175,8 @@ func (j *Job) openDevice(ctx context.Context, number int) (_ device, err error) 
 	}
 	ctx, cancel := j.untilFailure(ctx)
 	defer cancel()
+	ctx, stop := j.bounded(ctx)
+	defer stop()
 	if _, err = unlessEnded(ctx, func() (any, error) { return nil, d.connect(ids[0], j.rank) }); err != nil {
 		if ctx.Err() == nil { // or else the call still has the device
 			_ = d.close()

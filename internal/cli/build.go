@@ -83,22 +83,33 @@ func binaryPath(output string, request build.Request) string {
 	return output
 }
 
-// readRequest refuses all that can be known to be wrong before a build.
-func readRequest(c *cli.Context) (build.Request, error) {
+// readTarget reads the target flags, and the run flags in args.
+func readTarget(c *cli.Context, args []string) (build.Request, *options.Options, error) {
 	request := build.Request{
 		Backend: cmp.Or(toolchain.Backend(c.String("backend")), toolchain.CPU),
 		Arch:    c.String("arch"),
 		Dialect: toolchain.Backend(c.String("dialect")),
 	}
-	run, err := options.Parse(harnessArgs(c))
+	run, err := options.Parse(args)
+	if err != nil {
+		return request, nil, err
+	}
+	request.Check = run.Check
+	return request, run, cmp.Or(request.CheckTarget(), run.CheckBackend(string(request.Backend)))
+}
+
+// readRequest refuses all that can be known to be wrong before a build. Under a launcher it leaves the run
+// flags to the harness, which can tell the other ranks.
+func readRequest(c *cli.Context) (build.Request, error) {
+	args := harnessArgs(c)
+	if underLauncher() {
+		args = options.Readable(args)
+	}
+	request, run, err := readTarget(c, args)
 	if err != nil {
 		return request, err
 	}
-	request.Check = run.Check
-	if err := request.CheckTarget(); err != nil {
-		return request, err
-	}
-	if request.Program, err = loadRecipe(c); err != nil {
+	if request.Program, err = loadRecipe(c); err != nil || underLauncher() {
 		return request, err
 	}
 	return request, run.Validate(request.Program)

@@ -38,8 +38,8 @@ func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)
 
 func commands() []*cli.Command {
 	return []*cli.Command{
-		initCommand(), runCommand(), explainCommand(), withProgress(genCommand(), "generating"), buildCommand(),
-		doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
+		initCommand(), runCommand(), testCommand(), explainCommand(), withProgress(genCommand(), "generating"),
+		buildCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
 	}
 }
 
@@ -80,7 +80,9 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 
 // Main runs the command with args, which do not include its name, and returns the exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
-	app := newApp(stdout, stderr)
+	self := thisProcess(args)
+	stdout = self.muted(stdout)
+	app := newApp(stdout, self.muted(stderr))
 	if len(args) > 0 && args[0] == completeRequest {
 		for _, candidate := range complete(app, args[1:]) {
 			printLine(stdout, "%s", candidate)
@@ -100,7 +102,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	case options.WantsJSON(args):
 		_, _ = stdout.Write(options.ErrorJSON(namedBackend(args), err))
 	}
-	return report(stderr, err)
+	return self.report(stderr, err)
 }
 
 func report(stderr io.Writer, err error) int {

@@ -84,6 +84,9 @@ func runHarness(c *cli.Context, path string) error {
 	if err != nil {
 		return environmentError(err)
 	}
+	if underLauncher() {
+		return becomeHarness(path, harnessArgs(c))
+	}
 	stdout := &watchedWriter{Writer: c.App.Writer}
 	cmd := exec.Command(path, harnessArgs(c)...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.App.Writer, c.App.ErrWriter, endWithParent()

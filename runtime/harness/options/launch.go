@@ -11,6 +11,12 @@ func LaunchedRank(getenv func(string) string) (rank int, launched bool) { return
 
 // Salvage is Parse for args that may be faulty: it skips what it cannot read.
 func Salvage(args []string) *Options {
+	o, _ := Parse(Readable(args)) // they have passed
+	return o
+}
+
+// Readable returns the flags that Parse accepts.
+func Readable(args []string) []string {
 	var good []string
 	for i := range args {
 		for end := i + 1; end <= min(i+2, len(args)); end++ {
@@ -21,6 +27,5 @@ func Salvage(args []string) *Options {
 			}
 		}
 	}
-	o, _ := Parse(good) // they have passed
-	return o
+	return good
 }
