@@ -26,9 +26,10 @@ var (
 	shells           = []string{"bash", "zsh", "fish"}
 	recipeExtensions = []string{".yaml", ".yml", ".json"}
 	flagChoices      = map[string][]string{
-		"backend": {"cpu", "cuda", "hip"},
-		"dialect": {"cuda", "hip"},
-		"arch":    {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx950", "gfx1100"},
+		"backend":        {"cpu", "cuda", "hip"},
+		"dialect":        {"cuda", "hip"},
+		"expect-network": {"IB", "Socket", "Libfabric", "Libfabric/cxi", "Libfabric/efa"},
+		"arch":           {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx950", "gfx1100"},
 	}
 )
 
@@ -113,7 +114,7 @@ func (l partialLine) candidates(typed string) []string {
 			whole = append(whole, strings.TrimSuffix(typed, value)+candidate)
 		}
 		return whole
-	case strings.HasPrefix(typed, "-"), len(l.arguments) > 0:
+	case strings.HasPrefix(typed, "-"), len(l.arguments) > 0 && !strings.Contains(l.command.UsageText, "..."):
 		return flagNames(l.command.Flags)
 	case l.command.Name == "completion":
 		return slices.Clone(shells)

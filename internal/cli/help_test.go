@@ -23,7 +23,7 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 	}
 	for _, command := range commands() {
 		text := section(command.Name)
-		if command.Name == "build" {
+		if command.Name == "build" || command.Name == "test" {
 			text += section("run")
 		}
 		for _, flag := range command.Flags {

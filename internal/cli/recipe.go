@@ -25,7 +25,10 @@ func loadRecipe(c *cli.Context) (*program.Program, error) {
 		return nil, fmt.Errorf("%s takes one recipe, but got %q; write `%s`",
 			c.Command.Name, c.Args().Slice(), c.Command.UsageText)
 	}
-	name := c.Args().First()
+	return loadNamed(c, c.Args().First())
+}
+
+func loadNamed(c *cli.Context, name string) (*program.Program, error) {
 	// A folder of that name, such as the one that gen writes, does not hide a shipped recipe.
 	if text, ok := starter.Shipped(name); ok && !isFile(name) {
 		file := name + starter.Extension

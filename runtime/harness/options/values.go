@@ -31,7 +31,7 @@ func (o *Options) set(flag, value string) (err error) {
 			err = errors.New("give a whole number from 0 to 2^64-1")
 		}
 	case "timeout":
-		o.Timeout, err = parseTimeout(value)
+		o.Timeout, err = ParseTimeout(value)
 	case "inputs":
 		o.Inputs, err = parsePath(value)
 	case "outputs":
@@ -118,7 +118,8 @@ func (o *Options) setParam(setting string) error {
 	return nil
 }
 
-func parseTimeout(text string) (time.Duration, error) {
+// ParseTimeout reads a time in seconds, or with a unit.
+func ParseTimeout(text string) (time.Duration, error) {
 	const longest = 1e9 // seconds; a Duration holds little more
 	limit, err := time.ParseDuration(text)
 	if seconds, notNumber := strconv.ParseFloat(text, 64); notNumber == nil && seconds > 0 {

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cclgen/cclgen/runtime/harness/network"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+)
+
+// examineLogs reads its files as the logs of one job.
+func examineLogs(c *cli.Context) error {
+	run, err := options.Parse(harnessArgs(c))
+	if err != nil {
+		return err
+	}
+	if c.String("log") == "" {
+		return errors.New("--expect-network needs a log to read; add --log FILE")
+	}
+	var log network.Log
+	for _, name := range givenValues(c, "log") {
+		if err := readLog(&log, name); err != nil {
+			return fmt.Errorf("--log %s: %w; give a file with a job's output", name, cmp.Or(errors.Unwrap(err), err))
+		}
+	}
+	result := struct {
+		Network *network.Path `json:"network"`
+		Error   string        `json:"error,omitempty"`
+	}{Network: network.Conclude(log)}
+	if !result.Network.Known() {
+		result.Error = "the log has no `Using network` line; run the job with NCCL_DEBUG=INFO and " +
+			"NCCL_DEBUG_SUBSYS=INIT,NET, and give its output as plain text"
+	} else if run.ExpectNetwork != "" {
+		if err := result.Network.Expect(run.ExpectNetwork); err != nil {
+			result.Error = err.Error()
+		}
+	}
+	if run.JSON {
+		err = json.NewEncoder(c.App.Writer).Encode(result)
+	} else {
+		_, err = io.WriteString(c.App.Writer, result.Network.Text(""))
+	}
+	if result.Error != "" {
+		printLine(c.App.ErrWriter, "cclgen: %s", result.Error)
+	}
+	if result.Error != "" || result.Network.Fault != "" {
+		return reportedExit(exitEnvironment)
+	}
+	return err
+}
+
+// readLog takes a pipe too, but no device, which might never end.
+func readLog(log *network.Log, name string) error {
+	if info, err := os.Stat(name); err == nil && info.Mode()&fs.ModeDevice != 0 {
+		return errors.New("it is a device")
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return log.Read(file)
+}
