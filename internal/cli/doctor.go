@@ -43,7 +43,7 @@ func examine(c *cli.Context) (err error) {
 	ctx, stop := untilSignal(c.Context)
 	defer stop()
 	line := progress.Start(c.App.ErrWriter, "waiting for the tools to answer")
-	found := doctor.Doctor{Limit: probeLimit, AMDTopology: toolchain.AMDTopology}.Examine(ctx)
+	found := doctor.Doctor{Limit: probeLimit, AMDTopology: toolchain.AMDTopology, Prefixes: []string{"/usr/local", "/usr"}}.Examine(ctx)
 	line.Stop()
 	if signal := interruption(0); errors.As(context.Cause(ctx), &signal) {
 		return failure{signal, signal.exitCode()}

@@ -52,6 +52,7 @@ type Report struct {
 type Doctor struct {
 	Limit       time.Duration // of each program that it runs
 	AMDTopology string        // the kernel driver's folder of nodes
+	Prefixes    []string      // where the system keeps MPI and Gloo
 }
 
 const (
@@ -70,7 +71,7 @@ type probe struct {
 
 // Examine runs all probes at once, so that it takes as long as the slowest.
 func (d Doctor) Examine(ctx context.Context) Report {
-	probes := slices.Concat(d.hostProbes(), d.cudaProbes(), d.hipProbes(), d.launcherProbes())
+	probes := slices.Concat(d.hostProbes(), d.cudaProbes(), d.hipProbes(), d.launcherProbes(), d.transportProbes())
 	report := Report{Items: make([]Item, len(probes))}
 	var running sync.WaitGroup
 	for i, p := range probes {
@@ -126,7 +127,7 @@ func (r Report) Text() string {
 
 func groupTitle(group string) string {
 	if group == launcherGroup {
-		return group + " (running under them is not supported yet: all ranks run in one process)"
+		return group + " (optional: without them, all ranks run in one process)"
 	}
 	return group
 }

@@ -20,11 +20,13 @@ type machine struct {
 
 func bareMachine(t *testing.T) machine {
 	m := machine{t, filepath.Join(t.TempDir(), "my tools")}
-	for _, variable := range strings.Fields("CUDA_HOME NCCL_HOME CUBLAS_HOME ROCM_PATH RCCL_HOME HIPBLAS_HOME") {
+	for _, variable := range strings.Fields("CUDA_HOME NCCL_HOME CUBLAS_HOME ROCM_PATH RCCL_HOME HIPBLAS_HOME " +
+		"OPAL_PREFIX I_MPI_ROOT CRAY_MPICH_DIR LD_LIBRARY_PATH CCLGEN_GLOO_PREFIX") {
 		t.Setenv(variable, m.root)
 	}
 	t.Setenv("PATH", filepath.Join(m.root, "bin"))
 	t.Setenv("CC", "")
+	t.Setenv("CCLGEN_MPI_LIBRARY", "")
 	t.Setenv("CXX", "")
 	t.Setenv("CCLGEN_CACHE", filepath.Join(m.root, "new", "cache"))
 	return m
@@ -57,6 +59,7 @@ func fullMachine(t *testing.T) machine {
 	for _, name := range strings.Fields(`include/cuda_runtime.h include/cublas_v2.h include/hip/hip_runtime.h
 		include/rccl/rccl.h include/hipblas/hipblas.h lib/libcudart.so lib/libnccl.so.2 lib/libcublas.so.12.4.5
 		lib/libamdhip64.so.6 lib/librccl.so.1.0 lib/libhipblas.so
+		lib/libmpi.so.40 lib/release/libmpi.so.12 lib/libgloo.so include/gloo/transport/tcp/device.h
 		lib/python3.12/site-packages/torch-2.5.1.dist-info/METADATA`) {
 		m.write(name, "")
 	}
@@ -89,6 +92,7 @@ func TestEverythingIsFoundWithItsVersion(t *testing.T) {
 		"cuda nvcc": "12.4.131", "cuda CUDA runtime": "12.4", "cuda NCCL": "2.21.5", "cuda cuBLAS": "12.4.5",
 		"cuda GPUs": "driver 550.54.15", "hip hipcc": "6.2.41133", "hip HIP runtime": "6", "hip RCCL": "1.0", "hip hipBLAS": "",
 		"launchers mpirun": "4.0.2", "launchers srun": "23.02.7", "launchers torchrun": "2.5.1",
+		"launchers Open MPI lib": "", "launchers MPICH lib": "", "launchers Gloo": "",
 	} {
 		assert.Equal(t, OK, items[name].Status, name)
 		assert.Equal(t, version, items[name].Version, name)
@@ -99,7 +103,6 @@ func TestEverythingIsFoundWithItsVersion(t *testing.T) {
 	assert.Equal(t, "MPICH", items["launchers mpirun"].Detail)
 	assert.True(t, report.CPUWorks())
 	assert.Equal(t, 3, strings.Count(report.Text(), "can build and run\n"))
-	assert.Contains(t, report.Text(), "not supported yet")
 	assert.NoDirExists(t, filepath.Join(m.root, "new"))
 
 	m.tool("mpirun", "echo 'mpirun (Open MPI) 4.1.4'")

@@ -26,7 +26,8 @@ const (
 	exitBadInput    = 2
 	exitEnvironment = 3
 
-	linesShown = 12
+	linesShown   = 12
+	columnsShown = 600
 )
 
 // Entry is one recipe on one rank count with one worker count.
@@ -65,7 +66,7 @@ func (e *Entry) Text() string {
 	}
 	lines[0] = fmt.Sprintf("%-5s %s %s: %s", e.Verdict, e.Recipe, e.Name(), lines[0])
 	for i, line := range lines {
-		lines[i] = strings.Map(printable, line)
+		lines[i] = fmt.Sprintf("%.*s", columnsShown, strings.Map(printable, line))
 	}
 	return strings.Join(lines, "\n      ") + "\n"
 }

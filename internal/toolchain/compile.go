@@ -42,7 +42,7 @@ func (g *GPU) searchDirs() []string {
 	var dirs []string
 	for _, library := range g.libraries() {
 		dir := filepath.Dir(library.File)
-		if !slices.Contains(libraryDirs(systemRoot), dir) && !slices.Contains(dirs, dir) {
+		if !slices.Contains(LibraryDirs(systemRoot), dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -137,7 +137,8 @@ var machine = map[string]struct{ target, multiarch string }{
 	"ppc64le": {"ppc64le-linux", "powerpc64le-linux-gnu"},
 }[runtime.GOARCH]
 
-func libraryDirs(root string) []string {
+// LibraryDirs lists the folders in which an installation may keep its libraries.
+func LibraryDirs(root string) []string {
 	return []string{
 		filepath.Join(root, "lib64"),
 		filepath.Join(root, "lib"),
@@ -152,7 +153,7 @@ func (w wanted) findUnder(root string) (Library, bool) {
 	if at < 0 {
 		return Library{}, false
 	}
-	for _, dir := range libraryDirs(root) {
+	for _, dir := range LibraryDirs(root) {
 		entries, _ := os.ReadDir(dir) // most layouts lack some of the folders
 		// In sorted order the plain name comes first. A Python wheel has only a versioned one.
 		for _, entry := range entries {

@@ -28,7 +28,7 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 	defer cancel(nil)
 	defer cancelOnSignal(ctx, cancel)()
 
-	j := &job{definition: def}
+	j := &job{definition: def, network: networkWatch{stderr: stderr}}
 	if flags := options.Salvage(args); flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
 		return runAsRank(ctx, j, flags, args, stdout, stderr)
 	}
@@ -84,6 +84,9 @@ func execute(ctx context.Context, j *job, r *report) error {
 		return err
 	}
 	r.describe(j)
+	if err := j.checkThreadLevel(ctx); err != nil {
+		return err
+	}
 	results, err := j.supervise(j.withCheckSettings(ctx))
 	traceErr := j.writeTrace(ctx, r)
 	if err != nil {

@@ -19,8 +19,9 @@ var (
 
 // networkWatch is what a job knows of the network that NCCL or RCCL chose.
 type networkWatch struct {
-	log  func() network.Log // of this process; nil on the cpu backend
-	path atomic.Pointer[network.Path]
+	stderr io.Writer          // the library speaks also on ranks that otherwise print nothing
+	log    func() network.Log // of this process; nil on the cpu backend
+	path   atomic.Pointer[network.Path]
 }
 
 // watchNetwork surrounds all use of the library, which reads its variables at its first call.
@@ -30,6 +31,9 @@ func (j *job) watchNetwork(ctx context.Context, r *report, stderr io.Writer, run
 	}
 	if networkBackend == "cpu" {
 		return run()
+	}
+	if !j.writesFiles() {
+		stderr = j.network.stderr
 	}
 	capture, err := startNetworkLog(stderr)
 	if err != nil {
