@@ -149,6 +149,9 @@ func (r *report) judge(err error) int {
 	if errors.Is(err, cclgenrt.ErrHang) {
 		r.Verdict = "HANG"
 	}
+	if errors.As(err, new(skipError)) {
+		r.Verdict = "SKIP"
+	}
 	var exit interface {
 		error
 		ExitCode() int

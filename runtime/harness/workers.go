@@ -9,6 +9,25 @@ import (
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
+// skipError is why a sound job cannot run here.
+type skipError string
+
+func (e skipError) Error() string { return string(e) }
+
+// checkThreadLevel skips, on every rank, workers whose threads could not all use the data path.
+func (j *job) checkThreadLevel(ctx context.Context) error {
+	if j.peers == nil || len(j.cases) == 1 {
+		return nil
+	}
+	granted, err := gather(ctx, j.peers, j.peers.ThreadMultiple())
+	if rank := slices.Index(granted, false); rank >= 0 {
+		return exitError{exitEnvironment, skipError(fmt.Sprintf(
+			"several workers move data through MPI at once, which needs MPI_THREAD_MULTIPLE, but rank %d was not "+
+				"granted it; use an MPI built for threads, --launcher env, or --workers 1", rank))}
+	}
+	return err
+}
+
 // setUp makes all that the calls need. A failure ends the world, and every call begins with a barrier, so
 // no rank moves data unless all have succeeded.
 func (c *crew) setUp(ctx context.Context) error {
