@@ -139,7 +139,8 @@ func (s *sideLink) take(fewer bool) [][]byte {
 	all := make([][]byte, s.size)
 	for rank, queue := range s.parcels {
 		if len(queue) > 0 {
-			all[rank], s.parcels[rank] = queue[0], slices.Delete(queue, 0, 1)
+			all[rank] = queue[0]
+			s.parcels[rank] = slices.Delete(queue, 0, 1)
 		}
 	}
 	return all
