@@ -34,6 +34,8 @@ using Handle = cclgen_mpi_handle;
   X(Comm_free, Handle*)                                         \
   X(Isend, const void*, int, Handle, int, int, Handle, Handle*) \
   X(Irecv, void*, int, Handle, int, int, Handle, Handle*)       \
+  X(Cancel, Handle*)                                            \
+  X(Ibarrier, Handle, Handle*)                                  \
   X(Test, Handle*, int*, Status*)                               \
   X(Iprobe, int, int, Handle, int*, Status*)                    \
   X(Get_count, const Status*, Handle, int*)
@@ -226,6 +228,16 @@ int cclgen_mpi_send(Handle comm, int peer, int tag, const void* data, int bytes,
 int cclgen_mpi_recv(Handle comm, int peer, int tag, void* data, int bytes, Handle* request) {
   auto mine = turn();
   return mpi.Irecv(data, bytes, mpi.byte, peer, tag, comm, request);
+}
+
+int cclgen_mpi_cancel(Handle* request) {
+  auto mine = turn();
+  return mpi.Cancel(request);
+}
+
+int cclgen_mpi_barrier(Handle comm, Handle* request) {
+  auto mine = turn();
+  return mpi.Ibarrier(comm, request);
 }
 
 int cclgen_mpi_test(Handle* request, int* done) {

@@ -42,6 +42,8 @@ int cclgen_mpi_send(cclgen_mpi_handle comm, int peer, int tag, const void* data,
                     cclgen_mpi_handle* request);
 int cclgen_mpi_recv(cclgen_mpi_handle comm, int peer, int tag, void* data, int bytes,
                     cclgen_mpi_handle* request);
+int cclgen_mpi_cancel(cclgen_mpi_handle* request);
+int cclgen_mpi_barrier(cclgen_mpi_handle comm, cclgen_mpi_handle* request);
 int cclgen_mpi_test(cclgen_mpi_handle* request, int* done);
 int cclgen_mpi_probe(cclgen_mpi_handle comm, int* found, int* peer, int* tag, int* bytes);
 
@@ -50,7 +52,11 @@ void cclgen_mpi_pause(int64_t quiet_ns);
 
 cclgen_wire* cclgen_mpi_new_wire(cclgen_mpi_handle comm, int rank, int ranks);
 void cclgen_mpi_abort_wire(cclgen_wire* wire);
-int cclgen_mpi_delete_wire(cclgen_wire* wire);  // returns whether messages may be left over
+void cclgen_mpi_stop_wire(cclgen_wire* wire);  // aborts, and lets the waiting threads leave
+
+// Collective. Ends the transfers that a stopped wire left, which MPI_Finalize forbids. Returns whether this
+// rank met any; if not, the wire is freed.
+int cclgen_mpi_settle_wire(cclgen_wire* wire);
 
 #ifdef __cplusplus
 }

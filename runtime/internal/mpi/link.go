@@ -11,7 +11,8 @@ const flushTime = 2 * time.Second
 
 var errClosed = errors.New("the MPI link is closed")
 
-// link is a control.Link. One goroutine, the pump, makes all of its MPI calls.
+// link is a control.Link, on which a peer that closes counts as lost, as on a socket.
+// One goroutine, the pump, makes all of its MPI calls.
 type link struct {
 	comm       handle
 	rank, size int

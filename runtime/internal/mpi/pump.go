@@ -91,8 +91,8 @@ func (p *pump) run() {
 		if sending := p.advance(); closed && !sending {
 			noteFlushed()
 		}
-		p.spotless = !p.broken && len(p.busy) == 0 && p.gone == len(p.peers)
-		if abandoned || closed && len(p.busy) == 0 && p.gone == len(p.peers) {
+		if drained := closed && len(p.busy) == 0 && p.gone == len(p.peers); drained || abandoned {
+			p.spotless = drained && !p.broken
 			return
 		}
 		if p.moved {

@@ -4,14 +4,17 @@
 #include <time.h>
 
 #include <atomic>
+#include <deque>
+#include <memory>
 #include <mutex>
-#include <vector>
+#include <set>
 
 #include "calls.h"
 
 struct cclgen_wire_request {
   int peer;
-  std::vector<cclgen_mpi_handle> pieces;
+  bool sending;
+  std::deque<cclgen_mpi_handle> pieces;  // those that are not done
 };
 
 namespace {
@@ -30,7 +33,8 @@ struct Wire {
   cclgen_mpi_handle comm;
   std::mutex posting, failing;
   std::atomic<bool> failed{false};
-  std::atomic<int> unfinished{0}, waiting{0};
+  std::atomic<int> waiting{0};
+  std::set<cclgen_wire_request*> unfinished;
   char cause[CCLGEN_MPI_TEXT + 64] = "";
 
   int fail(const char* text) {
@@ -47,20 +51,22 @@ struct Wire {
     return fail(text);
   }
 
-  template <class Call, class Byte>
-  int post(Call call, int peer, int tag, Byte* data, size_t bytes, cclgen_wire_request** request) {
-    if (failed) return 1;
-    cclgen_wire_request posted{peer, {}};
+  int post(bool sending, int peer, int tag, char* data, size_t bytes, cclgen_wire_request** result) {
     std::lock_guard<std::mutex> lock(posting);  // keeps a message's pieces together
-    unfinished++;
+    if (failed) return 1;
+    auto* request = new cclgen_wire_request{peer, sending, {}};
+    unfinished.insert(request);
     do {
       size_t piece = bytes < CCLGEN_MPI_PIECE ? bytes : size_t{CCLGEN_MPI_PIECE};
-      if (int code = call(comm, peer, tag, data, piece, &posted.pieces.emplace_back()))
-        return fail(peer, code);
+      cclgen_mpi_handle posted = 0;
+      int code = sending ? cclgen_mpi_send(comm, peer, tag, data, piece, &posted)
+                         : cclgen_mpi_recv(comm, peer, tag, data, piece, &posted);
+      if (code) return fail(peer, code);
+      request->pieces.push_back(posted);
       data += piece;
       bytes -= piece;
     } while (bytes > 0);
-    *request = new cclgen_wire_request(std::move(posted));
+    *result = request;
     return 0;
   }
 
@@ -80,12 +86,47 @@ struct Wire {
 
   int wait(cclgen_wire_request* request) {
     waiting++;
-    int result = 0;
-    for (auto& piece : request->pieces) result = result || finish(request->peer, &piece);
-    delete request;
-    if (!result) unfinished--;
+    auto& pieces = request->pieces;
+    while (!pieces.empty() && finish(request->peer, &pieces.front()) == 0) pieces.pop_front();
+    bool done = pieces.empty();
+    if (done) {
+      std::lock_guard<std::mutex> lock(posting);
+      unfinished.erase(request);
+      delete request;
+    }
     waiting--;
-    return result;
+    return !done;
+  }
+
+  // Sends cannot be cancelled, so each rank takes in what comes until all have seen their own through.
+  bool settle() {
+    std::deque<cclgen_mpi_handle> pending;
+    for (auto* request : unfinished) {
+      for (auto& piece : request->pieces) {
+        if (!request->sending) cclgen_mpi_cancel(&piece);
+        pending.push_back(piece);
+      }
+    }
+    std::deque<std::unique_ptr<char[]>> discarded;
+    bool in_barrier = false;
+    for (int64_t start = now(CLOCK_MONOTONIC);;) {
+      int found = 0, peer, tag, bytes, done = 0;
+      cclgen_mpi_handle posted = 0;
+      if (cclgen_mpi_probe(comm, &found, &peer, &tag, &bytes) == 0 && found) {
+        char* data = discarded.emplace_back(new char[bytes]).get();
+        if (cclgen_mpi_recv(comm, peer, tag, data, bytes, &posted)) return true;
+        pending.push_back(posted);
+      } else if (pending.empty()) {
+        if (in_barrier) return !unfinished.empty() || !discarded.empty();
+        if (cclgen_mpi_barrier(comm, &posted)) return true;
+        pending.push_back(posted);
+        in_barrier = true;
+      } else if (cclgen_mpi_test(&pending.front(), &done) || done) {
+        pending.pop_front();
+      } else {
+        cclgen_mpi_pause(now(CLOCK_MONOTONIC) - start);
+      }
+    }
   }
 };
 
@@ -112,10 +153,10 @@ cclgen_wire* cclgen_mpi_new_wire(cclgen_mpi_handle comm, int rank, int ranks) {
   table.ranks = ranks;
   table.send = [](void* self, int peer, int tag, const void* data, size_t bytes,
                   cclgen_wire_request** request) {
-    return of(self).post(cclgen_mpi_send, peer, tag, static_cast<const char*>(data), bytes, request);
+    return of(self).post(true, peer, tag, static_cast<char*>(const_cast<void*>(data)), bytes, request);
   };
   table.recv = [](void* self, int peer, int tag, void* data, size_t bytes, cclgen_wire_request** request) {
-    return of(self).post(cclgen_mpi_recv, peer, tag, static_cast<char*>(data), bytes, request);
+    return of(self).post(false, peer, tag, static_cast<char*>(data), bytes, request);
   };
   table.wait = [](void* self, cclgen_wire_request* request) { return of(self).wait(request); };
   table.abort = [](void* self) { of(self).fail("the transfers were aborted"); };
@@ -125,14 +166,15 @@ cclgen_wire* cclgen_mpi_new_wire(cclgen_mpi_handle comm, int rank, int ranks) {
 
 void cclgen_mpi_abort_wire(cclgen_wire* wire) { wire->abort(wire->self); }
 
-int cclgen_mpi_delete_wire(cclgen_wire* table) {
+void cclgen_mpi_stop_wire(cclgen_wire* wire) {
+  cclgen_mpi_abort_wire(wire);
+  for (int tries = 0; of(wire->self).waiting > 0 && tries < 250; tries++) cclgen_mpi_pause(INT64_MAX);
+}
+
+int cclgen_mpi_settle_wire(cclgen_wire* table) {
   Wire* wire = &of(table->self);
-  // A failed wire stays, since a thread that it woke may yet ask for the cause.
-  if (wire->failed || wire->unfinished > 0) {
-    cclgen_mpi_abort_wire(table);
-    for (int tries = 0; wire->waiting > 0 && tries < 250; tries++) cclgen_mpi_pause(INT64_MAX);
-    return 1;
-  }
-  delete wire;
-  return 0;
+  while (wire->waiting > 0) cclgen_mpi_pause(INT64_MAX);
+  bool had_leftovers = wire->settle();
+  if (!had_leftovers) delete wire;  // else a thread that the failure woke may yet ask for the cause
+  return had_leftovers;
 }

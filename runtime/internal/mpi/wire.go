@@ -9,15 +9,15 @@ import (
 )
 
 type dataWire struct {
-	comm C.cclgen_mpi_handle
-	name string
+	comm  handle
+	name  string
+	table *C.cclgen_wire
 
-	mutex    sync.Mutex
-	table    *C.cclgen_wire // nil once closed
-	leftOver bool
+	mutex  sync.Mutex
+	closed bool
 }
 
-func newWire(comm C.cclgen_mpi_handle, w *World) *dataWire {
+func newWire(comm handle, w *World) *dataWire {
 	return &dataWire{comm: comm, name: w.library, table: C.cclgen_mpi_new_wire(comm, C.int(w.rank), C.int(w.size))}
 }
 
@@ -26,13 +26,16 @@ func (d *dataWire) Name() string { return d.name }
 func (d *dataWire) Table() unsafe.Pointer {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
+	if d.closed {
+		return nil
+	}
 	return unsafe.Pointer(d.table)
 }
 
 func (d *dataWire) Abort() {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.table != nil {
+	if !d.closed {
 		C.cclgen_mpi_abort_wire(d.table)
 	}
 }
@@ -40,9 +43,12 @@ func (d *dataWire) Abort() {
 func (d *dataWire) Close() error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if d.table != nil {
-		d.leftOver = C.cclgen_mpi_delete_wire(d.table) != 0
-		d.table = nil
+	if !d.closed {
+		d.closed = true
+		C.cclgen_mpi_stop_wire(d.table)
 	}
 	return nil
 }
+
+// settle follows Close on every rank, and says whether no transfer was left unfinished.
+func (d *dataWire) settle() bool { return C.cclgen_mpi_settle_wire(d.table) == 0 }

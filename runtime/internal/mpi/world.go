@@ -87,7 +87,7 @@ func Adopt(fortranHandle int) (*World, error) {
 	} else if !initialised {
 		return nil, errors.New("a communicator was given, but MPI is not initialised; call MPI_Init_thread first")
 	}
-	var comm C.cclgen_mpi_handle
+	var comm handle
 	if fortranHandle >= math.MinInt32 && fortranHandle <= math.MaxInt32 {
 		comm = C.cclgen_mpi_from_fortran(C.int(fortranHandle))
 	}
@@ -149,22 +149,22 @@ func initialise(level C.int) (finalise func() error, err error) {
 	return func() error { close(end); return <-results }, nil
 }
 
-func (w *World) locate(comm C.cclgen_mpi_handle) error {
+func (w *World) locate(comm handle) error {
 	var rank, size C.int
 	err := check("give the rank", C.cclgen_mpi_place(comm, &rank, &size))
 	w.rank, w.size = int(rank), int(size)
 	return err
 }
 
-func (w *World) connect(comm C.cclgen_mpi_handle) error {
+func (w *World) connect(comm handle) error {
 	level := C.cclgen_mpi_thread_level()
 	if level < C.CCLGEN_MPI_SERIALIZED {
-		return fmt.Errorf("%s runs with MPI_THREAD_%s, and at least MPI_THREAD_SERIALIZED is needed; "+
+		return fmt.Errorf("%s runs with MPI_THREAD_%s, and %w; "+
 			"ask for that in MPI_Init_thread or %s, or use an MPI that supports threads",
-			w.library, strings.ToUpper(levels[level]), levelVariable)
+			w.library, strings.ToUpper(levels[level]), ErrThreadLevel, levelVariable)
 	}
 	w.multiple = level == C.CCLGEN_MPI_MULTIPLE
-	var forLink, forWire C.cclgen_mpi_handle
+	var forLink, forWire handle
 	var localRank C.int
 	if err := check("duplicate the communicator", C.cclgen_mpi_duplicate(comm, &forLink)); err != nil {
 		return err
@@ -220,7 +220,7 @@ func (w *World) Close(clean bool) (err error) {
 		if w.link.drain() {
 			err = check("free a communicator", C.cclgen_mpi_free(w.link.comm))
 		}
-		if !w.wire.leftOver {
+		if w.wire.settle() {
 			err = errors.Join(err, check("free a communicator", C.cclgen_mpi_free(w.wire.comm)))
 		}
 		if w.finalise != nil {
