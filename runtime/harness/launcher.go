@@ -28,6 +28,7 @@ func runAsRank(ctx context.Context, j *job, flags *options.Options, args []strin
 	var err error
 	j.peers, err = cclgenrt.Join(ctx, cclgenrt.Launch{Launcher: flags.Launcher, Rendezvous: flags.Rendezvous, Timeout: flags.Timeout})
 	if err != nil {
+		err = skipForThreads(err, flags)
 		if _, bad := parseOptions(args); bad != nil { // perhaps the very reason
 			err = exitError{exitBadInput, bad}
 		}

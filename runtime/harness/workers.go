@@ -2,11 +2,14 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/internal/mpi"
 )
 
 // skipError is why a sound job cannot run here.
@@ -21,11 +24,23 @@ func (j *job) checkThreadLevel(ctx context.Context) error {
 	}
 	granted, err := gather(ctx, j.peers, j.peers.ThreadMultiple())
 	if rank := slices.Index(granted, false); rank >= 0 {
-		return exitError{exitEnvironment, skipError(fmt.Sprintf(
-			"several workers move data through MPI at once, which needs MPI_THREAD_MULTIPLE, but rank %d was not "+
-				"granted it; use an MPI built for threads, --launcher env, or --workers 1", rank))}
+		return errNoThreads(fmt.Sprintf(
+			"rank %d was not granted it; use an MPI built for threads, --launcher env, or --workers 1", rank))
 	}
 	return err
+}
+
+// skipForThreads makes a skip of a thread level so low that the ranks could not even meet.
+func skipForThreads(err error, flags *options.Options) error {
+	if errors.Is(err, mpi.ErrThreadLevel) && flags.Workers.Count() > 1 && cclgenrt.Backend() == "cpu" {
+		return errNoThreads(err.Error())
+	}
+	return err
+}
+
+func errNoThreads(why string) error {
+	return exitError{exitEnvironment,
+		skipError("several workers move data through MPI at once, which needs MPI_THREAD_MULTIPLE, but " + why)}
 }
 
 // setUp makes all that the calls need. A failure ends the world, and every call begins with a barrier, so
