@@ -67,7 +67,7 @@ func (g *gathering) wait(ctx context.Context, v venue, listener *net.TCPListener
 	for changed := false; len(g.conns) < g.size-1; {
 		select {
 		case guest := <-guests:
-			g.admit(guest)
+			g.admit(guest, v)
 			changed = true
 		case <-ticker.C:
 			// A rank whose time runs out before rank 0's must also know who is missing.
@@ -142,7 +142,7 @@ func hasRival(ctx context.Context, v venue, own invitation) bool {
 	return false
 }
 
-func (g *gathering) admit(guest guest) {
+func (g *gathering) admit(guest guest, v venue) {
 	switch rank, size := guest.hello.Rank, guest.hello.Size; {
 	case size != g.size:
 		g.refusal = fmt.Sprintf("rank %d has a world size of %d, but rank 0 has %d; give every rank the same", rank, size, g.size)
@@ -151,7 +151,9 @@ func (g *gathering) admit(guest guest) {
 	case rank == 0 || g.conns[rank] != nil:
 		g.refusal = fmt.Sprintf("two processes are rank %d; give each its own rank", rank)
 	default:
-		g.conns[rank] = guest.conn
+		if g.conns[rank] = guest.conn; len(g.conns) < g.size-1 {
+			tell(guest.conn, note{Missing: g.missing(v)})
+		}
 		return
 	}
 	tell(guest.conn, note{Error: "rank 0 refused this process: " + g.refusal})

@@ -75,7 +75,8 @@ func (m master) listen(ctx context.Context) (*net.TCPListener, error) {
 }
 
 func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+	name, _, _ := strings.Cut(strings.ToLower(host), ".")
+	return name == "localhost" || name == "localhost6" || name == "ip6-localhost" || net.ParseIP(host).IsLoopback()
 }
 
 func listen(host, port string) (*net.TCPListener, error) {

@@ -1,0 +1,89 @@
+package launch
+
+import (
+	"strings"
+	"testing"
+)
+
+// environment reads "NAME=value NAME=value"; the last of a name counts.
+func environment(variables string) func(string) string {
+	values := map[string]string{}
+	for _, variable := range strings.Fields(variables) {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
+	}
+	return func(name string) string { return values[name] }
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got the error %v, want one with %q", err, text)
+	}
+}
+
+func TestDetect(t *testing.T) {
+	const (
+		batch = " SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_NTASKS=8 "
+		step  = batch + "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=6 "
+		ompi  = " OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_SIZE=3 "
+		pals  = " PALS_RANKID=3 PALS_LOCAL_RANKID=1 PMI_RANK=3 "
+		pmi   = " PMI_RANK=3 PMI_SIZE=4 "
+	)
+	for variables, want := range map[string]Placement{
+		"":                                  {},
+		"WORLD_SIZE=4":                      {},
+		"RANK=1":                            {},
+		"SLURM_NTASKS=4":                    {},
+		batch:                               {},
+		step + "SLURM_STEP_ID=4294967290":   {},
+		step:                                {"srun", false, 0, 6, 0},
+		batch + "SLURM_PROCID=5":            {"srun", false, 5, 8, 0},
+		step + pmi + "SLURM_PROCID=3":       {"srun", false, 3, 6, 0},
+		step + ompi:                         {"Open MPI", true, 2, 3, 0},
+		ompi + "WORLD_SIZE=9":               {"Open MPI", true, 2, 3, 0},
+		step + pmi + "MPI_LOCALRANKID=1":    {"MPICH", true, 3, 4, 1},
+		pals + "PMI_SIZE=4":                 {"PALS", true, 3, 4, 1},
+		pals + "WORLD_SIZE=5":               {"PALS", true, 3, 5, 1},
+		step + pals + "CCLGEN_WORLD_SIZE=7": {"PALS", true, 3, 7, 1},
+
+		step + ompi + "RANK=3 LOCAL_RANK=1 WORLD_SIZE=4":                                {"torchrun", false, 3, 4, 1},
+		pmi + "MV2_COMM_WORLD_RANK=3 MV2_COMM_WORLD_LOCAL_RANK=2 MV2_COMM_WORLD_SIZE=4": {"MVAPICH", true, 3, 4, 2},
+	} {
+		got, found, err := Detect(environment(variables))
+		if got != want || found != (want != Placement{}) || err != nil {
+			t.Errorf("%s: got %+v, %v, %v; want %+v", variables, got, found, err, want)
+		}
+	}
+}
+
+func TestDetectNamesTheBadVariable(t *testing.T) {
+	const good = "RANK=1 LOCAL_RANK=0 WORLD_SIZE=2 "
+	for variables, want := range map[string]string{
+		good + "RANK=one":                   `RANK="one"`,
+		good + "RANK=-1":                    `RANK="-1"`,
+		good + "RANK=2":                     "RANK=2 must be below WORLD_SIZE=2",
+		good + "LOCAL_RANK=2":               "LOCAL_RANK=2 must be below",
+		good + "LOCAL_RANK=":                "LOCAL_RANK is not set",
+		good + "WORLD_SIZE=":                "WORLD_SIZE is not set",
+		good + "WORLD_SIZE=0":               `WORLD_SIZE="0"`,
+		good + "WORLD_SIZE=9999999999":      `WORLD_SIZE="9999999999"`,
+		"PMI_RANK=0 PMI_SIZE=2":             "MPI_LOCALRANKID is not set",
+		"PALS_RANKID=0 PALS_LOCAL_RANKID=0": "CCLGEN_WORLD_SIZE",
+	} {
+		_, _, err := Detect(environment(variables))
+		wantError(t, err, want)
+	}
+}
+
+func TestRequire(t *testing.T) {
+	for variables, want := range map[string]string{
+		"":                          "start this with torchrun",
+		"RANK=0":                    "WORLD_SIZE is not set",
+		"WORLD_SIZE=2":              "RANK is not",
+		"WORLD_SIZE=2 LOCAL_RANK=0": "RANK is not set",
+	} {
+		_, err := Require(environment(variables))
+		wantError(t, err, want)
+	}
+}
