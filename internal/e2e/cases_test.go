@@ -38,9 +38,13 @@ func (c acceptance) recipe() string { return filepath.Join(c.dir, "recipe.yaml")
 // matches runs the case and compares its outputs with those that PyTorch computed.
 func (c acceptance) matches(t *testing.T, binary string, ranks int, flags ...string) {
 	t.Helper()
+	c.matchesBy(t, ranks, func(args ...string) { passes(t, binary, append(flags, args...)...) })
+}
+
+func (c acceptance) matchesBy(t *testing.T, ranks int, run func(args ...string)) {
+	t.Helper()
 	outputs := filepath.Join(t.TempDir(), "outputs.safetensors")
-	passes(t, binary, append(flags, "--ranks", strconv.Itoa(ranks),
-		"--inputs", filepath.Join(c.dir, "inputs.safetensors"), "--outputs", outputs)...)
+	run("--ranks", strconv.Itoa(ranks), "--inputs", filepath.Join(c.dir, "inputs.safetensors"), "--outputs", outputs)
 	got := readTensors(t, outputs)
 	for name, want := range readTensors(t, filepath.Join(c.dir, "expected.safetensors")) {
 		require.Equal(t, want.shape, got[name].shape)

@@ -56,6 +56,7 @@ inline ncclResult_t all_reduce(const void* in, void* out, size_t count, ncclData
   library_reached("in the first collective");
   if (planted_on_rank_1("skipped collective")) return ncclSuccess;
   if (planted_on_rank_1("failed collective")) return ncclInvalidArgument;
+  if (planted_on_rank_1("overlong collective")) count *= 1000;
   return ncclAllReduce(in, out, count, type, op, comm, stream);
 }
 

@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// node is a network namespace with a host name of its own. As a slice, it is the command that enters it.
+type node []string
+
+const firstAddress = "10.0.0.1"
+
+func (n node) line(args ...string) []string { return slices.Concat(n, args) }
+
+func (n node) ip(t *testing.T, args string) {
+	t.Helper()
+	got := execute(t, n[0], slices.Concat(n[1:], []string{needProgram(t, "ip")}, strings.Fields(args))...)
+	require.Equal(t, 0, got.code, got)
+}
+
+// newNode keeps the namespaces alive with a process that ends when its input closes.
+func newNode(t *testing.T, name string, unshare ...string) (n node, pid string) {
+	t.Helper()
+	line := append(unshare, "--net", "--uts", "sh", "-c", "hostname "+name+" && echo && exec cat")
+	holder := exec.Command(line[0], line[1:]...)
+	input, err := holder.StdinPipe()
+	require.NoError(t, err)
+	output, err := holder.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, holder.Start())
+	t.Cleanup(func() {
+		_ = input.Close()
+		_ = holder.Wait()
+	})
+	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
+		skipUnlessCI(t, fmt.Errorf("this system does not let %q make namespaces", line))
+	}
+	pid = strconv.Itoa(holder.Process.Pid)
+	n = node{needProgram(t, "nsenter"), "--target", pid, "--net", "--uts"}
+	if os.Getuid() != 0 {
+		n = append(n, "--user", "--preserve-credentials")
+	}
+	return n, pid
+}
+
+// twoNodes are joined by a link called cable, and reach nothing else.
+func twoNodes(t *testing.T) []node {
+	t.Helper()
+	unshare := []string{needProgram(t, "unshare")}
+	if os.Getuid() != 0 {
+		unshare = append(unshare, "--user", "--map-root-user")
+	}
+	first, _ := newNode(t, "node0", unshare...)
+	second, pid := newNode(t, "node1", first.line(unshare[0])...)
+	first.ip(t, "link add cable type veth peer name cable netns "+pid)
+	nodes := []node{first, second}
+	for i, n := range nodes {
+		n.ip(t, fmt.Sprintf("address add 10.0.0.%d/24 dev cable", i+1))
+		n.ip(t, "link set cable up")
+		n.ip(t, "link set lo up")
+	}
+	return nodes
+}
+
+func TestMoEBetweenTwoNodes(t *testing.T) {
+	t.Parallel()
+	moe, nodes := quickMoE(t), twoNodes(t)
+	start := func(size int, flags []string) (ranks []*process) {
+		job := byHand{size: size, env: []string{"MASTER_ADDR=" + firstAddress, "MASTER_PORT=29500", "GLOO_SOCKET_IFNAME=cable"}}
+		for rank := range size {
+			ranks = append(ranks, job.start(t, rank, nodes[2*rank/size].line(slices.Concat(moe, flags)...)...))
+		}
+		return ranks
+	}
+	got := endTogether(t, 0, start(4, brief)...)
+	assert.Equal(t, launchReport{Verdict: "PASS", Launcher: "env", Ranks: 4, Nodes: 2, Workers: 1, DataPath: "Gloo"},
+		decode[launchReport](t, got.stdout))
+
+	flags, dir, await := endless(t)
+	ranks := start(2, flags)
+	await()
+	nodes[1].ip(t, "link set cable down")
+	for rank, p := range ranks {
+		got := p.wait(t)
+		assert.Equal(t, 1, got.code, got)
+		assert.Contains(t, got.String(), fmt.Sprintf("rank %d was lost: ", 1-rank))
+	}
+	assert.Empty(t, filesIn(t, dir))
+}
+
+const slurmConfig = `ClusterName=test
+SlurmctldHost=node0(` + firstAddress + `)
+SlurmUser=root
+AuthInfo=socket=DIR/munge.socket
+StateSaveLocation=DIR
+SlurmdSpoolDir=DIR
+SlurmctldPidFile=DIR/slurmctld.pid
+SlurmdPidFile=DIR/slurmd.pid
+SlurmctldLogFile=DIR/slurmctld.log
+SlurmdLogFile=DIR/slurmd.log
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+ReturnToService=2
+SlurmdParameters=config_overrides
+NodeName=node0 NodeAddr=` + firstAddress + ` CPUs=4
+PartitionName=all Nodes=node0 Default=YES
+`
+
+// startSlurm runs a cluster of one node, in a network of its own, and returns its srun.
+func startSlurm(t *testing.T) (srun launcher, dir string) {
+	t.Helper()
+	if os.Getuid() != 0 {
+		t.Skip("slurmd needs root")
+	}
+	n, dir := twoNodes(t)[0], t.TempDir()
+	in := func(name string) string { return filepath.Join(dir, name) }
+	require.NoError(t, os.WriteFile(in("slurm.conf"), []byte(strings.ReplaceAll(slurmConfig, "DIR", dir)), 0o644))
+	require.NoError(t, os.WriteFile(in("cgroup.conf"), []byte("CgroupPlugin=cgroup/v1\n"), 0o644)) // v2 needs systemd
+	require.NoError(t, os.WriteFile(in("munge.key"), []byte(strings.Repeat("only a test ", 4)), 0o600))
+	env := []string{"SLURM_CONF=" + in("slurm.conf"), "GLOO_SOCKET_IFNAME=lo", "UCX_TLS=self,sm"}
+	startProcess(t, nil, n.line(needProgram(t, "munged"), "--foreground", "--force", "--socket", in("munge.socket"),
+		"--key-file", in("munge.key"), "--pid-file", in("munged.pid"), "--seed-file", in("munged.seed"))...)
+	require.Eventually(t, func() bool { _, err := os.Stat(in("munge.socket")); return err == nil }, time.Minute, 20*time.Millisecond)
+	startProcess(t, env, n.line(needProgram(t, "slurmctld"), "-D")...)
+	startProcess(t, env, n.line(needProgram(t, "slurmd"), "-D")...)
+	for start := time.Now(); ; time.Sleep(200 * time.Millisecond) {
+		if startProcess(t, env, n.line("sinfo", "--noheader", "--format", "%t")...).wait(t).stdout == "idle\n" {
+			break
+		}
+		log, _ := os.ReadFile(in("slurmd.log"))
+		require.Less(t, time.Since(start), time.Minute, "the node never came up:\n%s", log)
+	}
+	return launcher{name: "srun", program: n[0], flags: n[1:].line("srun", "--ntasks"), env: env, way: "env", dataPath: "Gloo"}, dir
+}
+
+func TestMoEUnderSlurm(t *testing.T) {
+	if !long {
+		t.Skip("only in the long tests")
+	}
+	moe := quickMoE(t)
+	srun, dir := startSlurm(t)
+	srun.passes(t, 4, append(moe, "--rendezvous", t.TempDir())...)
+
+	withPMI := srun.with("SLURM_MPI_TYPE=pmi2")
+	withPMI.way, withPMI.dataPath = "mpi", "MPICH"
+	withPMI.passes(t, 3, append(moe, "--launcher", "mpi")...)
+
+	// The job script of the docs, on the one node that there is.
+	page, err := os.ReadFile(filepath.Join(root, "docs", "launchers.md"))
+	require.NoError(t, err)
+	_, script, _ := strings.Cut(string(page), "```sh\n#!/bin/bash\n#SBATCH")
+	script, _, _ = strings.Cut(script, "```")
+	script = strings.ReplaceAll("#!/bin/bash\n#SBATCH"+script, "./moe-cuda", strings.Join(moe, " "))
+	script = strings.ReplaceAll(script, "#SBATCH --gpus", "# --gpus")
+	path, output := filepath.Join(dir, "job.sh"), filepath.Join(dir, "job.out")
+	require.NoError(t, os.WriteFile(path, []byte(script), 0o644))
+	enter := node(append([]string{srun.program}, srun.flags[:len(srun.flags)-2]...))
+	got := startProcess(t, srun.env, enter.line("sbatch", "--wait", "--nodes", "1", "--output", output, path)...).wait(t)
+	printed, _ := os.ReadFile(output)
+	require.Equal(t, 0, got.code, "%s%s", got, printed)
+	assert.Contains(t, string(printed), "PASS moe on the cpu backend, 4 ranks")
+}
