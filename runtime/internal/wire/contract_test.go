@@ -172,11 +172,11 @@ func testGloo(t *testing.T, binary string) {
 	})
 	t.Run("one rank's error reaches all", func(t *testing.T) {
 		for variable, want := range map[string]string{
-			"GLOO_SOCKET_IFNAME=absent0":  `GLOO_SOCKET_IFNAME is "absent0".*choose from: lo`,
-			"CXX=/absent/c++":             "needs a C.. compiler.*set CXX",
-			"CXX=g++ -nostdinc -I/absent": "needs Gloo.*libgloo-dev",
-			"CCLGEN_GLOO_PREFIX=/absent":  "CCLGEN_GLOO_PREFIX names no Gloo",
-			"CCLGEN_CACHE=" + compiler:    "set CCLGEN_CACHE to a writable folder",
+			"GLOO_SOCKET_IFNAME=absent0": `GLOO_SOCKET_IFNAME is "absent0".*choose from: lo`,
+			"CXX=/absent/c++":            "needs a C.. compiler.*set CXX",
+			"CXX=g++ -nostdinc -I.":      "needs Gloo.*libgloo-dev",
+			"CCLGEN_GLOO_PREFIX=/absent": "CCLGEN_GLOO_PREFIX names no Gloo",
+			"CCLGEN_CACHE=" + compiler:   "set CCLGEN_CACHE to a writable folder",
 		} {
 			for _, output := range launch(t, variable, 2) {
 				assert.Regexp(t, "^error: rank 1: .*"+want, output)
