@@ -1,7 +1,6 @@
 package matrix
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,7 +11,6 @@ import (
 type result struct {
 	Verdict  Verdict
 	Error    string
-	Reason   string
 	GPUs     *int
 	Failures []struct{ Message string }
 	Time     *struct{ Median float64 } `json:"time_us"`
@@ -60,7 +58,7 @@ func (m *Matrix) judge(e *Entry, ended ending) {
 }
 
 func (m *Matrix) adopt(e *Entry, r result, ended ending) {
-	reason := cmp.Or(r.Error, r.Reason)
+	reason := r.Error
 	if reason == "" && len(r.Failures) > 0 {
 		reason = r.Failures[0].Message
 	}
