@@ -114,12 +114,12 @@ TaskPlugin=task/none
 MpiDefault=none
 ReturnToService=2
 SlurmdParameters=config_overrides
-NodeName=node0 NodeAddr=` + firstAddress + ` CPUs=4
-PartitionName=all Nodes=node0 Default=YES
+NodeName=localhost NodeAddr=` + firstAddress + ` CPUs=4
+PartitionName=all Nodes=localhost Default=YES
 `
 
-// startSlurm runs a cluster of one node, in a network of its own, and returns its srun.
-func startSlurm(t *testing.T) (srun launcher, dir string) {
+// startSlurm runs a cluster of one node, in a network of its own, and returns its srun and the node.
+func startSlurm(t *testing.T) (launcher, node) {
 	t.Helper()
 	if os.Getuid() != 0 {
 		t.Skip("slurmd needs root")
@@ -134,7 +134,7 @@ func startSlurm(t *testing.T) (srun launcher, dir string) {
 		"--key-file", in("munge.key"), "--pid-file", in("munged.pid"), "--seed-file", in("munged.seed"))...)
 	require.Eventually(t, func() bool { _, err := os.Stat(in("munge.socket")); return err == nil }, time.Minute, 20*time.Millisecond)
 	startProcess(t, env, n.line(needProgram(t, "slurmctld"), "-D")...)
-	startProcess(t, env, n.line(needProgram(t, "slurmd"), "-D")...)
+	startProcess(t, env, n.line(needProgram(t, "slurmd"), "-D", "-N", "localhost")...)
 	for start := time.Now(); ; time.Sleep(200 * time.Millisecond) {
 		if startProcess(t, env, n.line("sinfo", "--noheader", "--format", "%t")...).wait(t).stdout == "idle\n" {
 			break
@@ -142,7 +142,7 @@ func startSlurm(t *testing.T) (srun launcher, dir string) {
 		log, _ := os.ReadFile(in("slurmd.log"))
 		require.Less(t, time.Since(start), time.Minute, "the node never came up:\n%s", log)
 	}
-	return launcher{name: "srun", program: n[0], flags: n[1:].line("srun", "--ntasks"), env: env, way: "env", dataPath: "Gloo"}, dir
+	return launcher{name: "srun", program: n[0], flags: n[1:].line("srun", "--ntasks"), env: env, way: "env", dataPath: "Gloo"}, n
 }
 
 func TestMoEUnderSlurm(t *testing.T) {
@@ -150,25 +150,46 @@ func TestMoEUnderSlurm(t *testing.T) {
 		t.Skip("only in the long tests")
 	}
 	moe := quickMoE(t)
-	srun, dir := startSlurm(t)
+	srun, n := startSlurm(t)
 	srun.passes(t, 4, append(moe, "--rendezvous", t.TempDir())...)
 
 	withPMI := srun.with("SLURM_MPI_TYPE=pmi2")
 	withPMI.way, withPMI.dataPath = "mpi", "MPICH"
 	withPMI.passes(t, 3, append(moe, "--launcher", "mpi")...)
 
-	// The job script of the docs, on the one node that there is.
-	page, err := os.ReadFile(filepath.Join(root, "docs", "launchers.md"))
-	require.NoError(t, err)
-	_, script, _ := strings.Cut(string(page), "```sh\n#!/bin/bash\n#SBATCH")
-	script, _, _ = strings.Cut(script, "```")
-	script = strings.ReplaceAll("#!/bin/bash\n#SBATCH"+script, "./moe-cuda", strings.Join(moe, " "))
-	script = strings.ReplaceAll(script, "#SBATCH --gpus", "# --gpus")
-	path, output := filepath.Join(dir, "job.sh"), filepath.Join(dir, "job.out")
-	require.NoError(t, os.WriteFile(path, []byte(script), 0o644))
-	enter := node(append([]string{srun.program}, srun.flags[:len(srun.flags)-2]...))
-	got := startProcess(t, srun.env, enter.line("sbatch", "--wait", "--nodes", "1", "--output", output, path)...).wait(t)
+	script := documentedScript(t, "#!/bin/bash", moe, "#SBATCH --gpus", "# --gpus")
+	output := filepath.Join(t.TempDir(), "job.out")
+	got := startProcess(t, srun.env, n.line("sbatch", "--wait", "--nodes", "1", "--output", output, script)...).wait(t)
 	printed, _ := os.ReadFile(output)
 	require.Equal(t, 0, got.code, "%s%s", got, printed)
 	assert.Contains(t, string(printed), "PASS moe on the cpu backend, 4 ranks")
+}
+
+func TestTheTorchrunScriptBetweenTwoNodes(t *testing.T) {
+	if !long {
+		t.Skip("only in the long tests")
+	}
+	needProgram(t, "torchrun")
+	script := documentedScript(t, "#!/bin/sh", quickMoE(t))
+	var agents []*process
+	for number, n := range twoNodes(t) {
+		agents = append(agents, startProcess(t, []string{"OMP_NUM_THREADS=1"}, n.line("sh", script, strconv.Itoa(number), firstAddress)...))
+	}
+	first, second := agents[0].wait(t), agents[1].wait(t)
+	require.Equal(t, []any{0, 0, ""}, []any{first.code, second.code, second.stdout}, "%s%s", first, second)
+	assert.Regexp(t, `^PASS moe on the cpu backend, 8 ranks(?s:.*)on 2 nodes`, first.stdout)
+}
+
+// documentedScript saves the job script that starts with the given line, with a cpu binary for its GPU one.
+func documentedScript(t *testing.T, firstLine string, binary []string, replacements ...string) string {
+	t.Helper()
+	page, err := os.ReadFile(filepath.Join(root, "docs", "launchers.md"))
+	require.NoError(t, err)
+	_, script, found := strings.Cut(string(page), firstLine)
+	require.True(t, found)
+	script, _, _ = strings.Cut(firstLine+script, "```")
+	script = strings.NewReplacer(append(replacements, "./moe-cuda", strings.Join(binary, " "))...).Replace(script)
+	path := filepath.Join(t.TempDir(), "job.sh")
+	require.NoError(t, os.WriteFile(path, []byte(script), 0o644))
+	return path
 }

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -107,7 +106,7 @@ var (
 		flags: []string{"-np"}, env: []string{"UCX_TLS=self,sm"},
 	}
 	torchrun = launcher{
-		name: "torchrun", program: cmp.Or(os.Getenv("CCLGEN_TORCHRUN"), "torchrun"), rankVariable: "RANK", way: "env", dataPath: "Gloo",
+		name: "torchrun", program: "torchrun", rankVariable: "RANK", way: "env", dataPath: "Gloo",
 		flags: []string{"--standalone", "--local-addr", "127.0.0.1", "--no-python", "--nproc-per-node"},
 		env:   []string{"GLOO_SOCKET_IFNAME=lo", "OMP_NUM_THREADS=1"},
 	}

@@ -28,7 +28,7 @@ var Run = []Flag{
 	{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the schedule under --check (default: 0)"},
 	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20; 2 under --check)"},
 	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2; 0 under --check)"},
-	{Name: "timeout", Value: "TIME", Usage: "limit of one call, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
+	{Name: "timeout", Value: "TIME", Usage: "limit of one call, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
 	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
 	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
 	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
