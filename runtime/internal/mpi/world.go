@@ -62,8 +62,10 @@ func Init(getenv func(string) string) (*World, error) {
 		err = w.connect(C.cclgen_mpi_world())
 	}
 	if err != nil {
-		if w.size == 1 && w.finalise != nil {
-			_ = w.finalise() // has nobody to wait for, and ends the daemon that a lone Open MPI starts
+		// A lone rank has nobody to wait for, and this ends the daemon that Open MPI starts for it. A low thread
+		// level brings every rank here, and the launcher would kill the rest if one left without finalising.
+		if (w.size == 1 || errors.Is(err, ErrThreadLevel)) && w.finalise != nil {
+			_ = w.finalise() // err is the cause
 		}
 		return nil, err
 	}
