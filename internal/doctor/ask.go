@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,7 @@ func (d Doctor) ask(ctx context.Context, command toolchain.Command, args ...stri
 	}
 	answers := make(chan answer, 1)
 	go func() {
-		output, err := command.Run(ctx, "", probeEnv, args...)
+		output, err := command.Run(ctx, "", slices.Concat(probeEnv, d.extraEnv), args...)
 		answers <- answer{output, err}
 	}()
 	var a answer

@@ -53,6 +53,8 @@ type Doctor struct {
 	Limit       time.Duration // of each program that it runs
 	AMDTopology string        // the kernel driver's folder of nodes
 	Prefixes    []string      // where the system keeps MPI and Gloo
+
+	extraEnv []string // for one probe
 }
 
 const (

@@ -101,12 +101,29 @@ func buildCache(context.Context) Item {
 func (d Doctor) launcherProbes() []probe {
 	return []probe{
 		{launcherGroup, "mpirun", d.mpirun},
-		{launcherGroup, "srun", func(ctx context.Context) Item {
-			command, err := onPath("srun", "it comes with Slurm (apt: slurm-client)")
-			return d.program(ctx, command, err, "", "--version")
-		}},
+		{launcherGroup, "srun", d.srun},
 		{launcherGroup, "torchrun", d.torchrun},
 	}
+}
+
+// srun reads its configuration even to print its version, and without one looks for a controller on the
+// network. A made-up one keeps the probe on this machine.
+func (d Doctor) srun(ctx context.Context) Item {
+	command, err := onPath("srun", "it comes with Slurm (apt: slurm-client)")
+	if err != nil {
+		return missing(err)
+	}
+	dir, err := os.MkdirTemp("", "cclgen-doctor-")
+	config := filepath.Join(dir, "slurm.conf")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(dir) }()
+		err = os.WriteFile(config, []byte("ClusterName=probe\nSlurmctldHost=localhost\n"), 0o600)
+	}
+	if err != nil {
+		return Item{Status: OK, Path: command[0]} // only its version is unknown
+	}
+	d.extraEnv = []string{"SLURM_CONF=" + config}
+	return d.program(ctx, command, nil, "", "--version")
 }
 
 func (d Doctor) mpirun(ctx context.Context) Item {
