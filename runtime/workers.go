@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 // Workers is several copies of one rank that work at once. Each is a Rank with its own communicators,
@@ -133,12 +134,19 @@ func (r *Rank) releaseWorkers() error {
 	return errors.Join(errs...)
 }
 
+// abortWorkers aborts them together, because an abort frees memory, and so waits for the others' stuck work.
 func (r *Rank) abortWorkers() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	var aborting sync.WaitGroup
 	for _, worker := range r.workers {
-		worker.device.abort()
+		aborting.Add(1)
+		go func() {
+			defer aborting.Done()
+			worker.device.abort()
+		}()
 	}
+	aborting.Wait()
 }
 
 // family is the rank and its workers.
