@@ -19,7 +19,7 @@ func TestALostRankEndsTheOthers(t *testing.T) {
 	}{
 		"killed":     {syscall.SIGKILL, 1, "HANG moe on the cpu backend, 3 ranks: rank 2 was lost: "},
 		"stopped":    {syscall.SIGSTOP, 1, "rank 2 was lost: it was silent"},
-		"terminated": {syscall.SIGTERM, 143, "stopped by a signal"},
+		"terminated": {syscall.SIGTERM, 143, "rank 2 was stopped by a signal"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -47,7 +47,7 @@ func (j *job) withCheckSettings(ctx context.Context) context.Context {
 
 // writeTrace writes the --trace file whatever the verdict, unless a signal has ended ctx.
 func (j *job) writeTrace(ctx context.Context, r *report) error {
-	if j.options.Trace == "" || ctx.Err() != nil {
+	if j.options.Trace == "" || ctx.Err() != nil && j.writesFiles() { // the other ranks still owe their parts
 		return nil
 	}
 	text, err := j.chromeTrace(ctx)

@@ -106,7 +106,11 @@ func cancelOnSignal(ctx context.Context, cancel context.CancelCauseFunc) (stop f
 		select {
 		case got := <-signals:
 			number, _ := got.(syscall.Signal)
-			cancel(exitError{128 + int(number), fmt.Errorf("stopped by a signal (%v)", got)})
+			cause := fmt.Errorf("stopped by a signal (%v)", got)
+			if rank, launched := options.LaunchedRank(os.Getenv); launched {
+				cause = fmt.Errorf("rank %d was %w", rank, cause)
+			}
+			cancel(exitError{128 + int(number), cause})
 		case <-ctx.Done():
 		}
 	}()

@@ -52,6 +52,12 @@ func TestTheSlowestRankCounts(t *testing.T) {
 	assert.Equal(t, &timing{Min: 2, Median: 4.5, P99: 9}, r.Time)
 }
 
+func TestEachNodeIsAPoolOfMemory(t *testing.T) {
+	ranks := []memoryUse{{2048, 3072, "a"}, {2048, 3072, "b"}}
+	assert.NoError(t, checkFit(ranks, true))
+	assert.ErrorContains(t, checkFit(append(ranks, ranks[1]), true), "need 4.0 KiB over the ranks on b, and 3.0 KiB")
+}
+
 func TestGPUsDoNotPoolMemory(t *testing.T) {
 	ranks := []memoryUse{{Needed: 2048, Available: 3072}, {Needed: 2048, Available: 3072}}
 	assert.NoError(t, checkFit(ranks, false))
