@@ -13,7 +13,12 @@ using namespace cclgen_check;
 
 namespace {
 
-std::atomic<uint64_t> last_id{0};
+// No two processes of a world make the same one.
+uint64_t new_id() {
+  static std::atomic<uint64_t> last{0};
+  const cclgen_device::Wire* const wire = cclgen_device::attached_wire();
+  return ++last * CCLGEN_CPU_MAX_DEVICES + (wire ? wire->rank : 0);
+}
 
 constexpr const char* mixed_group = "a communicator is made inside a group that also communicates";
 
@@ -46,7 +51,7 @@ Comm* new_comm(Device& device, uint64_t id, std::vector<int> members, const Plac
 // Tells `audience` of this rank's colour and key, and waits until `count` ranks have told theirs. It
 // returns their messages, sorted by key and then as in audience, or none on a halted device.
 std::vector<Message> meet(Device& device, Lock& lock, Message own, const std::vector<int>& audience,
-                          size_t count) {
+                          size_t count, bool is_split) {
   own.channel = Channel::membership;
   for (const int rank : audience) device.post(rank, own);
   const auto arrived = [&] {
@@ -57,7 +62,7 @@ std::vector<Message> meet(Device& device, Lock& lock, Message own, const std::ve
     }
     return messages;
   };
-  if (!device.block(lock, own.place, [&] { return arrived().size() >= count; })) return {};
+  if (!device.block(lock, {own.place, [&] { return arrived().size() >= count; }, is_split})) return {};
   std::vector<Message> messages = arrived();
   std::stable_sort(messages.begin(), messages.end(),
                    [](const Message& a, const Message& b) { return a.key < b.key; });
@@ -74,7 +79,7 @@ bool release_comm(Comm* comm, const Place& call) {
 
 int cclgen_cpu_get_unique_id(cclgen_cpu_unique_id* id, cclgen_cpu_site) {
   if (!id) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
-  const uint64_t number = ++last_id;
+  const uint64_t number = new_id();
   *id = {};
   std::memcpy(id->internal, &number, sizeof number);
   return CCLGEN_CPU_CCL_SUCCESS;
@@ -98,7 +103,7 @@ int cclgen_cpu_comm_init_rank(Comm** comm, int ranks, cclgen_cpu_unique_id id, i
 
   Lock lock(device->mutex);
   if (!device->joined.insert(own.communicator).second) return duplicate_device(device->rank, {own.place});
-  const std::vector<Message> messages = meet(*device, lock, own, everyone, ranks);
+  const std::vector<Message> messages = meet(*device, lock, own, everyone, ranks, false);
   std::vector<int> members;
   for (const Message& message : messages) {
     if (message.color != ranks || message.key != static_cast<int>(members.size())) {
@@ -122,7 +127,7 @@ int cclgen_cpu_comm_init_all(Comm** comms, int ranks, const int* devices, cclgen
     if (std::count(members.begin(), members.begin() + i, members[i]) > 0)
       return duplicate_device(members[i], {call});
   }
-  const uint64_t id = ++last_id;
+  const uint64_t id = new_id();
   for (int i = 0; i < ranks; ++i) {
     call.rank = members[i];
     Device* const device = current_device(call);
@@ -156,9 +161,8 @@ int cclgen_cpu_comm_split(Comm* parent, int color, int key, Comm** part, cclgen_
   own.number = parent->splits++;
   own.color = color;
   own.key = key;
-  device.host_in_split = true;
-  const std::vector<Message> messages = meet(device, lock, own, parent->members, parent->members.size());
-  device.host_in_split = false;
+  const std::vector<Message> messages =
+      meet(device, lock, own, parent->members, parent->members.size(), true);
   if (messages.empty()) return CCLGEN_CPU_CCL_REMOTE_ERROR;
 
   cclgen_device::add_to_count(CCLGEN_CPU_SPLITS, 1, color != CCLGEN_CPU_NO_COLOR);

@@ -3,6 +3,9 @@
 // Proves deadlocks. A rank that can do nothing tells rank 0 how many messages it has sent to and
 // received from each peer. Only a message can wake such a rank. So if all ranks have reported, and
 // every message sent has been received, none will ever wake.
+//
+// A report from a barrier may be stale, as barriers end without a message. So it counts only while some
+// other rank, which the device holds, has yet to enter that barrier.
 #include <algorithm>
 
 #include "check_device.h"
@@ -77,20 +80,29 @@ std::pair<const char*, const char*> diagnose(const Stalls& stalls) {
 
 }  // namespace
 
+// Whether every thread that the device knows of waits for something that has not happened. One that is in no
+// kernel cannot help: ranks launch in one order, so work never waits for a later launch on its own rank.
+bool Device::host_is_held() const {
+  const auto is_held = [](const auto& entry) {
+    const HostWait& wait = entry.second;
+    return !wait.until() && (!wait.polls || wait.last_poll - wait.first_poll >= polling_time);
+  };
+  return (barrier || !waits.empty()) && std::all_of(waits.begin(), waits.end(), is_held) &&
+         std::all_of(in_kernels.begin(), in_kernels.end(),
+                     [&](auto thread) { return waits.count(thread) > 0; });
+}
+
 // Called when no work can advance.
 void Device::report_stall() {
-  const auto now = std::chrono::steady_clock::now();
-  if (stall_reported || host == Host::running || now - last_change < quiet_time) return;
-  if (host != Host::in_barrier && host_wants()) return;
-  if (host == Host::polling && last_poll - polling_since < polling_time) return;
+  if (stall_reported || std::chrono::steady_clock::now() - last_change < quiet_time || !host_is_held())
+    return;
 
   Message message;
   Stall& stall = message.stall;
   stall.sent = sent;
   stall.received = received;
   stall.barriers = barriers;
-  stall.in_barrier = host == Host::in_barrier;
-  stall.in_split = host_in_split;
+  stall.in_barrier = barrier.has_value();
   for (const Stream& stream : streams) {
     for (const auto& work : stream.queue) {
       for (const Call& call : work->calls) {
@@ -110,7 +122,12 @@ void Device::report_stall() {
       }
     }
   }
-  stall.places.push_back(host_place);
+  if (barrier) stall.places.push_back(*barrier);
+  size_t waits_shown = 0;
+  for (const auto& [thread, wait] : waits) {
+    stall.in_split |= wait.in_split;
+    if (++waits_shown <= most_calls_shown) stall.places.push_back(wait.place);
+  }
   stall_reported = true;
   post(0, std::move(message));
 }

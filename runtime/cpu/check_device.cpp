@@ -76,6 +76,7 @@ void Device::issue(std::shared_ptr<Work> work, const std::vector<Stream*>& on) {
   for (const Stream* stream : on) work->clock.join(stream->tail);
   work->after = work->clock;
   work->id = ++issued;
+  work->kernel = host_thread().kernel;
   work->stream = on[0]->index;
   work->clock.advance(work->stream, work->id);
   for (Stream* stream : on) stream->tail = work->clock;
@@ -86,7 +87,8 @@ void Device::issue(std::shared_ptr<Work> work, const std::vector<Stream*>& on) {
   check_races(*work);
   history.push_back(work);
   on[0]->queue.push_back(std::move(work));
-  set_host(Host::running);
+  on[0]->polls = 0;
+  end_wait();
   if (random() % 4 < seed % 4) {  // from never to mostly
     ++head_start;
     transport.wake(rank);
@@ -109,28 +111,45 @@ void Device::note_change() {
   stall_reported = false;
 }
 
-void Device::set_host(Host state) {
-  host = state;
-  if (state == Host::running) polls = 0;
+// The calling thread does something other than wait.
+void Device::end_wait() {
+  waits.erase(std::this_thread::get_id());
+  waits.erase(std::thread::id());
   note_change();
-  if (state != Host::running) transport.wake(rank);
+}
+
+void Device::note_poll(const Place& place, std::function<bool()> until) {
+  const auto now = steady_clock::now();
+  const auto [entry, is_new] =
+      waits.try_emplace(host_thread().kernel ? std::this_thread::get_id() : std::thread::id());
+  entry->second = {place, std::move(until), false, true, is_new ? now : entry->second.first_poll, now};
+  if (!is_new) return;
+  note_change();
+  transport.wake(rank);
+}
+
+void Device::enter_barrier(const char* what) {
+  end_wait();
+  ++barriers;
+  barrier = {rank, what, "", 0, "", {}};
+  transport.wake(rank);
 }
 
 // Returns false if the device was halted.
-bool Device::block(Lock& lock, const Place& place, std::function<bool()> until) {
-  if (!until()) {
-    host_place = place;
-    host_wants = until;
-    set_host(Host::blocked);
-    while (!until() && !halted()) changed.wait_for(lock, tick);
-    set_host(Host::running);
+bool Device::block(Lock& lock, HostWait wait) {
+  if (!wait.until()) {
+    end_wait();
+    waits[std::this_thread::get_id()] = wait;
+    transport.wake(rank);
+    while (!wait.until() && !halted()) changed.wait_for(lock, tick);
+    end_wait();
   }
   return !halted();
 }
 
 // Even on a halted device it waits for what is executing, since the caller may go on to free its memory.
 bool Device::synchronize(Lock& lock, const Clock& clock, const Place& place) {
-  if (!block(lock, place, [this, clock] { return has_finished(clock); })) {
+  if (!block(lock, {place, [this, clock] { return has_finished(clock); }})) {
     changed.wait(lock, [&] { return !executing; });
     return false;
   }
@@ -184,7 +203,8 @@ void Device::serve() {
 
 // While the host waits, the device stops as soon as the host has what it asked for.
 bool Device::may_run() const {
-  const bool host_waits = (host == Host::blocked || host == Host::polling) && !host_wants();
+  const bool host_waits =
+      std::any_of(waits.begin(), waits.end(), [](const auto& entry) { return !entry.second.until(); });
   return host_waits || head_start > 0 || steady_clock::now() - last_change >= tick;
 }
 

@@ -44,6 +44,7 @@ struct cclgen_cpu_stream {
   bool blocking = false;     // ordered against the null stream
   cclgen_check::Clock tail;  // what the next work on it comes after
   uint64_t done = 0;
+  int polls = 0, polls_to_refuse = 0;
   std::deque<std::shared_ptr<cclgen_check::Work>> queue;
 };
 
@@ -99,6 +100,7 @@ struct Work {
   std::vector<Call> calls;                  // one group
 
   uint64_t id = 0;
+  uint64_t kernel = 0;  // that issued it, if any
   size_t stream = 0;
   Clock clock;
   uint64_t call = 0, bytes = 0;  // for the trace
@@ -115,7 +117,14 @@ struct HostTouch {
   Place place;
 };
 
-enum class Host { running, polling, blocked, in_barrier };
+// A host thread that is blocked in a call to the device, or polls it.
+struct HostWait {
+  Place place;
+  std::function<bool()> until;
+  bool in_split = false;
+  bool polls = false;
+  std::chrono::steady_clock::time_point first_poll{}, last_poll{};
+};
 
 struct Device {
   Device(int rank, int ranks, uint64_t seed, bool keep_trace, Transport& transport);
@@ -145,12 +154,11 @@ struct Device {
   std::shared_ptr<Work> last_communication;
   std::thread::id group_owner;  // the thread whose open group holds calls for this device
 
-  Host host = Host::running;
-  Place host_place;
-  std::function<bool()> host_wants;
-  bool host_in_split = false;
-  int polls = 0, polls_to_refuse = 0;
-  std::chrono::steady_clock::time_point polling_since, last_poll, last_change;
+  // Threads that poll from outside a kernel never say when they stop, so they share the wait of no thread.
+  std::map<std::thread::id, HostWait> waits;
+  std::set<std::thread::id> in_kernels;
+  std::chrono::steady_clock::time_point last_change;
+  std::optional<Place> barrier;  // the wait outside the device that the rank is in
   uint64_t barriers = 0;
 
   int head_start = 0;  // work that may run although the host is not waiting
@@ -168,9 +176,11 @@ struct Device {
   void issue(std::shared_ptr<Work> work, const std::vector<Stream*>& on);
   bool has_finished(const Clock& clock) const;
   Clock everything() const;
-  void set_host(Host state);
   void note_change();
-  bool block(Lock& lock, const Place& place, std::function<bool()> until);
+  void end_wait();
+  void note_poll(const Place& place, std::function<bool()> until);
+  void enter_barrier(const char* what);
+  bool block(Lock& lock, HostWait wait);
   bool synchronize(Lock& lock, const Clock& clock, const Place& place);
   void observe(const Clock& clock);
   void post(int to, Message message);
@@ -182,13 +192,14 @@ struct Device {
   // check_races.cpp
   void check_races(const Work& work);
   void check_host_access(const Touch& touch);
-  void check_nothing_pending();
+  void check_nothing_pending(uint64_t kernel);
 
   // check_matching.cpp. Returns whether anything changed.
   bool communicate(Work& work);
   std::vector<int> awaited(const Call& call) const;
 
   // check_deadlock.cpp
+  bool host_is_held() const;
   void report_stall();
   void judge_stall(int from, Stall stall);
 };

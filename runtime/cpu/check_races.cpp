@@ -109,9 +109,9 @@ void Device::check_host_access(const Touch& touch) {
   host_history.push_back({touch, host_clock, issued, host_place_of(touch)});
 }
 
-void Device::check_nothing_pending() {
+void Device::check_nothing_pending(uint64_t kernel) {
   for (auto work = history.rbegin(); work != history.rend(); ++work) {
-    if ((*work)->happens_before(host_clock)) continue;
+    if ((*work)->kernel != kernel || (*work)->happens_before(host_clock)) continue;
     return report(
         "pending-work",
         "a call returns while its work may still be running; wait for each stream, or join them with "

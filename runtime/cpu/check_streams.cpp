@@ -162,21 +162,16 @@ int cclgen_cpu_stream_query(Stream* stream, cclgen_cpu_site site) {
   const int status = on_stream(stream, call, [&](Device& device, Stream& on, Lock& lock) {
     const Clock clock = on.tail;
     const auto finished = [&device, clock] { return device.has_finished(clock); };
-    if (device.polls++ == 0) device.polls_to_refuse = 1 + device.random() % 2;
-    if (!finished() && device.polls > device.polls_to_refuse) {
-      device.last_poll = std::chrono::steady_clock::now();
-      device.host_place = call;
-      device.host_wants = finished;
-      if (device.host != Host::polling) {
-        device.polling_since = device.last_poll;
-        device.set_host(Host::polling);
-      }
+    if (on.polls++ == 0) on.polls_to_refuse = 1 + device.random() % 2;
+    if (!finished() && on.polls > on.polls_to_refuse) {
+      device.note_poll(call, finished);
       device.changed.wait_for(lock, 5ms, finished);
     }
     ready = finished();
     if (!ready) return;
     device.observe(clock);
-    device.set_host(Host::running);
+    on.polls = 0;
+    device.end_wait();
   });
   return status == CCLGEN_CPU_SUCCESS && !ready ? CCLGEN_CPU_NOT_READY : status;
 }

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "check_findings.h"
+#include "wire.h"
 
 namespace cclgen_check {
 
@@ -33,7 +34,8 @@ struct Stall {
 
 using Bytes = std::shared_ptr<const std::vector<char>>;
 
-// A call's message is found by its communicator, channel, sender and number.
+// A call's message is found by its communicator, channel, sender and number. A new field of a Message or a
+// Stall needs a place in check_encoding.cpp.
 enum class Channel { collective, send, recv, membership, stall };
 
 struct Message {
@@ -56,8 +58,14 @@ class Transport {
   // Returns what has come, after waiting at most `patience` for a message or a wake.
   virtual std::vector<Message> receive(int rank, std::chrono::milliseconds patience) = 0;
   virtual void wake(int rank) = 0;
+
+  // At the end of a world: await_others returns once the other processes are there too, or the device
+  // is halted. close follows the last send.
+  virtual void await_others() {}
+  virtual void close() {}
 };
 
 std::unique_ptr<Transport> in_process_transport(int ranks);
+std::unique_ptr<Transport> wire_transport(cclgen_device::Wire& wire);
 
 }  // namespace cclgen_check

@@ -11,7 +11,7 @@ namespace {
 
 struct World {
   std::unique_ptr<Transport> transport;
-  std::vector<std::unique_ptr<Device>> devices;
+  std::vector<std::unique_ptr<Device>> devices;  // those of this process
 };
 
 // Never destroyed, because a process may exit while ranks are running.
@@ -22,7 +22,9 @@ World& world() {
 
 Device* device_at(int rank) {
   const auto& devices = world().devices;
-  return rank >= 0 && rank < static_cast<int>(devices.size()) ? devices[rank].get() : nullptr;
+  if (devices.empty()) return nullptr;
+  const int index = rank - devices[0]->rank;
+  return index >= 0 && index < static_cast<int>(devices.size()) ? devices[index].get() : nullptr;
 }
 
 std::string trace_entry(const Work& work) {
@@ -62,26 +64,38 @@ using namespace cclgen_check;
 void cclgen_check_begin(int ranks, uint64_t seed, int keep_trace) {
   halt();
   world().devices.clear();
-  world().transport = in_process_transport(ranks);
+  world().transport.reset();
   forget_findings();
   forget_resources();
+  cclgen_device::Wire* const wire = cclgen_device::attached_wire();
+  if (wire) ranks = wire->ranks;
+  world().transport = wire ? wire_transport(*wire) : in_process_transport(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
+    if (wire && rank != wire->rank) continue;
     world().devices.push_back(std::make_unique<Device>(rank, ranks, seed, keep_trace, *world().transport));
   }
 }
 
 void cclgen_check_end(void) {
+  if (!world().transport) return;
+  for (const auto& device : world().devices) {
+    Lock lock(device->mutex);
+    if (!device->barrier) device->enter_barrier("the end of the world");
+  }
+  world().transport->await_others();
   report_leaks(0);
   halt();
   for (const auto& device : world().devices) device->stop();
+  world().transport->close();
 }
 
 void cclgen_check_enter(uint64_t kernel, int phase, int is_call) {
   HostThread& host = host_thread();
   host = {host.device, nullptr, kernel, phase, is_call != 0};
-  if (Device* device = device_at(host.device); device && is_call) {
+  if (Device* device = device_at(host.device)) {
     Lock lock(device->mutex);
-    ++device->calls;
+    device->calls += host.in_call;
+    device->in_kernels.insert(std::this_thread::get_id());
   }
 }
 
@@ -91,8 +105,9 @@ void cclgen_check_leave(int finished) {
   check_groups_closed();
   if (Device* device = device_at(host.device)) {
     Lock lock(device->mutex);
-    if (finished) device->check_nothing_pending();
-    if (device->host == Host::polling) device->set_host(Host::running);
+    if (finished) device->check_nothing_pending(host.kernel);
+    device->in_kernels.erase(std::this_thread::get_id());
+    device->end_wait();
   }
   if (host.phase == CCLGEN_CHECK_DESTROY) report_leaks(host.kernel);
   host = {host.device};
@@ -101,16 +116,15 @@ void cclgen_check_leave(int finished) {
 void cclgen_check_host_waits(int rank, const char* what) {
   if (Device* device = device_at(rank)) {
     Lock lock(device->mutex);
-    ++device->barriers;
-    device->host_place = {rank, what, "", 0, "", {}};
-    device->set_host(Host::in_barrier);
+    device->enter_barrier(what);
   }
 }
 
 void cclgen_check_host_resumes(int rank) {
   if (Device* device = device_at(rank)) {
     Lock lock(device->mutex);
-    device->set_host(Host::running);
+    device->barrier.reset();
+    device->note_change();
   }
 }
 

@@ -41,29 +41,48 @@ func TestCheckedDeviceEnforcesTheVendorsRules(t *testing.T) {
 	compile(t, append(objects, "-o", binary)...)
 
 	for _, line := range strings.Split(strings.TrimSpace(run(t, binary)), "\n") {
-		name, rule, _ := strings.Cut(line, "\t")
+		columns := strings.Split(line, "\t")
+		name, rule, spansProcesses := columns[0], columns[1], columns[2] == "1"
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for seed := range 5 {
-				output := run(t, binary, name, strconv.Itoa(seed))
-				var findings []struct {
-					Rule   string
-					Places []struct {
-						File string
-						Line int
-					}
-				}
-				require.NoError(t, json.Unmarshal([]byte(output), &findings), output)
-				if rule == "none" {
-					require.Empty(t, findings, "seed %d: %s", seed, output)
-					continue
-				}
-				require.NotEmpty(t, findings, "seed %d", seed)
-				require.Equal(t, rule, findings[0].Rule, "seed %d: %s", seed, output)
-				require.NotEmpty(t, findings[0].Places, output)
-				assert.Contains(t, findings[0].Places[0].File, "testdata/rules", output)
-				assert.Positive(t, findings[0].Places[0].Line, output)
+				requireFindings(t, rule, binary, name, strconv.Itoa(seed))
+			}
+			if spansProcesses {
+				requireFindings(t, rule, binary, name, "1", "processes")
 			}
 		})
+	}
+}
+
+// requireFindings runs a scenario, in which each process prints a list of findings.
+func requireFindings(t *testing.T, rule string, command ...string) {
+	t.Helper()
+	output := run(t, command...)
+	type finding struct {
+		Rule   string
+		Places []struct {
+			File string
+			Line int
+		}
+	}
+	var findings []finding
+	for _, line := range strings.Split(strings.TrimSpace(output), "\n") {
+		var own []finding
+		require.NoError(t, json.Unmarshal([]byte(line), &own), output)
+		findings = append(findings, own...)
+	}
+	require.Equal(t, rule == "none", len(findings) == 0, "%s: %s", command, output)
+	for _, found := range findings {
+		require.Equal(t, rule, found.Rule, "%s: %s", command, output)
+		require.NotEmpty(t, found.Places, output)
+		named := found.Places[:1]
+		if rule == "mismatch" {
+			named = found.Places // one is the other rank's
+		}
+		for _, place := range named {
+			assert.Contains(t, place.File, "testdata/rules", output)
+			assert.Positive(t, place.Line, output)
+		}
 	}
 }

@@ -1,10 +1,11 @@
 // Scenarios for the checked device's rules. Without arguments it lists each with the rule that it breaks,
-// or "none". Given a scenario and a seed, it runs it and prints the findings.
+// or "none". Given a scenario and a seed, it runs it and prints the findings. With a third argument each
+// rank is a process, which prints a line of its own.
 #include <cstring>
 #include <string>
 
 #include "cclgen_check.h"
-#include "check.h"
+#include "processes.h"
 
 #define HERE cclgen_cpu_site{__FILE__, __LINE__}
 
@@ -60,8 +61,11 @@ struct Scenario {
   void (*body)(Rank&);
   int ranks = 2;
   bool one_device = false;
+  bool one_process = false;
 };
 
+#include "rules_workers.h"
+// After the workers, which it uses.
 #include "rules_scenarios.h"
 
 void run_rank(const Scenario& scenario, cclgen_cpu_unique_id id, int rank) {
@@ -88,19 +92,34 @@ void run_rank(const Scenario& scenario, cclgen_cpu_unique_id id, int rank) {
   cclgen_check_host_waits(rank, "the end of the scenario");
 }
 
+void end_and_print() {
+  cclgen_check_end();
+  char* const findings = cclgen_check_findings();
+  std::puts(findings);
+  std::free(findings);
+}
+
 int main(int argc, char** argv) {
   for (const Scenario& scenario : kScenarios) {
-    if (argc == 1) std::printf("%s\t%s\n", scenario.name, scenario.rule);
-    if (argc != 3 || std::strcmp(argv[1], scenario.name) != 0) continue;
-    cclgen_check_begin(scenario.ranks, std::stoull(argv[2]), 0);
+    if (argc == 1) std::printf("%s\t%s\t%d\n", scenario.name, scenario.rule, !scenario.one_process);
+    if (argc < 3 || std::strcmp(argv[1], scenario.name) != 0) continue;
     cclgen_cpu_unique_id id;
     OK(cclgen_cpu_get_unique_id(&id, HERE));
+    if (argc > 3) {
+      in_processes(scenario.ranks, [&](int rank) {
+        // A world that ends well leaves the wire fit for the next.
+        for (int worlds = std::strcmp(scenario.rule, "none") == 0 ? 2 : 1; worlds > 0; --worlds) {
+          cclgen_check_begin(scenario.ranks, std::stoull(argv[2]), 0);
+          run_rank(scenario, id, rank);
+          end_and_print();
+        }
+      });
+      continue;
+    }
+    cclgen_check_begin(scenario.ranks, std::stoull(argv[2]), 0);
     std::vector<std::thread> threads;
     for (int rank = 0; rank < scenario.ranks; ++rank) threads.emplace_back(run_rank, scenario, id, rank);
     for (std::thread& thread : threads) thread.join();
-    cclgen_check_end();
-    char* const findings = cclgen_check_findings();
-    std::puts(findings);
-    std::free(findings);
+    end_and_print();
   }
 }

@@ -145,7 +145,16 @@ const Scenario kScenarios[] = {
        cclgen_cpu_comm_destroy(gone, HERE);
        r.sum(r.x, r.y, gone, r.a);
      }},
-    {"two ranks on one device", "duplicate-device", [](Rank&) {}, 2, true},
+    {"two ranks on one device", "duplicate-device", [](Rank&) {}, 2, true, true},
+
+    // Several host threads on a rank, and waits outside the device.
+    {"workers in one order", "none", [](Rank& r) { run_workers(r, Fault::none); }},
+    {"workers that nothing orders", "communicator-order", [](Rank& r) { run_workers(r, Fault::unordered); }},
+    {"workers in opposite orders", "communicator-order", [](Rank& r) { run_workers(r, Fault::opposite); }},
+    {"a worker returns early", "pending-work", [](Rank& r) { run_workers(r, Fault::no_wait); }},
+    {"a thread waits for one that is slow to issue", "none", a_kernel_is_slow_to_issue},
+    {"a rank is slow to leave a barrier", "none", a_rank_is_slow_to_leave_a_barrier},
+    {"a rank ends without its collective", "deadlock", [](Rank& r) { if (r.rank == 0) r.sum(r.x, r.y, r.comm, r.a); }},
 
     // Events and streams.
     {"a recorded event orders", "none", [](Rank& r) { r.clear(r.y, r.a), r.order(r.a, r.b), r.clear(r.y, r.b); }},
@@ -175,7 +184,7 @@ const Scenario kScenarios[] = {
        if (r.rank == 0) memory_of_rank_0 = r.x;
        r.sum(r.x, r.y, r.comm, r.a), r.finish();
        r.sum(memory_of_rank_0, r.y, r.comm, r.a);
-     }},
+     }, 2, false, true},
 
     // Arithmetic. Whatever the order of a ring, 256 + 1 in bf16 is 256, so some element loses a 1.
     {"bf16 sums round at every hop", "none", [](Rank& r) {
