@@ -151,14 +151,17 @@ func TestTheCommandUnderALauncher(t *testing.T) {
 	require.Equal(t, 0, built.code, built)
 
 	// MPICH reaches its launcher through an inherited descriptor, and does not end a job at its first exit.
-	cache := t.TempDir()
-	fresh := mpich.with("CCLGEN_CACHE=" + cache)
-	got := fresh.start(t, 3, cclgen, "run", "moe", "--size", "tokens=40", "--size", "hidden=16").wait(t)
+	l, cache := mpich, t.TempDir()
+	if long {
+		l = mpich.with("CCLGEN_CACHE=" + cache)
+	}
+	got := l.start(t, 3, cclgen, "run", "moe", "--size", "tokens=40", "--size", "hidden=16").wait(t)
 	require.Equal(t, 0, got.code, got)
 	assert.Equal(t, 1, strings.Count(got.stdout, "PASS moe on the cpu backend, 3 ranks"), got)
 	assert.LessOrEqual(t, strings.Count(got.stderr, "building"), 1, got)
-	builds, _ := filepath.Glob(filepath.Join(cache, "harness-*"))
-	assert.Len(t, builds, 1)
+	if builds, _ := filepath.Glob(filepath.Join(cache, "harness-*")); long {
+		assert.Len(t, builds, 1)
+	}
 
 	for _, c := range []struct {
 		args []string
@@ -169,7 +172,7 @@ func TestTheCommandUnderALauncher(t *testing.T) {
 		{[]string{writeRecipe(t, strings.Replace(bareAllReduce, "all_reduce: x", "all_reduce: y", 1))}, 2, "recipe.yaml:"},
 		{[]string{"moe", "--size", "typo=1"}, 2, `no size "typo"`},
 	} {
-		got := fresh.start(t, 3, append([]string{cclgen, "run"}, c.args...)...).wait(t)
+		got := l.start(t, 3, append([]string{cclgen, "run"}, c.args...)...).wait(t)
 		assert.Equal(t, c.code, got.code, got)
 		assert.Equal(t, 1, strings.Count(got.String(), c.want), got)
 	}

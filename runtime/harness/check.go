@@ -15,12 +15,16 @@ import (
 	"github.com/cclgen/cclgen/runtime/internal/checked"
 )
 
+func withImpliedFlags(args []string) []string {
+	if checked.Enabled {
+		return slices.Concat([]string{"--check"}, args)
+	}
+	return args
+}
+
 // parseOptions holds --check to the device that the binary was built for.
 func parseOptions(args []string) (*options.Options, error) {
-	if checked.Enabled {
-		args = slices.Concat([]string{"--check"}, args)
-	}
-	opts, err := options.Parse(args)
+	opts, err := options.Parse(withImpliedFlags(args))
 	if err != nil || opts.Help || opts.Check == checked.Enabled {
 		return opts, err
 	}

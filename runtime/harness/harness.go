@@ -29,7 +29,8 @@ func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int
 	defer cancelOnSignal(ctx, cancel)()
 
 	j := &job{definition: def, network: networkWatch{stderr: stderr}}
-	if flags := options.Salvage(args); flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
+	flags := options.Salvage(withImpliedFlags(args))
+	if flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
 		return runAsRank(ctx, j, flags, args, stdout, stderr)
 	}
 	return j.main(ctx, args, stdout, stderr)
