@@ -21,7 +21,7 @@ func doctorCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "doctor",
 		Usage:     "show the compilers, libraries, GPUs and launchers found, and how to get what is missing",
-		UsageText: "cclgen doctor [--log FILE [--expect-network NAME[/PROVIDER]]] [--json]",
+		UsageText: "cclgen doctor [--log FILE... [--expect-network NAME[/PROVIDER]]] [--json]",
 		Description: "Exits 0 if the cpu backend works, and 3 if not. With --log, it exits 3 if the network is unknown, " +
 			"unexpected or a likely fault. Example:\n\n" +
 			"   CUDA_HOME=/usr/local/cuda-13 cclgen doctor\n" +
@@ -31,7 +31,6 @@ func doctorCommand() *cli.Command {
 			newFlag(options.Flag{Name: "expect-network", Value: "NAME[/PROVIDER]", Usage: "exit 3 unless the log shows this network"}),
 			newFlag(options.Flag{Name: "json", Usage: "print one JSON object"}),
 		},
-		Before: noArguments,
 		Action: examine,
 	}
 }
@@ -39,6 +38,9 @@ func doctorCommand() *cli.Command {
 func examine(c *cli.Context) (err error) {
 	if c.String("log") != "" || c.String("expect-network") != "" {
 		return examineLogs(c)
+	}
+	if err := noArguments(c); err != nil {
+		return err
 	}
 	ctx, stop := untilSignal(c.Context)
 	defer stop()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,15 +26,22 @@ func examineLogs(c *cli.Context) error {
 		return errors.New("--expect-network needs a log to read; add --log FILE")
 	}
 	var log network.Log
-	for _, name := range givenValues(c, "log") {
+	var silent []string
+	for _, name := range slices.Concat(givenValues(c, "log"), c.Args().Slice()) { // a shell's glob gives arguments
+		before := log.Lines
 		if err := readLog(&log, name); err != nil {
 			return fmt.Errorf("--log %s: %w; give a file with a job's output", name, cmp.Or(errors.Unwrap(err), err))
+		}
+		if log.Lines == before {
+			silent = append(silent, name)
+			printLine(c.App.ErrWriter, "cclgen: %s has no NCCL INFO or NCCL WARN line, so it says nothing of the network", name)
 		}
 	}
 	result := struct {
 		Network *network.Path `json:"network"`
 		Error   string        `json:"error,omitempty"`
-	}{Network: network.Conclude(log)}
+		Silent  []string      `json:"without_nccl_lines,omitempty"`
+	}{Network: network.Conclude(log), Silent: silent}
 	if !result.Network.Known() {
 		result.Error = "the log has no `Using network` line; run the job with NCCL_DEBUG=INFO and " +
 			"NCCL_DEBUG_SUBSYS=INIT,NET, and give its output as plain text"

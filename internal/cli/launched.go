@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -19,21 +20,28 @@ import (
 const (
 	noteName = "last-error-of-rank-0"
 	// A launcher ends a job at its first exit, so the others linger until rank 0 has had its say.
-	leastLinger = time.Second
-	mostLinger  = 5 * time.Second
-	noteLife    = time.Minute
+	mostLinger = 750 * time.Millisecond
+	// forwardTime lets a launcher pass on a message before it is asked to end the job.
+	forwardTime = 200 * time.Millisecond
 )
 
 // process is this command as one of a launcher's, or as the only one.
 type process struct {
 	launched bool
 	rank     int
+	runs     bool // the other ranks will wait for it
+	started  time.Time
+	linger   time.Duration
 }
 
 // thisProcess counts a launcher only for the commands that lead to a run.
 func thisProcess(args []string) (p process) {
 	if len(args) > 0 && slices.Contains([]string{"run", "build"}, args[0]) {
 		p.rank, p.launched = options.LaunchedRank(os.Getenv)
+	}
+	if p.launched {
+		p.runs, p.started = args[0] == "run", time.Now()
+		p.linger = min(mostLinger, options.Salvage(args).Timeout/4)
 	}
 	return p
 }
@@ -63,32 +71,47 @@ func (p process) report(stderr io.Writer, err error) int {
 		if dir != "" {
 			_ = atomicfile.Write(note, []byte(err.Error()), 0o666)
 		}
+		p.endJob(code, p.linger+forwardTime) // another rank may have a different error to print
 		return code
 	}
 	code := report(io.Discard, err)
-	if code < exitSignalBase && !toldByRankZero(note, err.Error()) {
+	if code < exitSignalBase && !p.toldByRankZero(note, err.Error()) {
 		_, _ = fmt.Fprintf(stderr, "[rank %d] ", p.rank)
 		report(stderr, err)
+		p.endJob(code, forwardTime)
 	}
 	return code
 }
 
 // toldByRankZero also takes a signal for a yes: the launcher is ending the job for another rank's error.
-func toldByRankZero(note, text string) bool {
+func (p process) toldByRankZero(note, text string) bool {
 	ctx, stop := untilSignal(context.Background())
 	defer stop()
-	for start := time.Now(); time.Since(start) < mostLinger; {
-		select {
-		case <-ctx.Done():
-			return true
-		case <-time.After(leastLinger):
-		}
-		info, err := os.Stat(note)
-		if told, _ := os.ReadFile(note); err == nil && time.Since(info.ModTime()) < noteLife && string(told) == text {
-			return true
-		}
+	select {
+	case <-ctx.Done():
+		return true
+	case <-time.After(p.linger):
 	}
-	return false
+	info, err := os.Stat(note)
+	told, _ := os.ReadFile(note)
+	// An older note is from an earlier job.
+	return err == nil && info.ModTime().After(p.started.Add(-p.linger)) && string(told) == text
+}
+
+// endJob asks MPICH's launcher to end the job, as MPI_Abort does. That launcher ignores the exit of a process
+// that has not started MPI, so the other ranks would wait out their timeout.
+func (p process) endJob(code int, after time.Duration) {
+	size, _ := strconv.Atoi(os.Getenv("PMI_SIZE"))
+	fd, err := strconv.Atoi(os.Getenv("PMI_FD"))
+	if !p.runs || size < 2 || err != nil || os.Getenv("MPI_LOCALRANKID") == "" || code >= exitSignalBase {
+		return
+	}
+	// A wrapper may have closed the descriptor, and its number may now be a file's.
+	if peer, _ := syscall.Getpeername(fd); peer == nil {
+		return
+	}
+	time.Sleep(after)
+	_, _ = syscall.Write(fd, fmt.Appendf(nil, "cmd=abort exitcode=%d\n", code)) // the timeout remains
 }
 
 // becomeHarness replaces this process, so that the launcher's signals and file descriptors are the harness's.

@@ -35,7 +35,8 @@ func testCommand() *cli.Command {
 func testRecipes(c *cli.Context) error {
 	if launcher := options.StartedBy(os.Getenv); launcher != "" {
 		return environmentError(fmt.Errorf("test starts its own processes, but was itself started by %s; start it once, "+
-			"with no launcher, and give the launcher as in --launch 'mpirun -np %s'", launcher, matrix.RanksPlaceholder))
+			"with no launcher and none of its variables, such as RANK and WORLD_SIZE, and give the launcher as in "+
+			"--launch 'mpirun -np %s'", launcher, matrix.RanksPlaceholder))
 	}
 	m, request, err := readMatrix(c)
 	if err != nil {

@@ -44,6 +44,10 @@ func readMatrix(c *cli.Context) (*matrix.Matrix, build.Request, error) {
 	if m.Launch, err = readLaunch(c.String("launch"), run); err != nil {
 		return nil, request, err
 	}
+	if len(m.Launch) > 0 && len(m.Ranks) > 1 && !strings.Contains(c.String("launch"), matrix.RanksPlaceholder) {
+		printLine(c.App.ErrWriter, "cclgen: --launch is the same for all %d rank counts; write %s where the launcher "+
+			"takes its count, as in 'mpirun -np %[2]s'", len(m.Ranks), matrix.RanksPlaceholder)
+	}
 	if m.Recipes, err = findRecipes(c); err != nil {
 		return nil, request, err
 	}

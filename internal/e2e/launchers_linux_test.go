@@ -176,6 +176,14 @@ func TestTheCommandUnderALauncher(t *testing.T) {
 		assert.Equal(t, c.code, got.code, got)
 		assert.Equal(t, 1, strings.Count(got.String(), c.want), got)
 	}
+
+	// Only the launcher can end the rank that sleeps.
+	for _, rank := range []string{"0", "1"} {
+		script := `[ "$PMI_RANK" = ` + rank + ` ] || exec sleep 600; exec "$@"`
+		got := l.start(t, 2, "sh", "-c", script, "sh", cclgen, "run", "moe", "--bogus"+rank).wait(t)
+		assert.Equal(t, 2, got.code, got)
+		assert.Contains(t, got.stderr, "no flag --bogus"+rank)
+	}
 }
 
 func TestAProgramPassesItsOwnCommunicator(t *testing.T) {

@@ -16,6 +16,8 @@ type result struct {
 	Time     *struct{ Median float64 } `json:"time_us"`
 	Check    bool
 	Network  *struct{ Name, Provider, Fault string }
+	Launcher string
+	DataPath string `json:"data_path"`
 
 	text json.RawMessage
 }
@@ -54,6 +56,7 @@ func (m *Matrix) judge(e *Entry, ended ending) {
 	default:
 		e.Result = results[0].text
 		m.adopt(e, results[0], ended)
+		e.Detail = results[0].withLauncher(e.Detail)
 	}
 }
 
@@ -63,6 +66,9 @@ func (m *Matrix) adopt(e *Entry, r result, ended ending) {
 		reason = r.Failures[0].Message
 	}
 	switch {
+	case m.ranAlone(e, r):
+		e.end(Error, exitEnvironment, fmt.Sprintf("the harness found no launcher, and ran all ranks in one process (%s); "+
+			"give --launch a command that starts a process for each rank, such as 'mpirun -np %s'", r.Verdict, RanksPlaceholder))
 	case r.Verdict == Pass && ended.code != 0:
 		e.end(Error, exitFail, "passed, but then ended badly ("+ended.status+")")
 	case r.Verdict == Pass:

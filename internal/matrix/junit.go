@@ -91,19 +91,19 @@ func (r *Report) WriteJUnit(path string) error {
 		err = atomicfile.Write(cmp.Or(target, path), []byte(xml.Header+string(text)+"\n"), 0o666)
 	}
 	if err != nil {
-		return fmt.Errorf("--junit %s cannot be written: %w; choose a path in a writable folder", path, err)
+		return unwritable(path, err)
 	}
 	return nil
 }
 
-// CheckJUnitPath refuses to replace anything but an earlier report or an empty file.
+// CheckJUnitPath refuses a path that cannot be written, or that holds anything but an earlier report.
 func CheckJUnitPath(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case strings.HasSuffix(path, "/"), err == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("--junit %s is not a regular file; give the path of a file", path)
 	case errors.Is(err, fs.ErrNotExist), err == nil && info.Size() == 0:
-		return nil
+		return checkJUnitFolder(path)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -114,5 +114,18 @@ func CheckJUnitPath(path string) error {
 	if !bytes.HasPrefix(start, []byte("<")) || !bytes.Contains(start, []byte("<testsuite")) {
 		return fmt.Errorf("--junit %s exists, and is not a JUnit report; remove it, or choose another path", path)
 	}
-	return nil
+	return checkJUnitFolder(path)
+}
+
+func checkJUnitFolder(path string) error {
+	target, _ := filepath.EvalSymlinks(path)
+	probe, err := os.CreateTemp(filepath.Dir(cmp.Or(target, path)), ".cclgen-*")
+	if err != nil {
+		return unwritable(path, cmp.Or(errors.Unwrap(err), err))
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+func unwritable(path string, cause error) error {
+	return fmt.Errorf("--junit %s cannot be written: %w; choose a path in a writable folder", path, cause)
 }

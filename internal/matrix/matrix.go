@@ -100,6 +100,7 @@ func (m *Matrix) runEntry(ctx context.Context, recipe Recipe, build func() (stri
 	ended := isolate(ctx, e.Command, m.Limit)
 	e.Seconds = time.Since(start).Seconds()
 	m.judge(e, ended)
+	m.blameLauncher(ctx, e, ended)
 }
 
 // fit gives Skip if the recipe takes other rank counts but not this one, and Error if it takes none.

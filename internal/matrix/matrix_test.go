@@ -79,6 +79,31 @@ func TestEachEndingHasItsVerdictAndTheNextEntryRuns(t *testing.T) {
 	}
 }
 
+func TestEntriesUnderALauncher(t *testing.T) {
+	const launched = `echo '{"verdict":"PASS","launcher":"mpi","data_path":"MPICH"}'`
+	for _, c := range []struct {
+		launch, script, detail string
+		ranks, code            int
+	}{
+		{"env", launched, "(launcher mpi, data through MPICH)", 2, 0},
+		{"env", pass, "found no launcher", 1, 3},
+		{"./srun", pass, "found no launcher", 2, 3},
+		{"./srun", pass, "no findings", 1, 0},
+		{"false", launched, "did not start the harness", 2, 3},
+		{"env", "exit 1", "no verdict", 2, 1},
+	} {
+		m := scripted(t, `[ $1 = --help ] && echo Sizes: && exit; `+c.script, c.ranks)
+		require.NoError(t, os.WriteFile("srun", []byte("#!/bin/sh\nexec \"$@\"\n"), 0o777))
+		m.Launch = []string{c.launch}
+		report, _ := runAll(t.Context(), t, m)
+		assert.Equal(t, c.code, report.ExitCode(), c)
+		assert.Contains(t, report.Entries[0].Text(), c.detail)
+		junit, err := os.ReadFile("report.xml")
+		require.NoError(t, err)
+		assert.Contains(t, string(junit), c.detail)
+	}
+}
+
 func TestARecipeIsBuiltOnceEvenIfThatFails(t *testing.T) {
 	m, builds := scripted(t, pass, 1, 2), 0
 	m.Workers = []int{1, 2}

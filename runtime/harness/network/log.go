@@ -15,6 +15,7 @@ import (
 type Log struct {
 	Processes map[string]*Process // by host:pid
 	Nodes     int                 // of the communicator that spans the most
+	Lines     int                 // that the library wrote
 }
 
 // Process is what one process logged.
@@ -83,6 +84,7 @@ func (l *Log) readLine(line string) {
 			return
 		}
 	}
+	l.Lines++
 	p := l.process(origin(prefix))
 	if match := chosenLine.FindStringSubmatch(message); match != nil {
 		p.Networks = including(p.Networks, strings.TrimSpace(match[1]))

@@ -63,6 +63,30 @@ func TestLogs(t *testing.T) {
 	}
 }
 
+func TestProviders(t *testing.T) {
+	const overTCP = "tcp or sockets provider"
+	job := func(providers string) *Path {
+		text := ""
+		for i, provider := range strings.Fields(providers) {
+			text += on(fmt.Sprint("node", i), "NET/OFI Selected Provider is "+provider, "Using network AWS Libfabric")
+		}
+		return Conclude(parse(t, text))
+	}
+	for providers, fault := range map[string]string{
+		"efa efa": "", "tcp": "", "efa cxi": "different libfabric providers",
+		"efa tcp": overTCP, "sockets sockets": overTCP, "tcp;ofi_rxm tcp;ofi_rxm": overTCP,
+	} {
+		got := job(providers).Fault
+		assert.Equal(t, fault == "", got == "", providers)
+		assert.Contains(t, got, fault, providers)
+	}
+	tcp := job("tcp tcp")
+	require.NoError(t, tcp.Expect("Libfabric"))
+	assert.NotEmpty(t, tcp.Fault)
+	require.NoError(t, tcp.Expect("Libfabric/tcp"))
+	assert.Empty(t, tcp.Fault)
+}
+
 func TestALineIsFoundBehindAnyLengthOfOtherText(t *testing.T) {
 	for _, length := range []int{window - 40, window - 1, window, 2*window - longestLine - 30, 5 << 20} {
 		path := Conclude(parse(t, strings.Repeat("#", length)+on("a", "Using network IB")))

@@ -87,8 +87,9 @@ func (p *Path) add(name string, process *Process) {
 }
 
 func (p *Path) diagnose() string {
-	var names []string
+	var names, providers []string
 	for _, use := range p.Uses {
+		providers = including(providers, strings.ToLower(use.Provider))
 		if use.Name != unknown {
 			names = including(names, canonical(use.Name))
 		}
@@ -98,10 +99,21 @@ func (p *Path) diagnose() string {
 		return "traffic between nodes goes over TCP sockets. On Slingshot or EFA, the network plugin did not load: " +
 			"put libnccl-net.so (librccl-net.so for RCCL) and libfabric on LD_LIBRARY_PATH on every node. " +
 			"On InfiniBand, check ibv_devinfo, NCCL_IB_DISABLE and NCCL_NET"
+	case p.Nodes > 1 && slices.ContainsFunc(providers, overTCP):
+		return "traffic between nodes goes over TCP, through libfabric's tcp or sockets provider. On Slingshot or EFA, " +
+			"check that fi_info lists cxi or efa on every node, and check FI_PROVIDER"
 	case len(names) > 1:
 		return "the ranks chose different networks; give every node the same plugin and NCCL_* variables"
+	case len(providers) > 1:
+		return "the ranks chose different libfabric providers; give every node the same libfabric and FI_* variables"
 	}
 	return ""
+}
+
+// overTCP also knows a layered provider, such as tcp;ofi_rxm.
+func overTCP(provider string) bool {
+	core, _, _ := strings.Cut(provider, ";")
+	return core == "tcp" || core == "sockets"
 }
 
 // canonical makes one name of the two that releases of the OFI plugin have had.
@@ -116,7 +128,7 @@ func canonical(name string) string {
 func (p *Path) Known() bool { return p.Name != unknown }
 
 // Expect returns an error unless every use is the network wanted, written NAME or NAME/PROVIDER.
-// A network that was wanted is no fault.
+// A network that was wanted is no fault, but libfabric's name alone does not excuse its provider.
 func (p *Path) Expect(wanted string) error {
 	name, provider, _ := strings.Cut(wanted, "/")
 	provider = strings.TrimSpace(provider)
@@ -128,7 +140,9 @@ func (p *Path) Expect(wanted string) error {
 			return fmt.Errorf("--expect-network %q: the network is %s", wanted, p.describe())
 		}
 	}
-	p.Fault, p.Plugin = "", nil // a site may have nothing but TCP
+	if provider != "" || canonical(name) == canonical(socket) {
+		p.Fault, p.Plugin = "", nil // a site may have nothing but TCP
+	}
 	return nil
 }
 

@@ -71,7 +71,9 @@ func Detect(getenv func(string) string) (p Placement, found bool, err error) {
 	}
 	// With two of a launcher's three variables, running alone would hide a broken job script.
 	for _, l := range launchers {
-		if l.name != "srun" && getenv(l.rank) != "" && (getenv(l.localRank) != "" || getenv(l.size[0]) != "") {
+		size, _ := strconv.Atoi(getenv(l.size[0]))
+		hasRank, hasLocalRank := getenv(l.rank) != "", getenv(l.localRank) != ""
+		if l.name != "srun" && (hasRank && (hasLocalRank || getenv(l.size[0]) != "") || hasLocalRank && size > 1) {
 			p, err = l.read(getenv)
 			return p, true, err
 		}
@@ -132,7 +134,11 @@ func (l launcher) number(getenv func(string) string, meaning string, least int, 
 		}
 		return value, name, nil
 	}
-	return 0, "", fmt.Errorf("%s is not set, though other variables of %s are; set it to %s", strings.Join(names, " or "), l.name, meaning)
+	advice := "set it to " + meaning
+	if l.name == "torchrun" { // a Kubernetes pod may have some of these with no launcher
+		advice += ", or to run alone, unset RANK, LOCAL_RANK and WORLD_SIZE"
+	}
+	return 0, "", fmt.Errorf("%s is not set, though other variables of %s are; %s", strings.Join(names, " or "), l.name, advice)
 }
 
 func (p Placement) launcher() launcher {

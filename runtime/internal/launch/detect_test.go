@@ -33,6 +33,7 @@ func TestDetect(t *testing.T) {
 	for variables, want := range map[string]Placement{
 		"":                                  {},
 		"WORLD_SIZE=4":                      {},
+		"LOCAL_RANK=0 WORLD_SIZE=1":         {},
 		"RANK=1":                            {},
 		"SLURM_NTASKS=4":                    {},
 		batch:                               {},
@@ -68,6 +69,8 @@ func TestDetectNamesTheBadVariable(t *testing.T) {
 		good + "WORLD_SIZE=":                "WORLD_SIZE is not set",
 		good + "WORLD_SIZE=0":               `WORLD_SIZE="0"`,
 		good + "WORLD_SIZE=9999999999":      `WORLD_SIZE="9999999999"`,
+		"LOCAL_RANK=1 WORLD_SIZE=4":         "RANK is not set",
+		"RANK=0 WORLD_SIZE=4":               "to run alone, unset RANK",
 		"PMI_RANK=0 PMI_SIZE=2":             "MPI_LOCALRANKID is not set",
 		"PALS_RANKID=0 PALS_LOCAL_RANKID=0": "CCLGEN_WORLD_SIZE",
 	} {
