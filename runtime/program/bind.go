@@ -15,6 +15,12 @@ const (
 // Bind gives every size its value for a rank count. A size in given keeps that value, whatever the
 // recipe says; the others take their defaults, which follow the given ones.
 func (p *Program) Bind(ranks int, given map[string]int64) (*Binding, error) {
+	return p.BindBlocks(ranks, given, nil)
+}
+
+// BindBlocks is Bind with the length of every block of some splits. Their keys are "axis", or "axis.dim"
+// for an axis that is split along several mesh dimensions. Blocks also give their axis its size.
+func (p *Program) BindBlocks(ranks int, given map[string]int64, blocks map[string][]int64) (*Binding, error) {
 	if ranks < 1 || ranks > maxRanks {
 		return nil, fmt.Errorf("cannot run on %d ranks: use 1 to %d", ranks, maxRanks)
 	}

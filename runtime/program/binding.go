@@ -3,7 +3,7 @@ package program
 // Binding gives a program's sizes their values for one rank count.
 type Binding struct {
 	Ranks int
-	Sizes map[string]int64 // every declared size, and Ranks
+	Sizes map[string]int64 // every declared size and mesh dimension, and Ranks
 	Mesh  []MeshExtent     // as Program.Mesh
 
 	// Blocks holds a table for each of Program.Splits: where each block starts, then the extent.
@@ -19,10 +19,14 @@ type MeshExtent struct {
 // Tile is the box of a global tensor that one rank holds, stored row-major.
 type Tile struct {
 	Offset, Shape []int64
+	Absent        bool // the tensor is on a root, and this is another rank; Shape is all zeros
 }
 
 // Len is the number of elements in the tile.
 func (t Tile) Len() int64 {
+	if t.Absent {
+		return 0
+	}
 	n := int64(1)
 	for _, extent := range t.Shape {
 		n *= extent
@@ -43,16 +47,41 @@ func (b *Binding) Coordinate(rank int, dim string) (position, extent int) {
 }
 
 // Shape returns the shape of a tensor as files and the oracle see it: a partial tensor has a
-// leading axis with one term for each rank.
+// leading axis with one term for each position in its partial dimensions.
 func (b *Binding) Shape(t Type) []int64 {
 	shape := make([]int64, 0, len(t.Axes)+1)
 	if len(t.Layout.Partials) > 0 {
-		shape = append(shape, int64(b.Ranks))
+		_, terms := b.Term(t.Layout, 0)
+		shape = append(shape, terms)
 	}
 	for _, axis := range t.Axes {
 		shape = append(shape, b.Sizes[axis])
 	}
 	return shape
+}
+
+// Term returns which term of a partial tensor a rank holds, and how many there are.
+func (b *Binding) Term(l Layout, rank int) (term, terms int64) {
+	terms = 1
+	for _, partial := range l.Partials {
+		at, extent := b.Coordinate(rank, partial.Dim)
+		term, terms = term*int64(extent)+int64(at), terms*int64(extent)
+	}
+	return term, terms
+}
+
+// RootAt returns a root's position along its mesh dimension.
+func (b *Binding) RootAt(root Root) int64 {
+	if root.Size != "" {
+		return b.Sizes[root.Size]
+	}
+	return root.At
+}
+
+// Eval returns the value of an i64 expression over sizes, which Bind has found to have one.
+func (b *Binding) Eval(e *Expr) int64 {
+	value, _ := (&sizer{program: &Program{}, values: b.Sizes}).eval(e)
+	return value
 }
 
 // Tile returns the part of Shape(t) that a rank holds.
@@ -61,7 +90,13 @@ func (b *Binding) Tile(t Type, rank int) Tile {
 	tile := Tile{Offset: make([]int64, len(shape)), Shape: shape}
 	lead := len(shape) - len(t.Axes)
 	if lead > 0 {
-		tile.Offset[0], tile.Shape[0] = int64(rank), 1
+		tile.Offset[0], _ = b.Term(t.Layout, rank)
+		tile.Shape[0] = 1
+	}
+	for _, root := range t.Layout.Roots {
+		if at, _ := b.Coordinate(rank, root.Dim); int64(at) != b.RootAt(root) {
+			return Tile{Offset: make([]int64, len(shape)), Shape: make([]int64, len(shape)), Absent: true}
+		}
 	}
 	for i, axis := range t.Axes {
 		if dim, ok := t.Layout.SplitOf(axis); ok {

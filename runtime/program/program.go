@@ -16,6 +16,17 @@ type Program struct {
 	Mesh        []MeshDim // row-major, never empty
 	Values      []Value   // inputs in declared order, then steps, each after its operands
 	Outputs     []Output  // in declared order
+	Presets     []Preset  `json:",omitempty"` // in declared order
+}
+
+// HasMesh reports whether the recipe declares a mesh.
+func (p *Program) HasMesh() bool { return p.Mesh[0].Name != Ranks }
+
+// Preset is a named set of sizes, mesh extents and params.
+type Preset struct {
+	Name   string
+	Sizes  map[string]int64   `json:",omitempty"`
+	Params map[string]float64 `json:",omitempty"`
 }
 
 // Pos is a place in the recipe, counted from 1.
@@ -57,11 +68,27 @@ type Value struct {
 	Expr   *Expr     `json:",omitempty"` // OpExpr
 	Text   string    `json:",omitempty"` // the step as one line, for comments and reports
 	Fill   *Fill     `json:",omitempty"` // OpInput; never nil there
-	Reduce Reduction `json:",omitempty"` // OpReduce and the reducing collectives
+	Reduce Reduction `json:",omitempty"` // OpReduce, OpScan and the reducing collectives
 	Over   []string  `json:",omitempty"` // OpReduce, OpMatmul, OpGroupNorm
-	Across string    `json:",omitempty"` // the mesh dimension that a collective runs on
+	Across string    `json:",omitempty"` // the mesh dimension that the op communicates on, if it does
 
-	// Axis is the axis that OpReduceScatter splits or OpAllGather joins, or OpGroupNorm's `of`.
+	// From and Into are the operands' axes that the op replaces, and the result's that it adds:
+	//   OpRename               From[i] becomes Into[i]
+	//   OpReshape              From, in that order, becomes Into
+	//   OpConcat               From[i] is the axis of Args[i]; Into is one axis
+	//   OpAllToAll             From is the axis that was split; Axis is the one that now is
+	//   OpTopIndex, OpTopValue, OpSlice, OpWindow: Into is one axis
+	From []string `json:",omitempty"`
+	Into []string `json:",omitempty"`
+
+	// Offset is an i64 expression over sizes: OpShift's `by`, OpWindow's `before` or OpSlice's `start`.
+	// It is never nil there.
+	Offset    *Expr `json:",omitempty"`
+	Wrap      bool  `json:",omitempty"` // OpShift
+	Exclusive bool  `json:",omitempty"` // OpScan
+
+	// Axis is the axis that a collective splits or joins, OpGroupNorm's `of`, the `over` of a top_k, or
+	// an op's one `along`.
 	Axis   string `json:",omitempty"`
 	Groups *Expr  `json:",omitempty"` // OpGroupNorm: an i64 constant or size
 	Eps    *Expr  `json:",omitempty"` // OpGroupNorm: a constant, or a cast size or param, of dtype Natural
@@ -69,6 +96,8 @@ type Value struct {
 	InPlace bool  `json:",omitempty"`
 	Native  bool  `json:",omitempty"` // accumulate: native
 	Chunks  *Expr `json:",omitempty"` // an i64 constant or size; nil for no pipelining
+
+	MaxBytes *Expr `json:",omitempty"` // an i64 constant or size; nil for no bound
 }
 
 // Op says how a value is computed.
@@ -86,6 +115,23 @@ const (
 	OpGroupNorm     Op = "group_norm"     // x
 	OpDispatch      Op = "dispatch"       // x, ids; Type.Layout.Rows holds the axes involved
 	OpCombine       Op = "combine"        // rows, and weights if given
+
+	OpAllToAll     Op = "all_to_all" // x
+	OpBroadcast    Op = "broadcast"  // x
+	OpScatter      Op = "scatter"    // x
+	OpGather       Op = "gather"     // x
+	OpReduceToRoot Op = "reduce"     // p
+
+	OpTopIndex Op = "top_k.index" // x
+	OpTopValue Op = "top_k.value" // x, and the step's OpTopIndex
+	OpTake     Op = "take"        // table, ids
+	OpScan     Op = "scan"        // x
+	OpShift    Op = "shift"       // x
+	OpWindow   Op = "window"      // x
+	OpRename   Op = "rename"      // x
+	OpReshape  Op = "reshape"     // x
+	OpSlice    Op = "slice"       // x
+	OpConcat   Op = "concat"      // two operands or more
 )
 
 // Reduction is a way to fold values into one.
@@ -99,6 +145,8 @@ const (
 	Prod Reduction = "prod"
 	Max  Reduction = "max"
 	Min  Reduction = "min"
+	Any  Reduction = "any"
+	All  Reduction = "all"
 )
 
 // Output is a step's value, transposed to Type.Axes and rounded once to Type.DType.

@@ -8,11 +8,12 @@ type Type struct {
 }
 
 // Layout says where a tensor's elements live. The zero Layout is whole on every rank. A mesh
-// dimension appears at most once across Splits and Partials.
+// dimension appears at most once across Splits, Partials and Roots, and each of those is in mesh order.
 type Layout struct {
 	Splits   []Split   `json:",omitempty"`
 	Partials []Partial `json:",omitempty"`
-	Rows     *Rows     `json:",omitempty"` // excludes Splits and Partials
+	Roots    []Root    `json:",omitempty"`
+	Rows     *Rows     `json:",omitempty"` // excludes the others
 }
 
 // Split deals an axis in contiguous blocks along a mesh dimension.
@@ -22,6 +23,13 @@ type Split struct{ Axis, Dim string }
 type Partial struct {
 	Dim    string
 	Reduce Reduction
+}
+
+// Root keeps a tensor at one position along a mesh dimension: the value of Size if that is set, else At.
+type Root struct {
+	Dim  string
+	At   int64  `json:",omitempty"`
+	Size string `json:",omitempty"`
 }
 
 // Rows marks dispatched rows. Their Type.Axes start with Token and Slot and never hold Among: an
@@ -57,6 +65,10 @@ const (
 	U32  DType = "u32"
 	I8   DType = "i8"
 	U8   DType = "u8"
+
+	// The OCP 8-bit floats, which are for storage and the wire only.
+	F8E4M3 DType = "f8e4m3"
+	F8E5M2 DType = "f8e5m2"
 )
 
 // Bytes is the size of one element.
@@ -74,7 +86,13 @@ func (d DType) Bytes() int64 {
 }
 
 // IsFloat reports whether d is a floating-point type.
-func (d DType) IsFloat() bool { return d == F64 || d == F32 || d.IsHalf() }
+func (d DType) IsFloat() bool { return d == F64 || d == F32 || d.IsNarrow() }
+
+// IsNarrow reports whether d is a float of 16 or 8 bits, which is widened for arithmetic.
+func (d DType) IsNarrow() bool { return d.IsHalf() || d.IsFP8() }
+
+// IsFP8 reports whether d is one of the 8-bit floats.
+func (d DType) IsFP8() bool { return d == F8E4M3 || d == F8E5M2 }
 
 // IsHalf reports whether d is one of the 16-bit floats.
 func (d DType) IsHalf() bool { return d == F16 || d == BF16 }
