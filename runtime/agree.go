@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -12,19 +13,23 @@ import (
 type proposal struct {
 	Kernel, Digest string
 	Sizes          map[string]int64
-	Refusal        string // why the rank could not bind them
+	Blocks         [][]int64 // a table for each split
+	Refusal        string    // why the rank could not bind them
 }
 
 // agree binds sizes within a joined call. Either every rank gets the same binding or every rank gets
 // the same error.
-func (d *Definition) agree(rank *Rank, sizes map[string]int64) (*program.Binding, error) {
+func (d *Definition) agree(rank *Rank, sizes map[string]int64, blocks map[string][]int64) (*program.Binding, error) {
 	p := d.manifest.Program
 	mine := proposal{Kernel: p.Name, Digest: d.digest}
-	binding, refusal := p.Bind(rank.size, sizes)
+	binding, refusal := p.BindBlocks(rank.size, sizes, blocks)
 	if refusal != nil {
 		mine.Refusal = refusal.Error()
 	} else {
 		mine.Sizes = binding.Sizes
+		for _, split := range p.Splits() {
+			mine.Blocks = append(mine.Blocks, binding.Blocks[split])
+		}
 	}
 	message, err := json.Marshal(mine)
 	if err != nil {
@@ -58,12 +63,25 @@ func disagreement(p *program.Program, first, second []byte, other int) string {
 		case b.Refusal != "":
 			return fmt.Sprintf("%s: the sizes of rank %d: %s", p.Name, other, b.Refusal)
 		}
-		for _, size := range p.Sizes {
-			if x, y := a.Sizes[size.Name], b.Sizes[size.Name]; x != y {
+		for _, name := range p.SettableSizes() {
+			if x, y := a.Sizes[name], b.Sizes[name]; x != y {
 				return fmt.Sprintf("%s: ranks disagree on size %s: %d on rank 0 and %d on rank %d; "+
-					"sizes are global, so give the same on every rank", p.Name, size.Name, x, y, other)
+					"sizes are global, so give the same on every rank", p.Name, name, x, y, other)
+			}
+		}
+		for i, name := range p.SettableBlocks() {
+			if i < min(len(a.Blocks), len(b.Blocks)) && !slices.Equal(a.Blocks[i], b.Blocks[i]) {
+				return fmt.Sprintf("%s: ranks disagree on the blocks of %s: %v on rank 0 and %v on rank %d; "+
+					"give every rank the lengths of all blocks", p.Name, name, lengths(a.Blocks[i]), lengths(b.Blocks[i]), other)
 			}
 		}
 	}
 	return fmt.Sprintf("ranks 0 and %d are in different calls; every rank must make the same calls", other)
+}
+
+func lengths(starts []int64) (blocks []int64) {
+	for i := 1; i < len(starts); i++ {
+		blocks = append(blocks, starts[i]-starts[i-1])
+	}
+	return blocks
 }

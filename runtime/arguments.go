@@ -30,7 +30,7 @@ func newSignature(m *program.Manifest, b *program.Binding, rank int) *signature 
 		tile, global := inplace.Tile(b, t, rank), b.Shape(t)
 		s.arguments = append(s.arguments, argument{
 			name: name, label: fmt.Sprintf("%s %q", role, name), dtype: t.DType, length: tile.Len(), written: written,
-			shape: Shape{Global: global[len(global)-len(t.Axes):], Local: tile.Shape, Offset: tile.Offset},
+			shape: Shape{Global: global[len(global)-len(t.Axes):], Local: tile.Shape, Offset: tile.Offset, Absent: tile.Absent},
 		})
 	}
 	for _, input := range m.Program.Inputs() {
@@ -86,6 +86,9 @@ func (k *Kernel) pin(arg *argument, tensor Tensor) error {
 	var memory *span
 	if tensor != nil {
 		memory = tensor.memory()
+	}
+	if memory == nil && arg.length == 0 {
+		memory = &span{block: &allocation{rank: k.rank}, dtype: arg.dtype}
 	}
 	switch {
 	case memory == nil:

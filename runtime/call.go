@@ -44,7 +44,7 @@ func (k *Kernel) start(ctx context.Context, params []float64, tensors []Tensor) 
 	if err := k.rank.join(ctx); err != nil {
 		return err
 	}
-	return k.rank.fatal(k.instance.start(k.addresses, k.params, k.warm))
+	return k.outcome(k.instance.start(k.addresses, k.params, k.warm))
 }
 
 // Wait returns when the work is finished or has failed. If ctx ends first, the world ends.
@@ -95,7 +95,7 @@ func (c *Call) finish(block bool) {
 	if c.err = rank.hold(); c.err == nil {
 		defer rank.life.RUnlock()
 		ended, err := k.instance.finish(block, k.warm)
-		if c.err = rank.fatal(err); !ended && c.err == nil {
+		if c.err = k.outcome(err); !ended && c.err == nil {
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package cclgenrt
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -29,6 +30,13 @@ type Kernel struct {
 // New makes the rank's kernel. It is collective. Sizes are global, and those left out take the
 // recipe's default. If the ranks disagree on them, every rank gets an ErrBadInput.
 func (d *Definition) New(ctx context.Context, rank *Rank, sizes map[string]int64) (*Kernel, error) {
+	return d.NewWithBlocks(ctx, rank, sizes, nil)
+}
+
+// NewWithBlocks is New with the length of every rank's block of some split axes, by "axis", or by "axis.dim"
+// for one that is split along several mesh dimensions. Blocks add up to their axis's size, so it may be left out.
+func (d *Definition) NewWithBlocks(ctx context.Context, rank *Rank, sizes map[string]int64,
+	blocks map[string][]int64) (*Kernel, error) {
 	if err := d.load(); err != nil {
 		return nil, err
 	}
@@ -39,7 +47,7 @@ func (d *Definition) New(ctx context.Context, rank *Rank, sizes map[string]int64
 	if err := rank.join(ctx); err != nil {
 		return nil, err
 	}
-	binding, err := d.agree(rank, sizes)
+	binding, err := d.agree(rank, sizes, blocks)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +67,11 @@ func (d *Definition) New(ctx context.Context, rank *Rank, sizes map[string]int64
 
 // Resize sets all the sizes anew, as New does. After a disagreement the old ones still hold.
 func (k *Kernel) Resize(ctx context.Context, sizes map[string]int64) error {
+	return k.ResizeWithBlocks(ctx, sizes, nil)
+}
+
+// ResizeWithBlocks sets all the sizes and blocks anew, as NewWithBlocks does.
+func (k *Kernel) ResizeWithBlocks(ctx context.Context, sizes map[string]int64, blocks map[string][]int64) error {
 	if err := k.enter(); err != nil {
 		return err
 	}
@@ -66,7 +79,7 @@ func (k *Kernel) Resize(ctx context.Context, sizes map[string]int64) error {
 	if err := k.rank.join(ctx); err != nil {
 		return err
 	}
-	binding, err := k.definition.agree(k.rank, sizes)
+	binding, err := k.definition.agree(k.rank, sizes, blocks)
 	if err != nil {
 		return err
 	}
@@ -80,6 +93,11 @@ func (k *Kernel) resize(binding *program.Binding) error {
 	var sizes, blocks []int64
 	for _, size := range manifest.Program.Sizes {
 		sizes = append(sizes, binding.Sizes[size.Name])
+	}
+	if manifest.Program.HasMesh() {
+		for _, dim := range binding.Mesh {
+			sizes = append(sizes, int64(dim.Extent))
+		}
 	}
 	for _, split := range manifest.Program.Splits() {
 		blocks = append(blocks, binding.Blocks[split]...)
@@ -116,7 +134,17 @@ func (k *Kernel) Run(ctx context.Context, params []float64, tensors ...Tensor) e
 	}
 	err := k.instance.run(k.addresses, k.params, k.warm)
 	k.warm = k.warm || err == nil
-	return k.rank.fatal(err)
+	return k.outcome(err)
+}
+
+// outcome settles what the device said of a call. On a mesh of several dimensions only one team learns of a
+// bad value, and the others would wait for it, so that ends the world too.
+func (k *Kernel) outcome(err error) error {
+	err = k.rank.fatal(err)
+	if errors.Is(err, ErrBadInput) && len(k.definition.manifest.Program.Mesh) > 1 {
+		return k.rank.world.fail(err)
+	}
+	return err
 }
 
 // Close frees the kernel. It is not collective. Closing it again, or after the world has ended, does
@@ -164,17 +192,20 @@ type Shape struct {
 	Global []int64
 	Local  []int64
 	Offset []int64
+
+	// Absent is set on the ranks other than a root tensor's own. Local is then all zeros, and Len is 0 even for a scalar.
+	Absent bool
 }
 
 // Len is the number of elements in the tile.
-func (s Shape) Len() int64 { return program.Tile{Shape: s.Local}.Len() }
+func (s Shape) Len() int64 { return program.Tile{Shape: s.Local, Absent: s.Absent}.Len() }
 
 // Shape returns this rank's tile of an input or output. Any other name has a tile of no elements.
 func (k *Kernel) Shape(name string) Shape {
 	if s := k.signature.Load(); s != nil {
 		for _, arg := range s.arguments {
 			if arg.name == name {
-				return Shape{slices.Clone(arg.shape.Global), slices.Clone(arg.shape.Local), slices.Clone(arg.shape.Offset)}
+				return Shape{slices.Clone(arg.shape.Global), slices.Clone(arg.shape.Local), slices.Clone(arg.shape.Offset), arg.shape.Absent}
 			}
 		}
 	}

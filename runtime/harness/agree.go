@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
@@ -85,9 +86,11 @@ func (j *job) settings() []setting {
 		{"the backend", cclgenrt.Backend()},
 		{"--check", strconv.FormatBool(o.Check)},
 		{"--inputs", text(o.Inputs)},
+		{"--preset", text(o.Preset)},
+		{"--blocks", text(strings.Join(o.BlockSettings(), " "))},
 	}
-	for _, size := range p.Sizes {
-		all = append(all, setting{"size " + size.Name, fmt.Sprint(j.binding.Sizes[size.Name])})
+	for _, name := range p.SettableSizes() {
+		all = append(all, setting{"size " + name, fmt.Sprint(j.binding.Sizes[name])})
 	}
 	for _, param := range p.Params {
 		all = append(all, setting{"param " + param.Name, fmt.Sprint(j.params[param.Name])})

@@ -131,8 +131,14 @@ func printHelp(w io.Writer, p *program.Program) {
 	}
 	_ = table.Flush() // a Builder cannot fail
 	text.WriteString("\nSizes:")
-	for _, size := range p.Sizes {
-		text.WriteString(" " + size.Name)
+	for _, name := range p.SettableSizes() {
+		text.WriteString(" " + name)
+	}
+	if names := p.SettableBlocks(); len(names) > 0 {
+		text.WriteString("\nBlocks: " + strings.Join(names, " "))
+	}
+	if names := p.PresetNames(); len(names) > 0 {
+		text.WriteString("\nPresets: " + strings.Join(names, " "))
 	}
 	if len(p.Params) > 0 {
 		text.WriteString("\nParams:")

@@ -12,8 +12,6 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-const defaultCPURanks = 2
-
 // job is what the ranks of one run share.
 type job struct {
 	definition *cclgenrt.Definition
@@ -22,7 +20,7 @@ type job struct {
 	progress   *progress.Line
 	peers      *cclgenrt.Job // nil if all ranks are in this process
 
-	sizes   map[string]int64 // those that a flag or the file gave
+	sizes   map[string]int64 // those that a flag, the preset or the file gave
 	binding *program.Binding
 	params  map[string]float64
 	sources []tensor.Source // the global inputs from the file, if there is one
@@ -49,20 +47,16 @@ func (j *job) prepare() (err error) {
 			return fmt.Errorf("--inputs %s: %w", path, err)
 		}
 	}
-	ranks, err := known.ranks()
+	j.sizes, j.params = j.options.SizesFor(p, known.declared()), j.options.ParamsFor(p)
+	ranks, err := j.ranks(known)
 	if err != nil {
 		return err
 	}
-	j.sizes = known.declared()
-	if j.binding, err = p.Bind(ranks, j.sizes); err != nil {
+	if j.binding, err = p.BindBlocks(ranks, j.sizes, j.options.Blocks); err != nil {
 		return err
 	}
-	j.params = map[string]float64{}
-	for _, param := range p.Params {
-		j.params[param.Name] = param.Default
-	}
-	for name, value := range j.options.Params {
-		j.params[name] = value
+	if err := j.checkTerms(); err != nil {
+		return fmt.Errorf("--inputs %s: %w", j.options.Inputs, err)
 	}
 	return j.planCases()
 }

@@ -46,6 +46,8 @@ type report struct {
 	Nodes    int                `json:"nodes,omitempty"`
 	DataPath string             `json:"data_path,omitempty"`
 	Sizes    map[string]int64   `json:"sizes"`
+	Blocks   map[string][]int64 `json:"blocks,omitempty"` // those of --blocks
+	Preset   string             `json:"preset,omitempty"`
 	Params   map[string]any     `json:"params,omitempty"`
 	Seed     uint64             `json:"seed"`
 	Iters    int                `json:"iters"`
@@ -59,9 +61,10 @@ type report struct {
 	GPUs     *int               `json:"gpus,omitempty"` // visible here, if the ranks could not start
 	Error    string             `json:"error,omitempty"`
 
-	sizeNames []string // in declared order
-	hasCopies bool     // some output element is on several ranks
-	traceErr  error
+	sizeNames     []string // in declared order
+	blockSettings []string
+	hasCopies     bool // some output element is on several ranks
+	traceErr      error
 }
 
 // timing is in microseconds.
@@ -85,13 +88,14 @@ func newReport() *report {
 func (r *report) describe(j *job) {
 	r.Ranks, r.Seed, r.Check = j.binding.Ranks, j.options.Seed, j.options.Check
 	r.Workers = j.options.Workers.Count()
-	for _, size := range j.manifest.Program.Sizes {
-		r.Sizes[size.Name] = j.binding.Sizes[size.Name]
-		r.sizeNames = append(r.sizeNames, size.Name)
+	r.Preset, r.Blocks, r.blockSettings = j.options.Preset, j.options.Blocks, j.options.BlockSettings()
+	r.sizeNames = j.manifest.Program.SettableSizes()
+	for _, name := range r.sizeNames {
+		r.Sizes[name] = j.binding.Sizes[name]
 	}
 	for rank := 1; rank < r.Ranks && !r.hasCopies; rank++ {
 		r.hasCopies = slices.ContainsFunc(j.planArguments(rank).outputs, func(t *tile) bool {
-			return !t.isFirstCopy(j.binding, rank)
+			return t.isReplica(j.binding, rank)
 		})
 	}
 	for name, value := range j.params {
@@ -229,6 +233,12 @@ func (r *report) text() string {
 		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
 	}
 	fmt.Fprintf(&text, " %s=%d\n", program.Ranks, r.Ranks)
+	if r.Preset != "" {
+		text.WriteString("  preset: " + r.Preset + "\n")
+	}
+	if len(r.Blocks) > 0 {
+		text.WriteString("  blocks: " + strings.Join(r.blockSettings, " ") + "\n")
+	}
 	return text.String()
 }
 

@@ -34,9 +34,9 @@ func newKnownSizes(o *options.Options) knownSizes {
 
 // learn takes the sizes from the shape of an input's tensor.
 func (known knownSizes) learn(input program.Value, dtype program.DType, shape []int64) error {
-	axes := input.Type.Axes
-	if len(input.Type.Layout.Partials) > 0 {
-		axes = append([]string{program.Ranks}, axes...)
+	axes, onMesh := input.Type.Axes, false
+	if terms := termAxis(input.Type.Layout); terms != "" {
+		axes, onMesh = append([]string{terms}, axes...), terms != program.Ranks
 	}
 	if dtype != input.Type.DType {
 		return fmt.Errorf("tensor %q is %s, but the recipe declares %s; convert it, or change the recipe's dtype",
@@ -49,6 +49,7 @@ func (known knownSizes) learn(input program.Value, dtype program.DType, shape []
 	for i, axis := range axes {
 		earlier, found := known[axis]
 		switch {
+		case i == 0 && onMesh: // left to checkTerms
 		case axis == program.Ranks && (shape[i] < 1 || shape[i] > math.MaxInt32):
 			return fmt.Errorf("%s, but %d is no rank count", wanted, shape[i])
 		case !found:
@@ -61,12 +62,40 @@ func (known knownSizes) learn(input program.Value, dtype program.DType, shape []
 	return nil
 }
 
-func (known knownSizes) ranks() (int, error) {
+// termAxis names the leading axis of a partial tensor in a file. It is empty for any other tensor.
+func termAxis(layout program.Layout) string {
+	var dims []string
+	for _, partial := range layout.Partials {
+		dims = append(dims, partial.Dim)
+	}
+	return strings.Join(dims, " * ")
+}
+
+// checkTerms holds the file's partial inputs to the mesh.
+func (j *job) checkTerms() error {
+	for _, input := range j.manifest.Program.Inputs() {
+		if j.inputs == nil || len(input.Type.Layout.Partials) == 0 {
+			continue
+		}
+		entry, err := j.inputs.Tensor(input.Name)
+		if err != nil {
+			return err
+		}
+		if _, terms := j.binding.Term(input.Type.Layout, 0); entry.Shape[0] != terms {
+			return fmt.Errorf("tensor %q has %s on its leading axis, but %s is %d on %s; set --ranks, or the mesh with --size",
+				input.Name, count(int(entry.Shape[0]), "term"), termAxis(input.Type.Layout), terms, count(j.binding.Ranks, "rank"))
+		}
+	}
+	return nil
+}
+
+func (j *job) ranks(known knownSizes) (int, error) {
+	p := j.manifest.Program
 	if ranks, found := known[program.Ranks]; found {
 		return int(ranks.value), nil
 	}
-	if cclgenrt.Backend() == "cpu" {
-		return defaultCPURanks, nil
+	if cclgenrt.Backend() == "cpu" || j.options.BlocksRanks(p) > 0 {
+		return j.options.DefaultRanks(p, j.sizes), nil
 	}
 	return cclgenrt.DeviceCount()
 }

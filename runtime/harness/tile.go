@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
+	"slices"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -129,17 +130,23 @@ func (t *tile) changes(ctx context.Context, scratch []byte) (changed []piece, er
 
 // isFirstCopy reports whether rank is the lowest of those that hold this same tile.
 func (t *tile) isFirstCopy(b *program.Binding, rank int) bool {
-	if len(t.typ.Layout.Partials) > 0 {
-		return true // each rank has its own row in the file
+	return !t.box.Absent && !t.isReplica(b, rank)
+}
+
+// isReplica reports whether a lower rank holds this same tile, along a mesh dimension that the layout leaves out.
+func (t *tile) isReplica(b *program.Binding, rank int) bool {
+	used := map[string]bool{}
+	for _, split := range t.typ.Layout.Splits {
+		used[split.Dim] = true
 	}
-	for _, dim := range b.Mesh {
-		split := false
-		for _, s := range t.typ.Layout.Splits {
-			split = split || s.Dim == dim.Name
-		}
-		if position, _ := b.Coordinate(rank, dim.Name); !split && position != 0 {
-			return false
-		}
+	for _, partial := range t.typ.Layout.Partials {
+		used[partial.Dim] = true
 	}
-	return true
+	for _, root := range t.typ.Layout.Roots {
+		used[root.Dim] = true
+	}
+	return !t.box.Absent && slices.ContainsFunc(b.Mesh, func(dim program.MeshExtent) bool {
+		position, _ := b.Coordinate(rank, dim.Name)
+		return position != 0 && !used[dim.Name]
+	})
 }

@@ -23,6 +23,9 @@ type failure struct {
 // verify checks the first call.
 func (w *worker) verify(ctx context.Context) error {
 	for index, output := range w.arguments.outputs {
+		if output.box.Absent {
+			continue
+		}
 		found, err := w.verifyOutput(ctx, index)
 		if err != nil {
 			return err

@@ -70,7 +70,7 @@ func (c *crew) newWorker(number int) *worker {
 
 func (w *worker) makeKernel(ctx context.Context) error {
 	_, err := w.watchdog.time(w.rank.Index(), 0, func() (err error) {
-		w.kernel, err = w.definition.New(ctx, w.rank, w.sizes)
+		w.kernel, err = w.definition.NewWithBlocks(ctx, w.rank, w.sizes, w.options.Blocks)
 		return err
 	})
 	return err

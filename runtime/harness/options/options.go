@@ -22,8 +22,10 @@ type Flag struct {
 // Run lists the flags of a run.
 var Run = []Flag{
 	{Name: "ranks", Value: "N",
-		Usage: "number of ranks (default: a partial input's leading axis, else 2 on cpu, else every GPU)"},
-	{Name: "size", Value: "NAME=VALUE", Usage: "set a size of the recipe", Repeat: true},
+		Usage: "number of ranks (default: from a partial input or --blocks; else the least from 2 that the mesh fits on cpu, and every GPU on others)"},
+	{Name: "size", Value: "NAME=VALUE", Usage: "set a size or a mesh dimension of the recipe", Repeat: true},
+	{Name: "blocks", Value: "AXIS=N0,N1,...", Usage: "set the length of each block of a split axis, and so its size", Repeat: true},
+	{Name: "preset", Value: "NAME", Usage: "start from one of the recipe's named sets of sizes and params"},
 	{Name: "param", Value: "NAME=VALUE", Usage: "set a param of the recipe", Repeat: true},
 	{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the schedule under --check (default: 0)"},
 	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20; 2 under --check)"},
@@ -54,6 +56,8 @@ const (
 type Options struct {
 	Ranks   int // or Auto
 	Sizes   map[string]int64
+	Blocks  map[string][]int64 // by AXIS or AXIS.DIM; nil without the flag
+	Preset  string
 	Params  map[string]float64
 	Seed    uint64
 	Iters   int // or Auto

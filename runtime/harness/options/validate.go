@@ -17,16 +17,16 @@ func (o *Options) Validate(p *program.Program) error {
 	if _, given := o.Sizes[program.Ranks]; given {
 		return errors.New("--size ranks: set the rank count with --ranks")
 	}
-	var sizes, params []string
-	for _, size := range p.Sizes {
-		sizes = append(sizes, size.Name)
-	}
+	sizes := p.SettableSizes()
+	var params []string
 	for _, param := range p.Params {
 		params = append(params, param.Name)
 	}
 	return errors.Join(
 		checkNames("size", o.Sizes, sizes, "param", params),
 		checkNames("param", o.Params, params, "size", sizes),
+		o.checkBlocks(p),
+		o.checkPreset(p),
 		o.checkInputs(),
 		o.checkDestination("outputs", o.Outputs, p),
 		o.checkTrace(p),

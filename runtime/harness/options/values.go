@@ -24,6 +24,12 @@ func (o *Options) set(flag, value string) (err error) {
 		o.Warmup, err = parseCount(value, 0, maxCalls)
 	case "size":
 		err = o.setSize(value)
+	case "blocks":
+		err = o.setBlocks(value)
+	case "preset":
+		if o.Preset = value; value == "" {
+			err = errors.New("give the name of one of the recipe's presets")
+		}
 	case "param":
 		err = o.setParam(value)
 	case "seed":

@@ -35,11 +35,11 @@ func Pairs(m *program.Manifest, b *program.Binding, rank int) []Pair {
 func Tile(b *program.Binding, t program.Type, rank int) program.Tile {
 	tile := b.Tile(t, rank)
 	lead := len(tile.Shape) - len(t.Axes)
-	return program.Tile{Offset: tile.Offset[lead:], Shape: tile.Shape[lead:]}
+	return program.Tile{Offset: tile.Offset[lead:], Shape: tile.Shape[lead:], Absent: tile.Absent}
 }
 
 func offsetIn(outer, inner program.Tile) (offset int64, ok bool) {
-	if len(outer.Shape) != len(inner.Shape) {
+	if len(outer.Shape) != len(inner.Shape) || outer.Absent || inner.Absent {
 		return 0, false
 	}
 	var last int64 // the flat index in outer of inner's last element

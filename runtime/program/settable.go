@@ -1,0 +1,40 @@
+package program
+
+import "slices"
+
+// SettableSizes lists what Bind can be given: the sizes, then the dimensions of a declared mesh.
+func (p *Program) SettableSizes() []string {
+	var names []string
+	for _, size := range p.Sizes {
+		names = append(names, size.Name)
+	}
+	for _, dim := range p.Mesh {
+		if dim.Name != Ranks {
+			names = append(names, dim.Name)
+		}
+	}
+	return names
+}
+
+// PresetNames lists the presets in declared order.
+func (p *Program) PresetNames() []string {
+	var names []string
+	for _, preset := range p.Presets {
+		names = append(names, preset.Name)
+	}
+	return names
+}
+
+// SettableBlocks lists the keys that BindBlocks takes, in the order of Splits.
+func (p *Program) SettableBlocks() []string {
+	var names []string
+	splits := p.Splits()
+	for _, split := range splits {
+		name := split.Axis
+		if slices.ContainsFunc(splits, func(other Split) bool { return other.Axis == split.Axis && other != split }) {
+			name += "." + split.Dim
+		}
+		names = append(names, name)
+	}
+	return names
+}
