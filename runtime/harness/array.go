@@ -28,6 +28,9 @@ var allocators = map[program.DType]func(*cclgenrt.Rank, int64) (array, error){
 	program.U32:  allocate[uint32],
 	program.I8:   allocate[int8],
 	program.U8:   allocate[uint8],
+
+	program.F8E4M3: allocate[cclgenrt.F8E4M3],
+	program.F8E5M2: allocate[cclgenrt.F8E5M2],
 }
 
 type typedArray[T cclgenrt.Element] struct{ buffer *cclgenrt.Buffer[T] }

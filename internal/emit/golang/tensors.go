@@ -69,6 +69,10 @@ func (p Package) element(dtype program.DType) jen.Code {
 		return p.runtime("BF16")
 	case program.F16:
 		return p.runtime("F16")
+	case program.F8E4M3:
+		return p.runtime("F8E4M3")
+	case program.F8E5M2:
+		return p.runtime("F8E5M2")
 	}
 	return jen.Id(builtinElements[dtype])
 }

@@ -116,7 +116,9 @@ func (s *source) integer(n number, round func(float64) float64) (int64, error) {
 
 func (s *source) checkFinite(values ...float64) error {
 	for _, v := range values {
-		if rounded := tensor.Round(s.dtype, v); math.IsNaN(rounded) || math.IsInf(rounded, 0) {
+		rounded := tensor.Round(s.dtype, v)
+		saturated := s.dtype == program.F8E4M3 && math.Abs(v) > math.Abs(tensor.Round(s.dtype, infinity))
+		if saturated || math.IsNaN(rounded) || math.IsInf(rounded, 0) {
 			return fmt.Errorf("%v is not a finite %s; use a smaller number or a wider dtype", v, s.dtype)
 		}
 	}

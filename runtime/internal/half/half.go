@@ -1,12 +1,9 @@
-// Package half converts to and from the two 16-bit float formats.
+// Package half converts to and from the float formats of 16 and 8 bits.
 package half
 
 import "math"
 
-const (
-	signBit64  = 1 << 63
-	infinity64 = 0x7ff << 52
-)
+const signBit64 = 1 << 63
 
 // BF16From rounds x to the nearest bfloat16, ties to even.
 func BF16From(x float64) uint16 {
@@ -20,23 +17,27 @@ func BF16From(x float64) uint16 {
 // F16From rounds x to the nearest IEEE binary16, ties to even.
 func F16From(x float64) uint16 { return narrow(x, 10, 15) }
 
-// narrow rounds straight from float64: a stop at float32 would round twice.
 func narrow(x float64, fraction uint, bias uint64) uint16 {
-	bits := math.Float64bits(x)
-	sign := uint16(bits>>48) & 0x8000
-	bits &^= signBit64
+	sign := uint16(math.Float64bits(x)>>48) & 0x8000
 	infinity := (2*bias + 1) << fraction
-	switch {
-	case bits > infinity64:
+	if math.IsNaN(x) {
 		return sign | uint16(infinity) | 1<<(fraction-1)
-	case bits < (1024-bias)<<52:
+	}
+	return sign | uint16(min(magnitude(x, fraction, bias), infinity))
+}
+
+// magnitude returns the code of |x| in a format whose exponent has no upper limit. It rounds
+// straight from float64: a stop at float32 would round twice.
+func magnitude(x float64, fraction uint, bias uint64) uint64 {
+	bits := math.Float64bits(x) &^ signBit64
+	if bits < (1024-bias)<<52 {
 		// Adding a number whose last place is the smallest subnormal does the rounding.
 		magic := (1024 - bias + 52 - uint64(fraction)) << 52
-		return sign | uint16(math.Float64bits(math.Float64frombits(bits)+math.Float64frombits(magic))-magic)
+		return math.Float64bits(math.Float64frombits(bits)+math.Float64frombits(magic)) - magic
 	}
 	dropped := (52 - fraction) & 63
 	bits += 1<<dropped>>1 - 1 + bits>>dropped&1
-	return sign | uint16(min(bits>>dropped-(1023-bias)<<fraction, infinity))
+	return bits>>dropped - (1023-bias)<<fraction
 }
 
 // BF16To widens a bfloat16 exactly.

@@ -19,7 +19,7 @@ const (
 var dtypeNames = map[program.DType]string{
 	program.F64: "F64", program.F32: "F32", program.F16: "F16", program.BF16: "BF16",
 	program.I64: "I64", program.U64: "U64", program.I32: "I32", program.U32: "U32",
-	program.I8: "I8", program.U8: "U8",
+	program.I8: "I8", program.U8: "U8", program.F8E4M3: "F8_E4M3", program.F8E5M2: "F8_E5M2",
 }
 
 // record is a tensor's entry in the header.

@@ -25,6 +25,14 @@ func DecodeFloats(dst []float64, dtype program.DType, raw []byte) {
 		for i := range dst {
 			dst[i] = float64(half.BF16To(little.Uint16(raw[2*i : 2*i+2])))
 		}
+	case program.F8E4M3:
+		for i := range dst {
+			dst[i] = float64(half.E4M3To(raw[i]))
+		}
+	case program.F8E5M2:
+		for i := range dst {
+			dst[i] = float64(half.E5M2To(raw[i]))
+		}
 	default:
 		for i := range dst {
 			dst[i] = float64(half.F16To(little.Uint16(raw[2*i : 2*i+2])))
@@ -46,6 +54,14 @@ func EncodeFloats(raw []byte, dtype program.DType, values []float64) {
 	case program.BF16:
 		for i, v := range values {
 			little.PutUint16(raw[2*i:2*i+2], half.BF16From(v))
+		}
+	case program.F8E4M3:
+		for i, v := range values {
+			raw[i] = half.E4M3From(v)
+		}
+	case program.F8E5M2:
+		for i, v := range values {
+			raw[i] = half.E5M2From(v)
 		}
 	default:
 		for i, v := range values {
@@ -130,6 +146,10 @@ func Round(dtype program.DType, x float64) float64 {
 		return float64(half.BF16To(half.BF16From(x)))
 	case program.F16:
 		return float64(half.F16To(half.F16From(x)))
+	case program.F8E4M3:
+		return float64(half.E4M3To(half.E4M3From(x)))
+	case program.F8E5M2:
+		return float64(half.E5M2To(half.E5M2From(x)))
 	}
 	return x
 }
