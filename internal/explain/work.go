@@ -51,6 +51,12 @@ func describeOp(op ir.Op, r rank) string {
 		return fmt.Sprintf("GEMM of %s", op.A.DType())
 	case *ir.Collective:
 		return describeCollective(op, r)
+	case *ir.TopK:
+		return "kernel: top_k"
+	case *ir.ScanTotals:
+		return "kernel: " + string(op.Kind) + " of segments, where a scan carries them on"
+	case *ir.Scan:
+		return "kernel: running " + string(op.Kind)
 	case *ir.MergeEdges:
 		return "kernel: moments of shared groups"
 	case *ir.FinishNorm:
@@ -85,8 +91,10 @@ func describeCollective(op *ir.Collective, r rank) string {
 	switch {
 	case op.Kind == ir.Stack && in.DType == ir.EdgeRecord:
 		return "all_gather of moments"
-	case op.Kind == ir.Stack:
+	case op.Kind == ir.Stack && len(in.Dims) > 0 && in.Dims[0].Kind == ir.Counters:
 		return "all_gather of counts"
+	case op.Kind == ir.Stack:
+		return "all_gather of totals"
 	}
 	text := fmt.Sprintf("%s of %s", op.Kind, in.DType)
 	if out.Inside == in || in.Inside == out || out.Twin == in {

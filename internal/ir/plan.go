@@ -99,8 +99,8 @@ type Names struct{ taken map[string]bool }
 
 // Claim returns wanted, or the nearest name that is free.
 func (n *Names) Claim(wanted string) string {
-	// C++ reserves names with two underscores in a row.
-	stem := strings.Join(strings.FieldsFunc(wanted, func(r rune) bool { return r == '_' }), "_")
+	// C++ reserves names with two underscores in a row, and a top_k's values have a dot.
+	stem := strings.Join(strings.FieldsFunc(wanted, func(r rune) bool { return r == '_' || r == '.' }), "_")
 	if stem == "" {
 		stem = "unnamed"
 	}

@@ -19,7 +19,7 @@ func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
 	}
 
 	wire := x.DType
-	if wire.IsHalf() && !value.Native {
+	if wire.IsNarrow() && !value.Native {
 		wire = program.F32
 	}
 	in := l.arrange(x, x.Name, wire, inDims)

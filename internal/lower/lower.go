@@ -110,6 +110,10 @@ func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, e
 		return l.reducingCollective(value), nil
 	case program.OpAllGather:
 		return l.allGather(value), nil
+	case program.OpTopIndex:
+		return l.topIndex(value), nil
+	case program.OpScan:
+		return l.scan(value), nil
 	case program.OpGroupNorm:
 		return l.groupNorm(value), nil
 	case program.OpDispatch:

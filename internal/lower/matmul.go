@@ -47,6 +47,8 @@ func (l *lowering) matmul(id program.ValueID, value *program.Value) *ir.Buffer {
 	dtype := value.Natural
 	if a.DType == b.DType && a.DType.IsHalf() {
 		dtype = a.DType
+	} else if a.DType.IsFP8() && b.DType.IsFP8() {
+		dtype = program.BF16 // holds both kinds exactly
 	}
 	gemm.A = l.matrix(a, dtype, nil, gemm.Batch, gemm.M, gemm.K)
 	gemm.B = l.matrix(b, dtype, experts, gemm.Batch, gemm.N, gemm.K)

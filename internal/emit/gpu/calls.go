@@ -16,6 +16,12 @@ func (e *emitter) call(op ir.Op) string {
 		return e.mapKernel(op)
 	case *ir.Reduce:
 		return e.reduceKernel(op)
+	case *ir.TopK:
+		return e.topK(op)
+	case *ir.ScanTotals:
+		return e.scanTotals(op)
+	case *ir.Scan:
+		return e.scan(op)
 	case *ir.Gemm:
 		return e.gemm(op)
 	case *ir.Collective:

@@ -22,6 +22,10 @@ var elementTypes = map[program.DType]struct{ cpp, nccl string }{
 	program.I8:   {"int8_t", "ncclInt8"},
 	program.U8:   {"uint8_t", "ncclUint8"},
 
+	// As bytes: only newer libraries know of 8-bit floats, and AMD's mean other encodings on some chips.
+	program.F8E4M3: {"f8e4m3", "ncclUint8"},
+	program.F8E5M2: {"f8e5m2", "ncclUint8"},
+
 	ir.MomentsRecord: {"Moments", "ncclFloat64"},
 	ir.EdgeRecord:    {"Edge", "ncclFloat64"},
 }
