@@ -5,4 +5,5 @@ package cclgenrt
 // removed, so older generated code still builds.
 const (
 	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level1 = true
+	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2 = true
 )

@@ -133,9 +133,15 @@ func (l partialLine) values(flag *textFlag, typed string) []string {
 	case flag.spec.Value == "FILE", flag.spec.Value == "DIR":
 		return paths(typed, func(string) bool { return flag.spec.Value == "FILE" })
 	case flag.Name == "size":
-		for _, size := range l.recipe().Sizes {
-			names = append(names, size.Name+"=")
+		for _, name := range l.recipe().SettableSizes() {
+			names = append(names, name+"=")
 		}
+	case flag.Name == "blocks":
+		for _, name := range l.recipe().SettableBlocks() {
+			names = append(names, name+"=")
+		}
+	case flag.Name == "preset":
+		names = l.recipe().PresetNames()
 	case flag.Name == "param":
 		for _, param := range l.recipe().Params {
 			names = append(names, param.Name+"=")

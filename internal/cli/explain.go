@@ -15,21 +15,18 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/options"
 )
 
-const (
-	explainedRanks = 2
-	drawingMarker  = "<!-- Drawn by cclgen explain. -->\n"
-)
+const drawingMarker = "<!-- Drawn by cclgen explain. -->\n"
 
 func explainCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "explain",
 		Usage:     "show what a recipe compiles to, and its traffic and memory, without running it",
-		UsageText: "cclgen explain RECIPE [--ranks N] [--size NAME=VALUE] [--svg FILE]",
+		UsageText: "cclgen explain RECIPE [--ranks N] [--size NAME=VALUE] [--preset NAME] [--svg FILE]",
 		Description: "Needs no compiler, and takes sizes that would not fit on this machine. Example:\n\n" +
 			"   cclgen explain recipes/moe.yaml --ranks 64 --size experts=256 --svg moe.svg",
 		Flags: []cli.Flag{
-			newFlag(options.Flag{Name: "ranks", Value: "N", Usage: fmt.Sprintf("number of ranks (default: %d)", explainedRanks)}),
-			newFlag(options.Flag{Name: "size", Value: "NAME=VALUE", Usage: "set a size of the recipe", Repeat: true}),
+			newFlag(options.Flag{Name: "ranks", Value: "N", Usage: "number of ranks (default: from --blocks, else the least from 2 that the mesh fits)"}),
+			runFlag("size"), runFlag("blocks"), runFlag("preset"),
 			newFlag(options.Flag{Name: "svg", Value: "FILE", Usage: "also draw the schedule"}),
 			newFlag(options.Flag{Name: "json", Usage: "print one JSON object"}),
 		},
@@ -46,10 +43,13 @@ func explainRecipe(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if opts.Ranks == options.Auto {
-		opts.Ranks = explainedRanks
+	if err := opts.ValidateChoices(p); err != nil {
+		return err
 	}
-	binding, err := p.Bind(opts.Ranks, opts.Sizes)
+	if opts.Ranks == options.Auto {
+		opts.Ranks = opts.DefaultRanks(p, opts.SizesFor(p, nil))
+	}
+	binding, err := opts.Bind(p, opts.Ranks)
 	if err != nil {
 		return err
 	}
@@ -58,6 +58,7 @@ func explainRecipe(c *cli.Context) error {
 		return err
 	}
 	explanation := explain.Of(plan, binding)
+	explanation.Preset = opts.Preset
 	if path := c.String("svg"); path != "" {
 		if err := draw(explanation, path); err != nil {
 			return err

@@ -78,6 +78,11 @@ func runFlags() []cli.Flag {
 	return flags
 }
 
+// runFlag is one of runFlags.
+func runFlag(name string) cli.Flag {
+	return newFlag(options.Run[slices.IndexFunc(options.Run, func(spec options.Flag) bool { return spec.Name == name })])
+}
+
 // harnessArgs returns the run flags that were given, of those that the command has.
 func harnessArgs(c *cli.Context) []string {
 	var args []string

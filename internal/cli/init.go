@@ -64,8 +64,8 @@ func initRecipe(c *cli.Context) error {
 	}
 	printLine(c.App.Writer, "Wrote %s, %s.", path, what)
 	if near := diag.Near(name, starter.Names()); c.NArg() == 0 {
-		printLine(c.App.Writer, "`cclgen init NAME` copies a shipped recipe: %s. `cclgen init --list` describes them.",
-			strings.Join(starter.Names(), ", "))
+		printLine(c.App.Writer, "`cclgen init NAME` copies one of the %d shipped recipes. `cclgen init --list` describes them.",
+			len(starter.Names()))
 	} else if !shipped && near != "" {
 		printLine(c.App.Writer, "If you meant the shipped recipe %s, run `cclgen init %[1]s`.", near)
 	}

@@ -51,6 +51,9 @@ func readMatrix(c *cli.Context) (*matrix.Matrix, build.Request, error) {
 	if m.Recipes, err = findRecipes(c); err != nil {
 		return nil, request, err
 	}
+	if len(run.Blocks) > 0 && len(givenValues(c, "ranks")) == 0 {
+		m.Ranks = m.ImpliedRanks()
+	}
 	if path := c.String("junit"); path != "" {
 		err = matrix.CheckJUnitPath(path)
 	}

@@ -12,12 +12,15 @@ import (
 
 // Explanation is what a recipe compiles to. Bytes are those of the rank that has the most.
 type Explanation struct {
-	Recipe string           `json:"recipe"`
-	Ranks  int              `json:"ranks"`
-	Sizes  map[string]int64 `json:"sizes"`
-	Steps  []Step           `json:"steps"`
-	Work   []Work           `json:"schedule"`
-	Notes  []Note           `json:"notes"`
+	Recipe  string             `json:"recipe"`
+	Ranks   int                `json:"ranks"`
+	Sizes   map[string]int64   `json:"sizes"`
+	Preset  string             `json:"preset,omitempty"`  // for the caller to set
+	Presets []string           `json:"presets,omitempty"` // all that the recipe has
+	Blocks  map[string][]int64 `json:"blocks,omitempty"`  // the lengths, where they are not the usual deal
+	Steps   []Step             `json:"steps"`
+	Work    []Work             `json:"schedule"`
+	Notes   []Note             `json:"notes"`
 
 	WireBytes float64 `json:"wire_bytes"` // sent in one call
 	Memory    Memory  `json:"memory_bytes"`
@@ -68,9 +71,9 @@ type Memory struct {
 // Of explains plan under a binding of its sizes.
 func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
 	e := &Explanation{Recipe: plan.Program.Name, Ranks: binding.Ranks, Sizes: map[string]int64{}, Notes: []Note{}}
-	for _, size := range plan.Program.Sizes {
-		e.Sizes[size.Name] = binding.Sizes[size.Name]
-		e.sizeNames = append(e.sizeNames, size.Name)
+	e.sizeNames, e.Presets, e.Blocks = plan.Program.SettableSizes(), plan.Program.PresetNames(), unusualBlocks(plan.Program, binding)
+	for _, name := range e.sizeNames {
+		e.Sizes[name] = binding.Sizes[name]
 	}
 	for _, note := range plan.Notes {
 		e.Notes = append(e.Notes, Note(note))
@@ -126,7 +129,7 @@ func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
 		}
 		step := Step{
 			Name: value.Name, DType: string(value.Type.DType), Axes: append([]string{}, value.Type.Axes...), Shape: []int64{},
-			Layout: describeLayout(value.Type.Layout), Fate: strings.Join(fate, ", "),
+			Layout: describeLayout(value.Type.Layout, binding), Fate: strings.Join(fate, ", "),
 		}
 		for _, axis := range step.Axes {
 			step.Shape = append(step.Shape, binding.Sizes[axis])
@@ -146,21 +149,4 @@ func neededValues(p *program.Program) []bool {
 		}
 	}
 	return needed
-}
-
-func describeLayout(layout program.Layout) string {
-	var parts []string
-	for _, split := range layout.Splits {
-		parts = append(parts, "split on "+split.Axis)
-	}
-	for _, partial := range layout.Partials {
-		parts = append(parts, "partial "+string(partial.Reduce))
-	}
-	if layout.Rows != nil {
-		parts = append(parts, "rows, among "+layout.Rows.Among)
-	}
-	if parts == nil {
-		return "whole"
-	}
-	return strings.Join(parts, ", ")
 }

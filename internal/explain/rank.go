@@ -46,7 +46,12 @@ func (r rank) blocks(block *ir.Axis) (starts []int64, at int) {
 
 func (r rank) isEven(block *ir.Axis) bool {
 	starts, _ := r.blocks(block)
-	return starts[1]*int64(len(starts)-1) == starts[len(starts)-1]
+	for i, start := range starts {
+		if start != int64(i)*starts[1] {
+			return false
+		}
+	}
+	return true
 }
 
 // isOneCall reports whether a reduce-scatter or all-gather is the vendor's own.

@@ -2,6 +2,8 @@ package explain
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -45,6 +47,9 @@ func (e *Explanation) title() string {
 	if e.Ranks == 1 {
 		title = e.Recipe + " on 1 rank:"
 	}
+	if e.Preset != "" {
+		title = strings.TrimSuffix(title, ":") + ", preset " + e.Preset + ":"
+	}
 	for _, name := range e.sizeNames {
 		title += fmt.Sprintf(" %s=%d", name, e.Sizes[name])
 	}
@@ -70,6 +75,12 @@ func (e *Explanation) summary() []string {
 		fmt.Sprintf("wire:   %s sent per call, by the busiest rank", formatBytes(e.WireBytes)),
 		fmt.Sprintf("memory: %s on the fullest rank: inputs %s, outputs %s, workspace %s", formatBytes(e.Memory.Total),
 			formatBytes(e.Memory.Inputs), formatBytes(e.Memory.Outputs), formatBytes(e.Memory.Workspace)),
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Blocks)) {
+		lines = append(lines, fmt.Sprintf("blocks: %s %v", name, e.Blocks[name]))
+	}
+	if len(e.Presets) > 0 && e.Preset == "" {
+		lines = append(lines, "note:   --preset chooses other sizes: "+strings.Join(e.Presets, ", "))
 	}
 	if e.routed {
 		lines = append(lines, "note:   figures for dispatched rows assume uniform routing")

@@ -25,7 +25,7 @@ type Recipe struct {
 type Matrix struct {
 	Recipes        []Recipe
 	Ranks, Workers []int
-	Flags          []string      // run flags. A recipe gets only the sizes and params that it declares
+	Flags          []string      // run flags. A recipe gets only the sizes, blocks, params and preset that it declares
 	Launch         []string      // the words before the harness, if a launcher starts it
 	Limit          time.Duration // of one entry
 
@@ -79,7 +79,7 @@ func (m *Matrix) runEntry(ctx context.Context, recipe Recipe, build func() (stri
 		e.end(Error, exitBadInput, recipe.Err.Error())
 		return
 	}
-	flags := slices.DeleteFunc(slices.Clone(m.Flags), func(flag string) bool { return !takes(recipe.Program, flag) })
+	flags := m.flagsFor(recipe.Program)
 	if verdict, err := m.fit(recipe.Program, flags, e.Ranks); err != nil {
 		e.end(verdict, exitBadInput, err.Error())
 		return
@@ -112,15 +112,36 @@ func (m *Matrix) fit(p *program.Program, flags []string, ranks int) (Verdict, er
 	if err != nil || run.Inputs != "" { // the harness reads the sizes from the file
 		return Error, err
 	}
-	if _, err = p.Bind(ranks, run.Sizes); err == nil {
+	if _, err = run.Bind(p, ranks); err == nil {
 		return Pass, nil
 	}
 	for other := 1; other <= max(searchedRanks, slices.Max(m.Ranks)); other++ {
-		if _, unfit := p.Bind(other, run.Sizes); unfit == nil {
+		if _, unfit := run.Bind(p, other); unfit == nil {
 			return Skip, err
 		}
 	}
 	return Error, err
+}
+
+func (m *Matrix) flagsFor(p *program.Program) []string {
+	return slices.DeleteFunc(slices.Clone(m.Flags), func(flag string) bool { return !takes(p, flag) })
+}
+
+// ImpliedRanks returns the rank counts that --blocks gives the recipes, or else Ranks.
+func (m *Matrix) ImpliedRanks() []int {
+	var counts []int
+	for _, recipe := range m.Recipes {
+		if p := recipe.Program; recipe.Err == nil {
+			if run, err := options.Parse(m.flagsFor(p)); err == nil && len(run.Blocks) > 0 {
+				counts = append(counts, run.DefaultRanks(p, run.SizesFor(p, nil)))
+			}
+		}
+	}
+	if counts == nil {
+		return m.Ranks
+	}
+	slices.Sort(counts)
+	return slices.Compact(counts)
 }
 
 // takes reports whether a flag, written --name=value, means something to a program.
@@ -129,14 +150,18 @@ func takes(p *program.Program, flag string) bool {
 	name, _, _ := strings.Cut(setting, "=")
 	switch flag {
 	case "--size":
-		return slices.ContainsFunc(p.Sizes, func(size program.Size) bool { return size.Name == name })
+		return slices.Contains(p.SettableSizes(), name)
+	case "--blocks":
+		return options.SplitsAxis(p, name)
+	case "--preset":
+		return slices.Contains(p.PresetNames(), setting)
 	case "--param":
 		return slices.ContainsFunc(p.Params, func(param program.Param) bool { return param.Name == name })
 	}
 	return true
 }
 
-// CheckFlags refuses a size or param that no recipe declares. One that does not compile might.
+// CheckFlags refuses a size, split axis, param or preset that no recipe declares. One that does not compile might.
 func (m *Matrix) CheckFlags() error {
 	for _, flag := range m.Flags {
 		if slices.ContainsFunc(m.Recipes, func(r Recipe) bool { return r.Err != nil || takes(r.Program, flag) }) {

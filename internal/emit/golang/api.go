@@ -25,7 +25,9 @@ func (p Package) API() ([]byte, error) {
 	tensors := slices.Concat(inputs, outputs)
 
 	p.declareSizes(f)
+	p.declareBlocks(f)
 	params := p.declareParams(f)
+	p.declarePresets(f, params)
 	comment(f.Group, "Inputs holds this rank's tile of each input, row-major.")
 	p.declareBuffers(f, "Inputs", inputs)
 	p.declareFree(f, "in", "Inputs", inputs)
@@ -76,22 +78,28 @@ func (p Package) emptyBuffers(typeName string, tensors []tensor) jen.Code {
 }
 
 func (p Package) declareSizes(f *jen.File) {
-	sizes := p.Manifest.Program.Sizes
-	var names []string
-	for _, size := range sizes {
-		names = append(names, size.Name)
+	prog := p.Manifest.Program
+	sizes, isDim := slices.Clone(prog.Sizes), map[string]bool{}
+	for _, dim := range prog.Mesh {
+		if dim.Name != program.Ranks {
+			sizes, isDim[dim.Name] = append(sizes, program.Size{Name: dim.Name, Default: dim.Extent}), true
+		}
 	}
-	fields := fieldNames(names)
-	derived := func(size program.Size) bool { return size.Default.Fn != program.FnConst }
+	fields := fieldNames(prog.SettableSizes())
+	// No mesh dimension can be 0, so that is free to stand for the recipe's.
+	derived := func(size program.Size) bool { return size.Default.Fn != program.FnConst || isDim[size.Name] }
 
 	comment(f.Group, "Sizes holds the global extent of each axis. Start from [DefaultSizes].")
 	f.Type().Id("Sizes").StructFunc(func(g *jen.Group) {
 		for _, size := range sizes {
-			doc := size.Name
+			doc := "size " + size.Name
+			if isDim[size.Name] {
+				doc = "number of ranks along the mesh dimension " + size.Name
+			}
 			if derived(size) {
 				doc += "; 0 stands for " + describeSize(size.Default)
 			}
-			comment(g, "%s is the size %s.", fields[size.Name], doc)
+			comment(g, "%s is the %s.", fields[size.Name], doc)
 			g.Id(fields[size.Name]).Int64()
 		}
 	})
@@ -159,7 +167,6 @@ func (p Package) declareParams(f *jen.File) []string {
 
 func (p Package) declareKernel(f *jen.File, params []string, inputs, outputs []tensor) {
 	ctx := jen.Id("ctx").Qual("context", "Context")
-	sizes := jen.Id("sizes").Dot("byName").Call()
 	method := func(name string) *jen.Statement {
 		return f.Func().Params(jen.Id("k").Op("*").Id("Kernel")).Id(name)
 	}
@@ -169,21 +176,7 @@ func (p Package) declareKernel(f *jen.File, params []string, inputs, outputs []t
 		"workspaces from call to call. Every rank makes the same calls in the same order.")
 	f.Type().Id("Kernel").Struct(jen.Id("kernel").Op("*").Add(p.runtime("Kernel")))
 
-	comment(f.Group, "New makes a rank's kernel. All ranks call it, with the same sizes.")
-	f.Func().Id("New").
-		Params(ctx, jen.Id("rank").Op("*").Add(p.runtime("Rank")), jen.Id("sizes").Id("Sizes")).
-		Params(jen.Op("*").Id("Kernel"), jen.Error()).
-		Block(
-			jen.List(jen.Id("kernel"), jen.Err()).Op(":=").
-				Id("definition").Dot("New").Call(jen.Id("ctx"), jen.Id("rank"), sizes),
-			jen.If(jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Err())),
-			jen.Return(jen.Op("&").Id("Kernel").Values(jen.Id("kernel").Op(":").Id("kernel")), jen.Nil()),
-		)
-
-	comment(f.Group, "Resize sets the sizes for later calls. All ranks call it, with the same sizes.")
-	method("Resize").Params(ctx, jen.Id("sizes").Id("Sizes")).Error().Block(
-		jen.Return(inner("Resize").Call(jen.Id("ctx"), sizes)),
-	)
+	p.declareSizing(f)
 
 	comment(f.Group, "Shapes returns the tensors' shapes at the current sizes. "+
 		"A tensor's buffer has the length that its shape's Len gives.")

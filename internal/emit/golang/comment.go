@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -44,20 +45,24 @@ func comment(g *jen.Group, format string, args ...any) {
 	}
 }
 
+func across(dim string) string {
+	if dim == program.Ranks {
+		return ""
+	}
+	return " across " + dim
+}
+
 // describeType puts a tensor's dtype, axes and layout into words.
 func describeType(t program.Type) string {
 	parts := []string{fmt.Sprintf("%s (%s)", t.DType, strings.Join(t.Axes, ", "))}
-	across := func(dim string) string {
-		if dim == program.Ranks {
-			return ""
-		}
-		return " across " + dim
-	}
 	for _, split := range t.Layout.Splits {
 		parts = append(parts, "split on "+split.Axis+across(split.Dim))
 	}
 	for _, partial := range t.Layout.Partials {
 		parts = append(parts, "one term of a partial "+string(partial.Reduce)+across(partial.Dim))
+	}
+	for _, root := range t.Layout.Roots {
+		parts = append(parts, "only on rank "+cmp.Or(root.Size, fmt.Sprint(root.At))+across(root.Dim))
 	}
 	if len(parts) == 1 {
 		parts = append(parts, "whole on every rank")

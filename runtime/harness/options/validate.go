@@ -25,12 +25,16 @@ func (o *Options) Validate(p *program.Program) error {
 	return errors.Join(
 		checkNames("size", o.Sizes, sizes, "param", params),
 		checkNames("param", o.Params, params, "size", sizes),
-		o.checkBlocks(p),
-		o.checkPreset(p),
+		o.ValidateChoices(p),
 		o.checkInputs(),
 		o.checkDestination("outputs", o.Outputs, p),
 		o.checkTrace(p),
 	)
+}
+
+// ValidateChoices is the part of Validate that concerns --blocks and --preset.
+func (o *Options) ValidateChoices(p *program.Program) error {
+	return errors.Join(o.checkBlocks(p), o.checkPreset(p))
 }
 
 func checkNames[V any](flag string, given map[string]V, known []string, otherFlag string, others []string) error {

@@ -38,7 +38,7 @@ func New(p *program.Program, b *program.Binding, params map[string]float64, inpu
 	case program.FillConstant:
 		err = s.constant(args[0])
 	case program.FillIDs:
-		err = s.ids(value, b)
+		err = s.ids(p, value, b)
 	default:
 		err = fmt.Errorf("unknown kind %q", value.Fill.Kind)
 	}

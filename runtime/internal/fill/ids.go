@@ -25,7 +25,7 @@ var skews = map[string]func(word uint64, n int64) int64{
 
 // ids draws each line along the distinct axis without replacement. A line that is longer than the
 // range of ids starts over when it has used them all.
-func (s *source) ids(value program.Value, b *program.Binding) error {
+func (s *source) ids(p *program.Program, value program.Value, b *program.Binding) error {
 	axis := value.Fill.Axis
 	count := b.Sizes[axis]
 	choose, known := skews[value.Fill.Skew]
@@ -36,6 +36,9 @@ func (s *source) ids(value program.Value, b *program.Binding) error {
 	case s.dtype.IsFloat():
 		return fmt.Errorf("ids cannot be %s; use an integer dtype", s.dtype)
 	case s.total == 0:
+	case count == 0 && !routesAmong(p, axis) && looksUp(p):
+		s.ints = func(dst []int64, _ int64) { clear(dst) } // outside the empty table, for which take gives 0
+		return nil
 	case count == 0:
 		return fmt.Errorf("there is no valid id, because size %s is 0; make it 1 or more", axis)
 	case uint64(count-1) > uint64(greatest):
@@ -64,6 +67,16 @@ func (s *source) ids(value program.Value, b *program.Binding) error {
 		}
 	}
 	return nil
+}
+
+func routesAmong(p *program.Program, axis string) bool {
+	return slices.ContainsFunc(p.Values, func(v program.Value) bool {
+		return v.Op == program.OpDispatch && v.Type.Layout.Rows.Among == axis
+	})
+}
+
+func looksUp(p *program.Program) bool {
+	return slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Op == program.OpTake })
 }
 
 // takeFree takes the nth id that is not yet taken.
