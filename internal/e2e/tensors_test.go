@@ -43,6 +43,12 @@ func readTensors(t *testing.T, path string) map[string]tensor {
 				values, data = append(values, float64(math.Float32frombits(le.Uint32(data)))), data[4:]
 			case "BF16":
 				values, data = append(values, float64(math.Float32frombits(uint32(le.Uint16(data))<<16))), data[2:]
+			case "I32":
+				values, data = append(values, float64(int32(le.Uint32(data)))), data[4:]
+			case "I64":
+				values, data = append(values, float64(int64(le.Uint64(data)))), data[8:]
+			case "F8_E4M3", "F8_E5M2": // as their codes
+				values, data = append(values, float64(data[0])), data[1:]
 			default:
 				require.FailNow(t, "unexpected dtype", e.DType)
 			}
@@ -54,7 +60,7 @@ func readTensors(t *testing.T, path string) map[string]tensor {
 	return tensors
 }
 
-// writeTensors takes F32 and I32 tensors.
+// writeTensors takes F64, F32 and I32 tensors.
 func writeTensors(t *testing.T, tensors map[string]tensor) string {
 	t.Helper()
 	header := map[string]entry{}
@@ -62,6 +68,10 @@ func writeTensors(t *testing.T, tensors map[string]tensor) string {
 	for name, tensor := range tensors {
 		start := len(data)
 		for _, value := range tensor.values {
+			if tensor.dtype == "F64" {
+				data = le.AppendUint64(data, math.Float64bits(value))
+				continue
+			}
 			bits := math.Float32bits(float32(value))
 			if tensor.dtype == "I32" {
 				bits = uint32(int32(value))
