@@ -23,6 +23,7 @@ var passes = []struct {
 	{"fuse", fuse.Elementwise},
 	{"pipeline", pipeline.Chunk},
 	{"forward outputs", place.ForwardOutputs},
+	{"views", place.Views},
 	{"in place", place.InPlace},
 	{"share workspaces", place.Slots},
 	{"schedule", schedule.Events},

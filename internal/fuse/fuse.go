@@ -92,6 +92,9 @@ func pays(producer *ir.Map, readers []ir.Op) bool {
 			return false
 		}
 		reads := slices.DeleteFunc(ir.Reads(reader), func(a *ir.Access) bool { return a.Buffer != producer.Out.Buffer })
+		if slices.ContainsFunc(reads, isChecked) { // only a load can be skipped where there is no element
+			return false
+		}
 		if cost.nodes*len(reads) > maxNodes || cost.folds && !readsEachOnce(reader, reads) {
 			return false
 		}
@@ -103,6 +106,10 @@ func pays(producer *ir.Map, readers []ir.Op) bool {
 		}
 	}
 	return true
+}
+
+func isChecked(a *ir.Access) bool {
+	return slices.ContainsFunc(a.At, func(c ir.Coord) bool { return c.Checked })
 }
 
 // loopsOf returns the axes that a kernel loops over, innermost last, and whether op is a kernel.

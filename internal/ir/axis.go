@@ -11,11 +11,14 @@ type Axis struct {
 	Parent *Axis
 
 	Size     string    // Whole: the recipe's name for it
-	Team     *Team     // Block, Members
+	Team     *Team     // Block, Members, OnRoot
 	Block    *Axis     // Piece, Inbox: the split that they follow
 	Pipeline *Pipeline // Slice, Piece; Inbox if its collective goes piece by piece
 	Route    *Route    // Sent, Received, Expert, ExpertRows, and a Slice of dispatched rows
 	Norm     *Norm     // Groups, Edges; Segments of a norm's moments
+
+	At    Expr   // OnRoot: the root's place in Team
+	Reach *Reach // Below, Above, Top, Bottom
 
 	// Kept and Reduced are the axes of the reduction that RowSegments or ColumnSegments divides.
 	Kept, Reduced []*Axis
@@ -34,6 +37,11 @@ const (
 	Groups                         // the groups of a norm that this rank holds channels of
 	Edges                          // the groups of a norm that other ranks may share
 	Inbox                          // rows that a reduce-scatter receives when it is not one vendor call
+	OnRoot                         // one position on a root, and none on the other ranks of Team
+	Below                          // the rows of Parent before this rank's block that Reach needs
+	Above                          // those after it
+	Top                            // the last rows of the block Parent, which may be Below another
+	Bottom                         // its first rows, which may be Above another
 	Counters                       // one count per chunk and expert, then a fault record
 	Starts                         // where each expert's rows start, on both sides of the wire
 )
@@ -67,8 +75,9 @@ func (a *Axis) Within(outer *Axis) bool {
 // Team is a set of ranks with a communicator: a dimension of the mesh, or the ranks that share a
 // norm's groups.
 type Team struct {
-	Name string
-	Norm *Norm // nil for a dimension of the mesh
+	Name  string
+	Label string // of a dimension of the mesh: Name, made safe for C++
+	Norm  *Norm  // nil for a dimension of the mesh
 }
 
 // Pipeline runs its ops chunk by chunk, so that one chunk's collective overlaps another's compute.

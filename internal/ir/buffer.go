@@ -38,6 +38,7 @@ type Buffer struct {
 
 	// Inside is the buffer that this one lies in, in the vendor's in-place form.
 	Inside *Buffer
+	IsView bool // it is all of Inside, under other axes
 
 	// Twin is the input that the caller may place this output in, or around.
 	Twin *Buffer
@@ -67,6 +68,14 @@ type Slot struct {
 // Outermost returns the buffer whose memory b uses.
 func (b *Buffer) Outermost() *Buffer {
 	for b.Inside != nil {
+		b = b.Inside
+	}
+	return b
+}
+
+// Viewed returns the buffer that b is a view of, or else b.
+func (b *Buffer) Viewed() *Buffer {
+	for b.IsView {
 		b = b.Inside
 	}
 	return b

@@ -13,6 +13,9 @@ type Expr interface {
 type Coord struct {
 	Axis *Axis
 	Via  Expr
+
+	// Checked says that Via may lie off the axis, where an access reads nothing and gives 0.
+	Checked bool
 }
 
 // Access names elements of a buffer. Each coordinate's axis is within the buffer's dimension.
@@ -37,6 +40,18 @@ type Param struct {
 // Extent is the length of an axis.
 type Extent struct{ Axis *Axis }
 
+// Begin is where an axis starts in its parent.
+type Begin struct{ Axis *Axis }
+
+// Member is this rank's place in a team.
+type Member struct{ Team *Team }
+
+// Fixed is an i64 expression over sizes, which the host works out for a kernel.
+type Fixed struct {
+	Name  string // unique among the plan's axes
+	Value Expr
+}
+
 // Apply is an elementwise function, typed as in program.Expr.
 type Apply struct {
 	Fn   program.Fn
@@ -49,6 +64,10 @@ const (
 	// FnQuotient and FnRemainder divide a position by a positive extent.
 	FnQuotient  program.Fn = "quotient"
 	FnRemainder program.Fn = "remainder"
+
+	// FnPlus and FnMinus are for positions, which never overflow.
+	FnPlus  program.Fn = "plus"
+	FnMinus program.Fn = "minus"
 
 	// FnMaxKey and FnMinKey map floats to integers of the same order, with NaN as the winner. The
 	// vendors' collectives drop a NaN, so float extremes travel as keys.
@@ -87,6 +106,15 @@ func (*Param) DType() program.DType { return program.F64 }
 // DType is i64.
 func (*Extent) DType() program.DType { return program.I64 }
 
+// DType is i64.
+func (*Begin) DType() program.DType { return program.I64 }
+
+// DType is i64.
+func (*Member) DType() program.DType { return program.I64 }
+
+// DType is i64.
+func (*Fixed) DType() program.DType { return program.I64 }
+
 // DType is a.Type.
 func (a *Apply) DType() program.DType { return a.Type }
 
@@ -101,6 +129,9 @@ func (*Access) expr() {}
 func (*Const) expr()  {}
 func (*Param) expr()  {}
 func (*Extent) expr() {}
+func (*Begin) expr()  {}
+func (*Member) expr() {}
+func (*Fixed) expr()  {}
 func (*Apply) expr()  {}
 func (*Fold) expr()   {}
 func (*Named) expr()  {}

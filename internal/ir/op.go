@@ -71,6 +71,10 @@ const (
 	AllReduce     CollectiveKind = "all_reduce"
 	ReduceScatter CollectiveKind = "reduce_scatter"
 	AllGather     CollectiveKind = "all_gather"
+	Broadcast     CollectiveKind = "broadcast"
+	ReduceToRoot  CollectiveKind = "reduce"
+	Scatter       CollectiveKind = "scatter"
+	Gather        CollectiveKind = "gather"
 	Stack         CollectiveKind = "stack" // Out[member] is that member's In
 )
 
@@ -81,6 +85,7 @@ type Collective struct {
 	Team    *Team
 	Reduce  program.Reduction
 	In, Out *Access
+	Root    *Axis   // if it has one: the first axis of the root's buffer, before a split one
 	Inbox   *Access // ReduceScatter: staging for uneven blocks and pieces
 	InPlace bool    // the recipe lets it overwrite an input
 	Chunks  Expr    // nil if the recipe asks for no pipeline

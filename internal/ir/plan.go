@@ -11,7 +11,7 @@ import (
 type Plan struct {
 	Program *program.Program
 
-	Sizes     []*Axis // as Program.Sizes
+	Sizes     []*Axis // as Program.Sizes, then the dimensions of a declared mesh
 	Splits    []*Axis // as Program.Splits
 	Ranks     *Axis
 	Params    []*Param

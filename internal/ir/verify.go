@@ -13,12 +13,12 @@ func (p *Plan) Verify() error {
 			}
 		}
 		for _, read := range Reads(op) {
-			if read.Buffer.Role != Input && !written[read.Buffer] {
+			if base := read.Buffer.Viewed(); base.Role != Input && !written[base] {
 				return fmt.Errorf("step %s reads %s before it is written", op.Info().Step, read.Buffer.Name)
 			}
 		}
 		for _, write := range Writes(op) {
-			written[write.Buffer] = true
+			written[write.Buffer.Viewed()] = true
 		}
 	}
 	for _, argument := range p.Arguments {

@@ -16,6 +16,9 @@ func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
 		inDims = leading(x.Dims, block.Parent)
 		outDims = slices.Concat([]*ir.Axis{block}, inDims[1:])
 		op.Kind = ir.ReduceScatter
+	} else if value.Op == program.OpReduceToRoot {
+		op.Kind, op.Root = ir.ReduceToRoot, l.rootAcross(value.Type.Layout, value)
+		outDims = leading(x.Dims, op.Root)
 	}
 
 	wire := x.DType
@@ -23,6 +26,9 @@ func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
 		wire = program.F32
 	}
 	in := l.arrange(x, x.Name, wire, inDims)
+	if extreme, logical := logicalAs[value.Reduce]; logical {
+		in, op.Reduce = l.compute(x.Name+"_truth", inDims, ir.Cast(truth(in.All()), program.U8)), extreme.kind
+	}
 	keyFn, keyed := keyFns[value.Reduce]
 	if keyed = keyed && wire.IsFloat() && !value.Native; keyed {
 		in = l.compute(x.Name+"_keys", inDims, &ir.Apply{Fn: keyFn, Type: keyTypes[wire], Args: []ir.Expr{in.All()}})
@@ -70,8 +76,11 @@ func (l *lowering) addCollective(op *ir.Collective, operand *ir.Buffer) {
 	in := op.In.Buffer
 	switch {
 	case !op.InPlace || in == operand:
+	case in.DType == program.U8 && slices.Equal(in.Dims, operand.Dims):
+		l.plan.Notef(op, "in_place is staged: a logical reduction runs on bytes of 1 or 0")
 	case in.DType == operand.DType:
-		l.plan.Notef(op, "in_place is staged: %s must be the first axis of %s", in.Dims[0].Root().Size, operand.Name)
+		first := max(slices.IndexFunc(in.Dims, func(dim *ir.Axis) bool { return dim.Kind != ir.OnRoot }), 0)
+		l.plan.Notef(op, "in_place is staged: %s must be the first axis of %s", in.Dims[first].Root().Size, operand.Name)
 	case in.DType.IsFloat():
 		l.plan.Notef(op, "in_place is staged: %s is reduced in f32, unless the step says accumulate: native", operand.DType)
 	default:

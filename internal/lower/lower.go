@@ -18,7 +18,10 @@ type lowering struct {
 	params  map[string]*ir.Param
 	buffers []*ir.Buffer // by program.ValueID
 	routes  map[program.ValueID]*route
+	roots   map[program.Root]*ir.Axis
 	origin  ir.Origin // of the step being lowered
+
+	reachNames ir.Names
 }
 
 // Lower returns the first plan of p.
@@ -56,6 +59,7 @@ func declare(p *program.Program) *lowering {
 		teams:   map[string]*ir.Team{},
 		params:  map[string]*ir.Param{},
 		buffers: make([]*ir.Buffer, len(p.Values)),
+		roots:   map[program.Root]*ir.Axis{},
 		routes:  map[program.ValueID]*route{},
 	}
 	whole := func(name string) *ir.Axis {
@@ -66,8 +70,12 @@ func declare(p *program.Program) *lowering {
 	for _, size := range p.Sizes {
 		plan.Sizes = append(plan.Sizes, whole(size.Name))
 	}
+	var teamNames ir.Names
 	for _, dim := range p.Mesh {
-		l.teams[dim.Name] = &ir.Team{Name: dim.Name}
+		if p.HasMesh() {
+			plan.Sizes = append(plan.Sizes, whole(dim.Name))
+		}
+		l.teams[dim.Name] = &ir.Team{Name: dim.Name, Label: teamNames.Claim(dim.Name)}
 		plan.Teams = append(plan.Teams, l.teams[dim.Name])
 	}
 	for _, split := range p.Splits() {
@@ -106,7 +114,7 @@ func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, e
 		return l.localReduction(value), nil
 	case program.OpMatmul:
 		return l.matmul(id, value), nil
-	case program.OpAllReduce, program.OpReduceScatter:
+	case program.OpAllReduce, program.OpReduceScatter, program.OpReduceToRoot:
 		return l.reducingCollective(value), nil
 	case program.OpAllGather:
 		return l.allGather(value), nil
@@ -114,6 +122,26 @@ func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, e
 		return l.topIndex(value), nil
 	case program.OpScan:
 		return l.scan(value), nil
+	case program.OpBroadcast:
+		return l.broadcast(value), nil
+	case program.OpScatter:
+		return l.scatter(value), nil
+	case program.OpGather:
+		return l.gather(value), nil
+	case program.OpTake, program.OpTopValue:
+		return l.take(value), nil
+	case program.OpShift:
+		return l.shift(value), nil
+	case program.OpWindow:
+		return l.window(value), nil
+	case program.OpRename:
+		return l.rename(value), nil
+	case program.OpReshape:
+		return l.reshape(value), nil
+	case program.OpSlice:
+		return l.slice(value), nil
+	case program.OpConcat:
+		return l.concat(value), nil
 	case program.OpGroupNorm:
 		return l.groupNorm(value), nil
 	case program.OpDispatch:

@@ -7,10 +7,32 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
+// logicalAs gives the reduction of ones and zeros that a logical one is.
+var logicalAs = map[program.Reduction]struct {
+	kind      program.Reduction
+	fn        program.Fn
+	ofNothing int64
+}{
+	program.Any: {program.Max, program.FnMax, 0},
+	program.All: {program.Min, program.FnMin, 1},
+}
+
+// truth is 1 where x is not 0, and else 0.
+func truth(x ir.Expr) ir.Expr {
+	if x.DType().IsNarrow() {
+		x = ir.Cast(x, program.F32)
+	}
+	return &ir.Apply{Fn: program.FnNeq, Type: program.I32, Args: []ir.Expr{x, &ir.Const{Type: x.DType()}}}
+}
+
 func (l *lowering) localReduction(value *program.Value) *ir.Buffer {
 	x, t := l.operand(value, 0)
 	s := spaceOf(x.Dims)
 	over := l.named(s, value.Over)
+	if extreme, logical := logicalAs[value.Reduce]; logical {
+		total, kept := l.reduce(value.Name, extreme.kind, s, over, truth(x.All()))
+		return l.compute(value.Name, kept, ir.Call(extreme.fn, total, &ir.Const{Type: program.I32, Int: extreme.ofNothing}))
+	}
 	if value.Reduce != program.Mean {
 		total, kept := l.reduce(value.Name, value.Reduce, s, over, ir.Cast(x.All(), value.Natural))
 		return l.compute(value.Name, kept, ir.Cast(total, value.Natural))

@@ -25,12 +25,15 @@ func spaceOf(axes []*ir.Axis) space {
 // layouts splits it, and dispatched rows stand in for their token, slot and expert axes.
 func (l *lowering) space(names []string, layouts ...program.Layout) space {
 	var rows *program.Rows
+	var axes []*ir.Axis
 	for _, layout := range layouts {
 		if layout.Rows != nil {
 			rows = layout.Rows
 		}
+		for _, root := range layout.Roots {
+			axes = append(without(axes, l.onRoot(root)), l.onRoot(root))
+		}
 	}
-	var axes []*ir.Axis
 	if rows != nil {
 		axes = append(axes, l.routes[rows.Dispatch].Received)
 	}
@@ -39,9 +42,14 @@ func (l *lowering) space(names []string, layouts ...program.Layout) space {
 			axes = append(axes, l.localAxis(name, layouts))
 		}
 	}
+	return l.inOrder(axes, program.Layout{Rows: rows})
+}
+
+// inOrder is spaceOf, with the slot and the expert of each row if the layout has dispatched rows.
+func (l *lowering) inOrder(axes []*ir.Axis, layout program.Layout) space {
 	s := spaceOf(axes)
-	if rows != nil {
-		r := l.routes[rows.Dispatch]
+	if layout.Rows != nil {
+		r := l.routes[layout.Rows.Dispatch]
 		s.at[r.Experts.Root()] = ir.Coord{Axis: r.Experts, Via: r.expertOf.All()}
 		s.at[r.Slots] = ir.Coord{Axis: r.Slots, Via: r.slotOf.All()}
 	}

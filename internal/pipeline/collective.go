@@ -66,8 +66,11 @@ func candidates(op *ir.Collective) []int {
 			order = append(order, i)
 		}
 	}
-	if op.Kind == ir.ReduceScatter || op.Kind == ir.AllGather {
+	switch op.Kind {
+	case ir.ReduceScatter, ir.AllGather:
 		return append(order[1:], order[0])
+	case ir.Scatter, ir.Gather:
+		return order[1:]
 	}
 	return order
 }
@@ -87,7 +90,7 @@ func try(plan *ir.Plan, op *ir.Collective, i int) *choice {
 	// buffer, which only the pipeline's own ops know how to address.
 	members := slices.Concat(c.feeds, c.followers, []ir.Op{op})
 	for _, buffer := range []*ir.Buffer{in, out} {
-		if buffer.Dims[0] == c.in || buffer.Dims[0] == c.out {
+		if first := slices.IndexFunc(buffer.Dims, func(dim *ir.Axis) bool { return dim.Kind != ir.OnRoot }); buffer.Dims[first] == c.in || buffer.Dims[first] == c.out {
 			continue
 		}
 		if buffer.Role != ir.Temporary || slices.ContainsFunc(plan.Ops, func(other ir.Op) bool {

@@ -75,5 +75,13 @@ func sliceable(op ir.Op) []*ir.Axis {
 	case *ir.FinishNorm:
 		first(op.Mean.Axes())
 	}
+	// A computed position, as in a shift or a lookup, may lie in another slice.
+	for _, read := range ir.Reads(op) {
+		for _, at := range read.At {
+			if at.Via != nil {
+				axes = slices.DeleteFunc(axes, func(a *ir.Axis) bool { return a.Root() == at.Axis.Root() })
+			}
+		}
+	}
 	return axes
 }

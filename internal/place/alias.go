@@ -48,7 +48,7 @@ func InPlace(plan *ir.Plan) {
 // share puts one of the collective's buffers inside the other, or returns why it cannot.
 func share(plan *ir.Plan, op *ir.Collective, later []ir.Op) (obstacle string) {
 	in, out := op.In.Buffer, op.Out.Buffer
-	if op.Kind != ir.AllGather {
+	if op.Kind != ir.AllGather && (op.Root == nil || op.Kind == ir.ReduceToRoot) {
 		if reader := firstReader(later, in); reader != nil {
 			return "step " + reader.Info().Step + " reads " + in.Name + " later"
 		}
@@ -56,6 +56,10 @@ func share(plan *ir.Plan, op *ir.Collective, later []ir.Op) (obstacle string) {
 	switch {
 	case in.Role == ir.Output || in.Inside != nil:
 		return in.Name + " has its place already"
+	case out.Inside != nil:
+		return out.Name + " has its place already"
+	case op.Root != nil && (in.Role != ir.Input || out.Role != ir.Output):
+		return "with a root, it needs an input as the operand and an output as the result"
 	case in.Role == ir.Input:
 		return shareInput(plan, op)
 	case op.Kind == ir.ReduceScatter && out.Role == ir.Output:

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/cclgen/cclgen/internal/ir"
 )
@@ -9,7 +10,7 @@ import (
 // position prints a coordinate as an offset into dim, an axis that it is within.
 func (k *kernel) position(c ir.Coord, dim *ir.Axis, at *scope) string {
 	if c.Via != nil {
-		return sum(offsetWithin(c.Axis, dim, k.begin), k.value(c.Via, at))
+		return sum(offsetWithin(c.Axis, dim, k.begin), k.computed(c, at, false))
 	}
 	return sum(offsetWithin(c.Axis, dim, k.begin), k.loopOf[c.Axis].position())
 }
@@ -34,7 +35,7 @@ func (k *kernel) offset(a *ir.Access, at *scope, lineOnly bool) string {
 		c, dim, width := a.At[i], a.Buffer.Dims[i], 1
 		var position string
 		if c.Via != nil {
-			position = k.position(c, dim, at)
+			position = sum(offsetWithin(c.Axis, dim, k.begin), k.computed(c, at, lineOnly))
 		} else {
 			l := k.loopOf[c.Axis]
 			width = len(l.axes)
@@ -87,8 +88,8 @@ func (k *kernel) element(a *ir.Access, at *scope) string {
 // contiguous reports whether the innermost loop steps through the access one element at a time.
 func (k *kernel) contiguous(a *ir.Access) bool {
 	last := len(a.At) - 1
-	return last >= 0 && a.At[last].Via == nil && k.loopOf[a.At[last].Axis] == k.inner &&
-		!slices.ContainsFunc(a.At, func(c ir.Coord) bool { return k.varies(c.Via) })
+	return last >= 0 && k.atLineStart(a.At[last]) != nil &&
+		!slices.ContainsFunc(a.At[:last], func(c ir.Coord) bool { return k.varies(c.Via) })
 }
 
 func (k *kernel) packable(a *ir.Access) bool { return k.contiguous(a) && !k.homeBesideInner(a).isLane }
@@ -100,12 +101,18 @@ func (k *kernel) packAddress(a *ir.Access) string {
 	}
 	k.usesAt = true
 	home := k.homeBesideInner(a)
-	line := sum(k.pointer(a.Buffer), k.offset(a, home, true))
+	offset := k.offset(a, home, true)
+	if guard := k.lineGuard(a, home); guard != "" {
+		offset = "(" + guard + " ? " + offset + " : 0)"
+	}
+	line := strings.Replace(sum(k.pointer(a.Buffer), offset), " + - ", " - ", 1)
 	if !isVariable(line) {
 		line = home.let("auto* const", "line_"+a.Buffer.Name, line)
 	}
 	condition := "aligned(" + line + ")"
-	if home.inPack {
+	if home.inPack && a.At[len(a.At)-1].Via != nil {
+		condition = "kPackAlignment == 1" // the line starts anywhere
+	} else if home.inPack {
 		// The line changes within a pack, so every line of the buffer must be aligned.
 		first := len(a.At) - len(k.inner.axes)
 		start := product(offsetWithin(a.At[first].Axis, a.Buffer.Dims[first], k.begin), k.extents(k.inner.axes[1:]))

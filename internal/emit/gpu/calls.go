@@ -24,7 +24,14 @@ func (e *emitter) call(op ir.Op) string {
 		return e.scan(op)
 	case *ir.Gemm:
 		return e.gemm(op)
+	case *ir.Halo:
+		return e.halo(op)
+	case *ir.Reinterpret:
+		return e.reinterpret(op)
 	case *ir.Collective:
+		if op.Root != nil {
+			return e.rooted(op)
+		}
 		return e.collective(op)
 	case *ir.NumberGroups, *ir.MergeEdges, *ir.FinishNorm:
 		e.use("kernels", "packs", "row reduction", "norm")

@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,6 +33,8 @@ func (e *emitter) begin(axis *ir.Axis) string {
 		return blocksName(axis) + ".own().begin"
 	case ir.Expert:
 		return "expert"
+	case ir.Below, ir.Above, ir.Top, ir.Bottom:
+		return reachRange(axis) + ".begin"
 	default:
 		return "range_" + axis.Name + ".begin"
 	}
@@ -41,7 +44,7 @@ func (e *emitter) extents(axes []*ir.Axis) string { return productOf(axes, e.ext
 
 func blocksName(block *ir.Axis) string { return "blocks_" + block.Name }
 func routeName(route *ir.Route) string { return "route_" + route.Name }
-func teamName(team *ir.Team) string    { return "team_" + team.Name }
+func teamName(team *ir.Team) string    { return "team_" + cmp.Or(team.Label, team.Name) }
 func chunksName(p *ir.Pipeline) string { return "chunks_" + p.Name }
 
 // scalar prints a number that an option gives.
@@ -57,10 +60,35 @@ func (e *emitter) scalar(value ir.Expr) string {
 	case *ir.Param:
 		e.params = appendNew(e.params, value)
 		return "p_" + value.Name
+	case *ir.Member:
+		return teamName(value.Team) + ".rank"
+	case *ir.Fixed:
+		return e.scalar(value.Value)
 	case *ir.Apply:
-		return fmt.Sprintf("static_cast<%s>(%s)", e.cppType(value.Type), e.scalar(value.Args[0]))
+		return e.sizeArithmetic(value)
 	}
 	return "1" // an option that was left out
+}
+
+var sizeOperators = map[program.Fn]string{ir.FnPlus: "+", ir.FnMinus: "-", program.FnDiv: "/"}
+
+// sizeArithmetic prints a function of sizes. Binding them has shown that it has a value.
+func (e *emitter) sizeArithmetic(a *ir.Apply) string {
+	first := e.scalar(a.Args[0])
+	switch a.Fn {
+	case program.FnCast:
+		return fmt.Sprintf("static_cast<%s>(%s)", e.cppType(a.Type), first)
+	case program.FnNeg:
+		return "-" + grouped(first)
+	case program.FnMin:
+		return fmt.Sprintf("smaller(%s, %s)", first, e.scalar(a.Args[1]))
+	case program.FnMax:
+		return fmt.Sprintf("larger(%s, %s)", first, e.scalar(a.Args[1]))
+	}
+	if constant, ok := a.Args[0].(*ir.Const); ok && a.Fn == program.FnMul {
+		first = e.literal(constant) // or a product of two numbers would be an int
+	}
+	return grouped(first) + " " + cmp.Or(sizeOperators[a.Fn], string(a.Fn)) + " " + grouped(e.scalar(a.Args[1]))
 }
 
 // definition prints the extent of an axis that is fixed when sizes are bound.
@@ -75,6 +103,10 @@ func (e *emitter) definition(axis *ir.Axis) string {
 		return blocksName(axis) + ".own().size"
 	case ir.Members:
 		return teamName(axis.Team) + ".size"
+	case ir.OnRoot:
+		return fmt.Sprintf("%s.rank == %s ? 1 : 0", teamName(axis.Team), e.scalar(axis.At))
+	case ir.Below, ir.Above, ir.Top, ir.Bottom:
+		return reachRange(axis) + ".size"
 	case ir.RowSegments, ir.ColumnSegments:
 		results := productOf(axis.Kept, e.expectedExtent)
 		if axis.Norm != nil {
@@ -147,6 +179,8 @@ func (e *emitter) address(a *ir.Access) string {
 // location prints where a buffer starts. For a tiled one that is the current chunk's tile.
 func (e *emitter) location(buffer *ir.Buffer) string {
 	switch {
+	case buffer.IsView:
+		return "d_" + buffer.Inside.Name
 	case buffer.Inside != nil:
 		return e.address(&ir.Access{Buffer: buffer.Inside, At: buffer.All().At})
 	case buffer.Slot == nil:

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/cclgen/cclgen"
@@ -44,6 +45,7 @@ func (e *emitter) file(symbol string) fields {
 	}
 	view["Arguments"], view["Splits"], view["Events"], view["Pipelines"] = arguments, splits, events, pipelines
 	view["Norms"], view["Routes"] = e.norms(), e.routes()
+	view["Reaches"], view["Mesh"] = e.reaches(), e.mesh()
 	view["Sizes"], view["Derived"] = e.axisDefinitions()
 
 	slices.SortFunc(e.params, func(a, b *ir.Param) int { return a.Index - b.Index })
@@ -88,7 +90,12 @@ func (e *emitter) norms() []fields {
 		}
 		if norm.Team != nil && norm.Team.Norm != nil {
 			e.use("split")
-			view["Team"], view["Blocks"] = teamName(norm.Team), blocksName(norm.Channels)
+			view["Team"] = teamName(norm.Team)
+			view["Colors"] = fmt.Sprintf("norm_%s.colors(%s)", norm.Name, blocksName(norm.Channels))
+			if e.plan.Program.HasMesh() {
+				e.use("mesh")
+				view["Colors"] = fmt.Sprintf("on_every_line(%s, %s)", view["Colors"], e.meshStride(norm.Channels.Team))
+			}
 		}
 		norms = append(norms, view)
 	}
@@ -114,7 +121,13 @@ func (e *emitter) axisDefinitions() (sizes, derived []fields) {
 		definitions[e.axes[i]] = e.definition(e.axes[i])
 	}
 	order := slices.Concat(e.plan.Sizes, e.plan.Splits)
-	slices.SortStableFunc(e.axes, func(a, b *ir.Axis) int { return cmp.Compare(slices.Index(order, a), slices.Index(order, b)) })
+	place := func(axis *ir.Axis) int {
+		if axis.Kind == ir.OnRoot || axis.Reach != nil {
+			return -2 // segments are counted from these
+		}
+		return slices.Index(order, axis)
+	}
+	slices.SortStableFunc(e.axes, func(a, b *ir.Axis) int { return cmp.Compare(place(a), place(b)) })
 	for _, axis := range e.axes {
 		view := fields{"Name": "n_" + axis.Name, "Value": definitions[axis]}
 		if axis.Kind == ir.Whole || axis.Kind == ir.Block {

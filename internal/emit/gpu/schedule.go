@@ -140,7 +140,7 @@ func (e *emitter) declare(into *scope, op ir.Op, tiled bool) {
 		pointer(buffer.Inside)
 		e.declared[buffer] = true
 		qualifier := ""
-		if buffer.Role == ir.Input && !slices.Contains(e.plan.Consumed, buffer) {
+		if base := buffer.Viewed(); base.Role == ir.Input && !slices.Contains(e.plan.Consumed, base) {
 			qualifier = "const "
 		}
 		into.addf("%s%s* const d_%s = %s;", qualifier, e.cppType(buffer.DType), buffer.Name, e.location(buffer))

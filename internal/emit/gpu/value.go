@@ -15,6 +15,12 @@ func (k *kernel) value(e ir.Expr, at *scope) string {
 		return k.literal(e)
 	case *ir.Extent:
 		return k.extent(e.Axis)
+	case *ir.Begin:
+		return k.begin(e.Axis)
+	case *ir.Member:
+		return k.argument("int64_t", "rank_in_"+teamName(e.Team), k.scalar(e))
+	case *ir.Fixed:
+		return k.argument("int64_t", "n_"+e.Name, k.scalar(e))
 	case *ir.Param:
 		return k.argument("double", "p_"+e.Name, k.scalar(e))
 	case *ir.Fold:
@@ -41,10 +47,13 @@ func (k *kernel) compute(e ir.Expr, at *scope) string {
 		return k.position(e, e.Axis.Root(), at)
 	case *ir.Access:
 		if !k.packable(e) {
-			return k.element(e, at)
+			return k.read(e, at)
 		}
-		return deeper(k.pack, k.homeBesideInner(e)).let("const auto&", "pack_"+e.Buffer.Name, "load<W>("+k.packAddress(e)+")") + "[l]"
+		return deeper(k.pack, k.homeBesideInner(e)).let("const auto&", "pack_"+e.Buffer.Name, k.loadPack(e)) + "[l]"
 	case *ir.Apply:
+		if e.Fn == ir.FnPlus || e.Fn == ir.FnMinus {
+			return k.index(e, at)
+		}
 		args := make([]string, len(e.Args))
 		for i, arg := range e.Args {
 			args[i] = k.value(arg, at)
