@@ -31,6 +31,36 @@ func newBlock(dtype program.DType, axes []string, n int) block {
 
 func (b block) len() int { return len(b.floats) + len(b.ints) }
 
+// zeroBlock returns a block of n zeros.
+func zeroBlock(dtype program.DType, axes []string, n int) block {
+	b := newBlock(dtype, axes, n)
+	clear(b.floats)
+	clear(b.ints)
+	return b
+}
+
+// part returns a view of n elements from an offset on, which is not to be released.
+func (b block) part(offset, n int) block {
+	if b.dtype.IsFloat() {
+		b.floats = b.floats[offset:][:n]
+	} else {
+		b.ints = b.ints[offset:][:n]
+	}
+	b.shared = true
+	return b
+}
+
+// renamed returns b with each axis from[i] called into[i].
+func (b block) renamed(from, into []string) block {
+	b.axes = slices.Clone(b.axes)
+	for i, axis := range b.axes {
+		if at := slices.Index(from, axis); at >= 0 {
+			b.axes[i] = into[at]
+		}
+	}
+	return b
+}
+
 // release hands the block's memory back for reuse.
 func (b block) release() {
 	if !b.shared {

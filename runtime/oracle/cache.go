@@ -20,7 +20,7 @@ const (
 	entryBytes      = 320
 )
 
-// cache keeps the most recently used blocks for all ranks, and computes each only once at a time.
+// cache keeps the most recently used blocks and folds for all ranks, and computes each only once at a time.
 type cache struct {
 	mutex        sync.Mutex
 	entries      map[string]*entry
@@ -35,8 +35,9 @@ type shelf struct {
 type entry struct {
 	key   string
 	done  chan struct{}
-	block block
-	place *list.Element // nil while the block is being computed
+	kept  any           // never changed
+	size  int           // in elements of a block
+	place *list.Element // nil while it is being computed
 }
 
 func newCache() *cache {
@@ -44,22 +45,35 @@ func newCache() *cache {
 }
 
 // cacheKey names the part of r that matters to something computed for a value over the axes.
-func cacheKey(kind string, id program.ValueID, t program.Type, axes []string, r region) string {
+func (o *Oracle) cacheKey(kind string, id program.ValueID, t program.Type, axes []string, r region) string {
 	key := binary.AppendVarint([]byte(kind), int64(id))
 	for _, axis := range axes {
 		key = binary.AppendVarint(binary.AppendVarint(key, r.along(axis).start), r.along(axis).n)
 	}
-	if isPartial(t) {
-		key = binary.AppendVarint(key, int64(r.rank))
-	}
+	term, _ := o.binding.Term(t.Layout, r.rank)
+	key = binary.AppendVarint(key, term)
 	if t.Layout.Rows != nil {
 		key = binary.AppendVarint(key, r.route.serial)
 	}
 	return string(key)
 }
 
-// get returns the shared block of a key, computing it if need be.
-func (c *cache) get(ctx context.Context, key string, compute func() (block, error)) (block, error) {
+// cachedBlock returns the shared block of a key, computing it if need be.
+func (e evaluator) cachedBlock(key string, compute func() (block, error)) (block, error) {
+	kept, err := e.cache.get(e.ctx, key, func() (any, int, error) {
+		b, err := compute()
+		defer b.release()
+		// A pooled slice may be twice as large as its contents.
+		return block{dtype: b.dtype, axes: b.axes, floats: slices.Clone(b.floats), ints: slices.Clone(b.ints), shared: true}, b.len(), err
+	})
+	if err != nil {
+		return block{}, err
+	}
+	return kept.(block), nil
+}
+
+// get returns what is kept under a key, computing it and its size if need be.
+func (c *cache) get(ctx context.Context, key string, compute func() (any, int, error)) (any, error) {
 	for {
 		c.mutex.Lock()
 		e, found := c.entries[key]
@@ -67,36 +81,45 @@ func (c *cache) get(ctx context.Context, key string, compute func() (block, erro
 			e = &entry{key: key, done: make(chan struct{})}
 			c.entries[key] = e
 			c.mutex.Unlock()
-			b, err := compute()
-			return c.store(e, b, err)
+			kept, size, err := compute()
+			c.store(e, kept, size, err)
+			return kept, err
 		}
 		if e.place != nil {
 			c.shelfOf(e).order.MoveToFront(e.place)
 			c.mutex.Unlock()
-			return e.block, nil
+			return e.kept, nil
 		}
 		c.mutex.Unlock()
 		select {
 		case <-e.done:
 		case <-ctx.Done():
-			return block{}, context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-func (c *cache) store(e *entry, b block, err error) (block, error) {
-	// A pooled slice may be twice as large as its contents.
-	kept := block{dtype: b.dtype, axes: b.axes, floats: slices.Clone(b.floats), ints: slices.Clone(b.ints), shared: true}
-	b.release()
+// peek returns what is kept under a key, or nil.
+func (c *cache) peek(key string) any {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	e := c.entries[key]
+	if e == nil || e.place == nil {
+		return nil
+	}
+	c.shelfOf(e).order.MoveToFront(e.place)
+	return e.kept
+}
 
+func (c *cache) store(e *entry, kept any, size int, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	close(e.done)
 	if err != nil {
 		delete(c.entries, e.key)
-		return block{}, err
+		return
 	}
-	e.block = kept
+	e.kept, e.size = kept, size
 	s := c.shelfOf(e)
 	e.place = s.order.PushFront(e)
 	for s.room -= e.bytes(); s.room < 0; {
@@ -104,13 +127,12 @@ func (c *cache) store(e *entry, b block, err error) (block, error) {
 		delete(c.entries, oldest.key)
 		s.room += oldest.bytes()
 	}
-	return kept, nil
 }
 
-func (e *entry) bytes() int { return entryBytes + elementBytes*e.block.len() }
+func (e *entry) bytes() int { return entryBytes + elementBytes*e.size }
 
 func (c *cache) shelfOf(e *entry) *shelf {
-	if e.block.len() <= smallBlock {
+	if e.size <= smallBlock {
 		return &c.small
 	}
 	return &c.large

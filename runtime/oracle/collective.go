@@ -16,13 +16,19 @@ func init() {
 	}
 	operations[program.OpAllReduce] = reducing
 	operations[program.OpReduceScatter] = reducing
+	operations[program.OpReduceToRoot] = reducing
 
-	// On global tensors, gathering changes nothing.
-	operations[program.OpAllGather] = operation{
+	// On global tensors, the other collectives change nothing.
+	moving := operation{
 		evaluate: func(e evaluator, id program.ValueID, r region) (block, error) {
 			return e.evaluate(e.value(id).Args[0], r)
 		},
 		work: func(*Oracle, *program.Value, demand) float64 { return 0 },
+	}
+	for _, op := range []program.Op{
+		program.OpAllGather, program.OpAllToAll, program.OpBroadcast, program.OpScatter, program.OpGather,
+	} {
+		operations[op] = moving
 	}
 }
 
@@ -30,14 +36,14 @@ func evaluateAcrossRanks(e evaluator, id program.ValueID, r region) (block, erro
 	v := e.value(id)
 	peers, axes := e.peers(r.rank, v.Across), e.value(v.Args[0]).Type.Axes
 	dtype := v.Natural
-	if !v.Native {
-		dtype = accumulator(dtype)
+	if !v.Native || isLogical(v.Reduce) {
+		dtype = foldType(v)
 	}
 	f := reduction{v.Reduce, dtype, int64(len(peers)), v.Native}.start(int(r.count(axes)))
 	places := r.places(axes, r.layout(axes))
 	defer placePool.put(places)
 	for _, r.rank = range peers {
-		terms, err := e.evaluateAs(dtype, v.Args[0], r)
+		terms, err := e.terms(v, dtype, r)
 		if err != nil {
 			return block{}, err
 		}

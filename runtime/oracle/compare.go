@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -43,7 +44,7 @@ func (c *comparison) compare(r region) error {
 	}
 	ints := integersOf(t.DType)
 	for i := len(got.ints) - 1; i >= 0; i-- {
-		if !ints.contains(want.ints[i], got.ints[i].lo) {
+		if !ints.allows(want.ints[i], got.ints[i].lo) {
 			wrong, first = wrong+1, i
 		}
 	}
@@ -60,7 +61,8 @@ func (c *comparison) note(r region, i int, got, want block) {
 	t := c.output.Type
 	m := &Mismatch{Output: c.output.Name, Rank: r.rank, Index: []int64{}}
 	if isPartial(t) {
-		m.Index = append(m.Index, int64(r.rank))
+		term, _ := c.binding.Term(t.Layout, r.rank)
+		m.Index = append(m.Index, term)
 	}
 	element := r.elements(t.Axes).cell(int64(i))
 	for _, axis := range t.Axes {
@@ -107,6 +109,13 @@ func (a intSpan) describe(dtype program.DType) string {
 	t := integersOf(dtype)
 	if a.isExact() {
 		return t.big(a.lo).String()
+	}
+	if a.only != nil {
+		var texts []string
+		for _, x := range *a.only {
+			texts = append(texts, t.big(x).String())
+		}
+		return strings.Join(texts, " or ")
 	}
 	return t.big(a.lo).String() + " to " + t.big(a.hi).String()
 }

@@ -57,7 +57,7 @@ func (e evaluator) evaluate(id program.ValueID, r region) (block, error) {
 	if !e.reused[id] {
 		return compute()
 	}
-	return e.cache.get(e.ctx, cacheKey("value", id, v.Type, v.Type.Axes, r), compute)
+	return e.cachedBlock(e.cacheKey("value", id, v.Type, v.Type.Axes, r), compute)
 }
 
 // evaluateAs is evaluate, with the result converted to a dtype.
@@ -76,8 +76,9 @@ func findReused(p *program.Program) []bool {
 		for _, arg := range reader.Args {
 			operand := p.Values[arg].Type
 			reads[arg] += max(1, countReads(reader.Expr, arg))
-			if operations[reader.Op].rereads || len(without(reader.Type.Axes, operand.Axes...)) > 0 ||
-				reader.Op == program.OpExpr && isPartial(reader.Type) && !isPartial(operand) {
+			broadcast := without(reader.Type.Axes, slices.Concat(operand.Axes, reader.Into)...)
+			if operations[reader.Op].rereads || len(broadcast) > 0 ||
+				reader.Op == program.OpExpr && len(reader.Type.Layout.Partials) > len(operand.Layout.Partials) {
 				reads[arg]++
 			}
 		}
@@ -111,13 +112,22 @@ func countNodes(x *program.Expr, matches func(*program.Expr) bool) int {
 // block where an operand is split on it.
 func (o *Oracle) across(v *program.Value, r region) region {
 	for _, axis := range v.Over {
-		r = r.with(axis, 0, o.binding.Sizes[axis])
-		if operand, split := o.splitOperand(v, axis); split {
-			held := o.tileOf(operand, r.rank).along(axis)
-			r = r.with(axis, held.start, held.n)
-		}
+		operand, _ := o.splitOperand(v, axis)
+		held := o.held(operand, axis, r.rank)
+		r = r.with(axis, held.start, held.n)
 	}
 	return r
+}
+
+// held returns a rank's block of an axis of a tensor, whether or not a root keeps the tensor from it.
+func (o *Oracle) held(t program.Type, axis string, rank int) extent {
+	dim, split := t.Layout.SplitOf(axis)
+	if !split {
+		return extent{axis, 0, o.binding.Sizes[axis]}
+	}
+	starts := o.binding.Blocks[program.Split{Axis: axis, Dim: dim}]
+	at, _ := o.binding.Coordinate(rank, dim)
+	return extent{axis, starts[at], starts[at+1] - starts[at]}
 }
 
 func (o *Oracle) splitOperand(v *program.Value, axis string) (program.Type, bool) {

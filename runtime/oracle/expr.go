@@ -64,7 +64,7 @@ func coordinates(x extent) block {
 	b := newBlock(program.I64, []string{x.axis}, int(x.n))
 	for i := range b.ints {
 		at := x.start + int64(i)
-		b.ints[i] = intSpan{at, at}
+		b.ints[i] = intSpan{lo: at, hi: at}
 	}
 	return b
 }
@@ -94,9 +94,11 @@ func apply(fn program.Fn, args ...block) (block, error) {
 	case float && binaryFloat[fn] != nil:
 		mapBinary(p, binaryFloat[fn], a.floats, args[1].floats)
 	case !float && unaryInt[fn] != nil:
-		mapUnary(t, unaryInt[fn], a.ints)
+		f := unaryInt[fn]
+		mapUnary(t, func(t integers, x intSpan) intSpan { return t.eachUnary(f, x) }, a.ints)
 	case !float && binaryInt[fn] != nil:
-		mapBinary(t, binaryInt[fn], a.ints, args[1].ints)
+		f := binaryInt[fn]
+		mapBinary(t, func(t integers, x, y intSpan) intSpan { return t.each(f, x, y) }, a.ints, args[1].ints)
 	default:
 		return block{}, fmt.Errorf("the oracle cannot evaluate %s on %s", fn, a.dtype)
 	}

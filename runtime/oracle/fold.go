@@ -1,6 +1,8 @@
 package oracle
 
 import (
+	"slices"
+
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -10,6 +12,10 @@ type fold interface {
 	absorb(terms block, places []int32)
 	// finish stores the results.
 	finish(into block)
+	// soFar stores the results of the n terms absorbed until now, and leaves the fold open.
+	soFar(into block, n int64)
+	// clone returns a fold that goes on from the same terms.
+	clone() fold
 }
 
 // reduction describes a fold.
@@ -27,7 +33,7 @@ func (r reduction) start(n int) fold {
 	case !r.dtype.IsFloat():
 		return newIntFold(r, n)
 	case r.kind == program.Prod:
-		return &productFold{p, float64(r.terms), fillWith(make([]product, n), product{point(1), 1, 1})}
+		return &productFold{p, r.terms, fillWith(make([]product, n), product{point(1), 1, 1})}
 	case r.kind == program.Max || r.kind == program.Min:
 		return &extremeFold{r, fillWith(make([]span, n), nothing)}
 	}
@@ -59,9 +65,19 @@ func (f *sumFold) finish(into block) {
 	tallyPool.put(f.tallies)
 }
 
+// soFar assumes nothing of the order: a scan may add all its terms in one chain.
+func (f *sumFold) soFar(into block, n int64) {
+	s := anyOrder(f.precision, n)
+	for i := range f.tallies {
+		into.floats[i] = s.result(&f.tallies[i])
+	}
+}
+
+func (f *sumFold) clone() fold { return &sumFold{f.summation, slices.Clone(f.tallies)} }
+
 type productFold struct {
 	*precision
-	terms    float64
+	terms    int64
 	products []product
 }
 
@@ -81,8 +97,14 @@ func (f *productFold) absorb(terms block, places []int32) {
 	}
 }
 
-func (f *productFold) finish(into block) {
-	err := compound(f.terms, f.unit+2*ownUnit)
+func (f *productFold) finish(into block) { f.soFar(into, f.terms) }
+func (f *productFold) clone() fold {
+	return &productFold{f.precision, f.terms, slices.Clone(f.products)}
+}
+
+func (f *productFold) soFar(into block, n int64) {
+	terms := float64(n)
+	err := compound(terms, f.unit+2*ownUnit)
 	for i, p := range f.products {
 		overflows, underflows := p.highest*(1+err) > f.largest, p.lowest < f.normal*(1+err)
 		value := p.value.widen(err, 0)
@@ -90,7 +112,7 @@ func (f *productFold) finish(into block) {
 		case overflows && underflows:
 			value = anything
 		case underflows:
-			value = value.widen(0, f.terms*f.tiny*p.highest)
+			value = value.widen(0, terms*f.tiny*p.highest)
 		case overflows:
 			value = value.hull(value.mul(point(inf)))
 		}
@@ -122,7 +144,10 @@ func (f *extremeFold) absorb(terms block, places []int32) {
 	}
 }
 
-func (f *extremeFold) finish(into block) {
+func (f *extremeFold) finish(into block) { f.soFar(into, f.terms) }
+func (f *extremeFold) clone() fold       { return &extremeFold{f.reduction, slices.Clone(f.best)} }
+
+func (f *extremeFold) soFar(into block, _ int64) {
 	for i, best := range f.best {
 		if best == nothing {
 			best = point(-inf)
@@ -150,17 +175,23 @@ func newIntFold(r reduction, n int) *intFold {
 		step, identity = integers.greater, t.all.lo
 	case program.Min:
 		step, identity = integers.lesser, t.all.hi
+	case program.Any:
+		step = integers.greater
+	case program.All:
+		step, identity = integers.lesser, 1
 	}
-	return &intFold{t, step, fillWith(make([]intSpan, n), intSpan{identity, identity})}
+	return &intFold{t, step, fillWith(make([]intSpan, n), intSpan{lo: identity, hi: identity})}
 }
 
 func (f *intFold) absorb(terms block, places []int32) {
 	for i, x := range terms.ints {
-		f.values[places[i]] = f.step(f.integers, f.values[places[i]], x)
+		f.values[places[i]] = f.each(f.step, f.values[places[i]], x)
 	}
 }
 
-func (f *intFold) finish(into block) { copy(into.ints, f.values) }
+func (f *intFold) finish(into block)         { copy(into.ints, f.values) }
+func (f *intFold) soFar(into block, _ int64) { f.finish(into) }
+func (f *intFold) clone() fold               { return &intFold{f.integers, f.step, slices.Clone(f.values)} }
 
 // divide divides a block by a count. Integers truncate.
 func (b block) divide(count int64) block {
@@ -172,7 +203,7 @@ func (b block) divide(count int64) block {
 			wide = integersOf(program.U64)
 		}
 		for i, x := range b.ints {
-			b.ints[i] = wide.div(x, intSpan{count, count})
+			b.ints[i] = wide.div(x, intSpan{lo: count, hi: count})
 		}
 		return b
 	}

@@ -51,8 +51,8 @@ func (g groups) numbering() layout {
 func evaluateGroupNorm(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
 	g, dtype := e.groupsOf(v, r), accumulator(v.Natural)
-	key := cacheKey("moments", id, v.Type, v.Type.Axes, g.region)
-	statistics, err := e.cache.get(e.ctx, key, func() (block, error) { return e.groupStatistics(v, g, dtype) })
+	key := e.cacheKey("moments", id, v.Type, v.Type.Axes, g.region)
+	statistics, err := e.cachedBlock(key, func() (block, error) { return e.groupStatistics(v, g, dtype) })
 	if err != nil {
 		return block{}, err
 	}

@@ -13,11 +13,9 @@ func init() {
 
 func evaluateInput(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
-	whole, base := e.whole(v.Type.Axes), int64(0)
-	if isPartial(v.Type) {
-		base = int64(r.rank) * whole.count(v.Type.Axes)
-	}
-	b, err := read(e.inputs[id], base, v.Type, whole, r)
+	whole := e.whole(v.Type.Axes)
+	term, _ := e.binding.Term(v.Type.Layout, r.rank)
+	b, err := read(e.inputs[id], term*whole.count(v.Type.Axes), v.Type, whole, r)
 	if err != nil {
 		return block{}, fmt.Errorf("reading input %s: %w", v.Name, err)
 	}
@@ -50,7 +48,7 @@ func read(source tensor.Source, base int64, t program.Type, outer, r region) (bl
 	values := make([]int64, n)
 	tensor.DecodeInts(values, t.DType, raw)
 	for i, v := range values {
-		b.ints[i] = intSpan{v, v}
+		b.ints[i] = intSpan{lo: v, hi: v}
 	}
 	return b, nil
 }

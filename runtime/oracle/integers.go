@@ -11,7 +11,12 @@ import (
 
 // intSpan is the integers that a correct kernel may hold, in the order of their dtype. A u64 is
 // held by its bits. The ends differ only after a choice that rounding leaves open.
-type intSpan struct{ lo, hi int64 }
+type intSpan struct {
+	lo, hi int64
+	only   *[]int64 // if set, the few values from lo to hi that are possible; never changed
+}
+
+func exactly(x int64) intSpan { return intSpan{lo: x, hi: x} }
 
 func (a intSpan) isExact() bool { return a.lo == a.hi }
 
@@ -24,7 +29,7 @@ type integers struct {
 
 func integersOf(dtype program.DType) integers {
 	least, greatest := tensor.IntRange(dtype)
-	return integers{dtype.IsUnsigned(), uint(64 - 8*dtype.Bytes()), intSpan{least, greatest}}
+	return integers{dtype.IsUnsigned(), uint(64 - 8*dtype.Bytes()), intSpan{lo: least, hi: greatest}}
 }
 
 var unaryInt = map[program.Fn]func(integers, intSpan) intSpan{
@@ -49,7 +54,7 @@ func (t integers) wrap(x int64) intSpan {
 	} else {
 		x = x << t.spare >> t.spare
 	}
-	return intSpan{x, x}
+	return intSpan{lo: x, hi: x}
 }
 
 // order maps a value to an int64 that sorts as the value does. It is its own inverse.
@@ -67,9 +72,15 @@ func (t integers) contains(a intSpan, x int64) bool {
 	return t.order(a.lo) <= t.order(x) && t.order(x) <= t.order(a.hi)
 }
 
-func (t integers) hull(a, b intSpan) intSpan    { return intSpan{t.min(a.lo, b.lo), t.max(a.hi, b.hi)} }
-func (t integers) lesser(a, b intSpan) intSpan  { return intSpan{t.min(a.lo, b.lo), t.min(a.hi, b.hi)} }
-func (t integers) greater(a, b intSpan) intSpan { return intSpan{t.max(a.lo, b.lo), t.max(a.hi, b.hi)} }
+func (t integers) hull(a, b intSpan) intSpan {
+	return intSpan{lo: t.min(a.lo, b.lo), hi: t.max(a.hi, b.hi)}
+}
+func (t integers) lesser(a, b intSpan) intSpan {
+	return intSpan{lo: t.min(a.lo, b.lo), hi: t.min(a.hi, b.hi)}
+}
+func (t integers) greater(a, b intSpan) intSpan {
+	return intSpan{lo: t.max(a.lo, b.lo), hi: t.max(a.hi, b.hi)}
+}
 
 func (t integers) big(x int64) *big.Int {
 	if t.unsigned {
@@ -86,7 +97,7 @@ func (t integers) enclose(results ...*big.Int) intSpan {
 	if !width.IsUint64() || width.Uint64() > uint64(t.all.hi-start) {
 		return t.all
 	}
-	return intSpan{start, start + int64(width.Uint64())}
+	return intSpan{lo: start, hi: start + int64(width.Uint64())}
 }
 
 // corners applies an operation whose extremes lie at the ends of its operands.
@@ -95,9 +106,14 @@ func (t integers) corners(a, b intSpan, op func(z, x, y *big.Int) *big.Int) intS
 	return t.enclose(at(a.lo, b.lo), at(a.lo, b.hi), at(a.hi, b.lo), at(a.hi, b.hi))
 }
 
+func (t integers) wrapExact(a intSpan) intSpan { return t.wrap(a.lo) }
+
 func (t integers) cast(from integers, a intSpan) intSpan {
 	if a.isExact() {
 		return t.wrap(a.lo)
+	}
+	if a.only != nil {
+		return t.eachUnary(integers.wrapExact, a)
 	}
 	return t.enclose(from.big(a.lo), from.big(a.hi))
 }
@@ -132,7 +148,7 @@ func (t integers) abs(a intSpan) intSpan {
 	case a.hi <= 0:
 		return t.neg(a)
 	}
-	return t.hull(t.neg(intSpan{a.lo, 0}), intSpan{0, a.hi})
+	return t.hull(t.neg(intSpan{lo: a.lo, hi: 0}), intSpan{lo: 0, hi: a.hi})
 }
 
 func (t integers) div(a, b intSpan) intSpan {
@@ -148,10 +164,10 @@ func (t integers) div(a, b intSpan) intSpan {
 	}
 	var result intSpan
 	if b.lo != 0 {
-		result = t.hull(result, t.div(a, intSpan{b.lo, -1}))
+		result = t.hull(result, t.div(a, intSpan{lo: b.lo, hi: -1}))
 	}
 	if b.hi != 0 {
-		result = t.hull(result, t.div(a, intSpan{1, b.hi}))
+		result = t.hull(result, t.div(a, intSpan{lo: 1, hi: b.hi}))
 	}
 	return result
 }
@@ -166,8 +182,8 @@ func (t integers) mod(a, b intSpan) intSpan {
 	// The remainder lies between zero and the dividend, and is smaller than the divisor.
 	result := t.hull(a, intSpan{})
 	if t.unsigned {
-		return intSpan{0, t.min(result.hi, b.hi-1)}
+		return intSpan{lo: 0, hi: t.min(result.hi, b.hi-1)}
 	}
 	limit := max(^b.lo, max(b.hi, 1)-1)
-	return intSpan{max(result.lo, -limit), min(result.hi, limit)}
+	return intSpan{lo: max(result.lo, -limit), hi: min(result.hi, limit)}
 }

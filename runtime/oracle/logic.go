@@ -67,9 +67,11 @@ func compareBlocks(wanted outcomes, a, b block) block {
 		result.ints[i] = x.compare(b.floats[i]).truth(wanted)
 	}
 	t := integersOf(a.dtype)
+	compare := func(t integers, x, y intSpan) intSpan {
+		return compareRanges(t.order(x.lo), t.order(x.hi), t.order(y.lo), t.order(y.hi)).truth(wanted)
+	}
 	for i, x := range a.ints {
-		y := b.ints[i]
-		result.ints[i] = compareRanges(t.order(x.lo), t.order(x.hi), t.order(y.lo), t.order(y.hi)).truth(wanted)
+		result.ints[i] = t.each(compare, x, b.ints[i])
 	}
 	a.release()
 	b.release()
@@ -78,10 +80,7 @@ func compareBlocks(wanted outcomes, a, b block) block {
 
 // compareWithZero applies a comparison whose right side is zero.
 func compareWithZero(fn program.Fn, a block) block {
-	zeros := newBlock(a.dtype, a.axes, a.len())
-	clear(zeros.floats)
-	clear(zeros.ints)
-	return compareBlocks(comparisons[fn], a, zeros)
+	return compareBlocks(comparisons[fn], a, zeroBlock(a.dtype, a.axes, a.len()))
 }
 
 func isTrue(a block) block { return compareWithZero(program.FnNeq, a) }
@@ -96,7 +95,7 @@ func choose(condition, a, b block) block {
 		case a.floats == nil && c.hi == 0:
 			a.ints[i] = b.ints[i]
 		case a.floats == nil:
-			a.ints[i] = t.hull(a.ints[i], b.ints[i])
+			a.ints[i] = t.either(a.ints[i], b.ints[i])
 		case c.hi == 0:
 			a.floats[i] = b.floats[i]
 		default:

@@ -64,7 +64,8 @@ func evaluateMatmul(e evaluator, id program.ValueID, r region) (block, error) {
 		return block{}, err
 	}
 	a, b := e.value(v.Args[0]).Type.DType, e.value(v.Args[1]).Type.DType
-	return c.finish(axes, covered.count(v.Over), a == b && a.IsHalf()).convert(v.Natural), nil
+	tensorCores := a.IsNarrow() && b.IsNarrow() && (a == b || a.IsFP8() || b.IsFP8())
+	return c.finish(axes, covered.count(v.Over), tensorCores).convert(v.Natural), nil
 }
 
 // matmulByHalves cuts r along the first of the axes that can be cut.

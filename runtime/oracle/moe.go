@@ -31,7 +31,7 @@ var routeSerials atomic.Int64
 
 const (
 	dropped   = -1
-	undecided = -2 // the id comes from a choice that rounding leaves open
+	undecided = -2 // rounding leaves more experts open than are worth trying
 )
 
 // layout extends a layout over tokens to a region whose token axis counts the route's rows.
@@ -83,26 +83,43 @@ func evaluateCombine(e evaluator, id program.ValueID, r region) (block, error) {
 	rows, dtype := e.value(v.Args[0]).Type.Layout.Rows, accumulator(v.Natural)
 	slots := e.binding.Sizes[rows.Slot]
 	f := reduction{kind: program.Sum, dtype: dtype, terms: slots}.start(int(r.count(v.Type.Axes)))
+	places := r.places(v.Type.Axes, r.layout(v.Type.Axes))
+	defer placePool.put(places)
 	for slot := range slots {
-		home := r.with(rows.Slot, slot, 1)
-		experts, routes, err := e.routes(rows, home)
+		terms, err := e.slotTerms(v, r.with(rows.Slot, slot, 1))
 		if err != nil {
 			return block{}, err
 		}
-		for _, expert := range experts {
-			terms, places, err := e.weightedRows(v, home.with(rows.Among, expert, 1), routes[expert])
-			if err != nil {
-				return block{}, err
-			}
-			f.absorb(terms, places)
-			terms.release()
-			placePool.put(places)
-		}
+		f.absorb(terms, places)
+		terms.release()
 	}
 	return result(f, dtype, v.Type.Axes, r).convert(v.Natural), nil
 }
 
-// routes sorts the tokens of r by the expert that their slot names, and leaves out dropped rows.
+// slotTerms returns what one slot adds to a combine. A token whose expert is in doubt may get the
+// row of any of the candidates.
+func (e evaluator) slotTerms(v *program.Value, home region) (block, error) {
+	rows := e.value(v.Args[0]).Type.Layout.Rows
+	experts, routes, err := e.routes(rows, home)
+	if err != nil {
+		return block{}, err
+	}
+	terms := newAlternatives(accumulator(v.Natural), v.Type.Axes, int(home.count(v.Type.Axes)))
+	for _, expert := range experts {
+		part, places, err := e.weightedRows(v, home.with(rows.Among, expert, 1), routes[expert])
+		if err != nil {
+			return block{}, err
+		}
+		for i, place := range places {
+			terms.allow(int(place), part, i)
+		}
+		part.release()
+		placePool.put(places)
+	}
+	return terms.block, nil
+}
+
+// routes sorts the tokens of r by the experts that their slot may name.
 func (e evaluator) routes(rows *program.Rows, r region) (experts []int64, routes map[int64]*route, err error) {
 	source := e.value(rows.Dispatch).Args[1]
 	ids, err := e.evaluate(source, r)
@@ -112,23 +129,24 @@ func (e evaluator) routes(rows *program.Rows, r region) (experts []int64, routes
 	ids = ids.arrange(r, []string{rows.Token})
 	defer ids.release()
 	t, window, count := integersOf(ids.dtype), r.along(rows.Token), e.binding.Sizes[rows.Among]
+	isInvalid := func(expert int64) bool { return expert >= count || expert < 0 && (expert != dropped || t.unsigned) }
 	routes = map[int64]*route{}
+	var candidates []int64
 	for i, id := range ids.ints {
-		token, expert := window.start+int64(i), id.lo
-		switch {
-		case !id.isExact():
-			expert = undecided
-		case expert == dropped && !t.unsigned:
-			continue
-		case expert < 0 || expert >= count:
-			return nil, nil, fmt.Errorf("%s[%d, %d] is %v, but size %s is %d; use an id below that, or -1 to drop the row",
-				e.value(source).Name, token, r.along(rows.Slot).start, t.big(expert), rows.Among, count)
+		token := window.start + int64(i)
+		if candidates = id.choices(candidates[:0]); len(candidates) == 0 {
+			candidates = append(candidates, undecided)
+		} else if candidates = slices.DeleteFunc(candidates, isInvalid); len(candidates) == 0 {
+			return nil, nil, fmt.Errorf("%s[%d, %d] is %s, but size %s is %d; use an id below that, or -1 to drop the row",
+				e.value(source).Name, token, r.along(rows.Slot).start, id.describe(ids.dtype), rows.Among, count)
 		}
-		if routes[expert] == nil {
-			experts = append(experts, expert)
-			routes[expert] = &route{serial: routeSerials.Add(1), window: window}
+		for _, expert := range candidates {
+			if routes[expert] == nil {
+				experts = append(experts, expert)
+				routes[expert] = &route{serial: routeSerials.Add(1), window: window}
+			}
+			routes[expert].tokens = append(routes[expert].tokens, token)
 		}
-		routes[expert].tokens = append(routes[expert].tokens, token)
 	}
 	return experts, routes, nil
 }
@@ -139,11 +157,11 @@ func (e evaluator) weightedRows(v *program.Value, home region, via *route) (bloc
 	away := home.with(via.window.axis, 0, int64(len(via.tokens)))
 	away.route = via
 	places := away.places(t.Axes, via.layout(home.layout(v.Type.Axes)))
-	if home.along(t.Layout.Rows.Among).start == undecided {
-		terms := newBlock(dtype, t.Axes, len(places))
-		fillWith(terms.floats, anything)
-		fillWith(terms.ints, integersOf(dtype).all)
-		return terms, places, nil
+	switch home.along(t.Layout.Rows.Among).start {
+	case dropped:
+		return zeroBlock(dtype, t.Axes, len(places)), places, nil
+	case undecided:
+		return openBlock(dtype, t.Axes, len(places)), places, nil
 	}
 
 	terms, err := e.evaluateAs(dtype, v.Args[0], away)
@@ -165,5 +183,5 @@ func combineWork(o *Oracle, v *program.Value, need demand) float64 {
 	need[rows.Slot] = float64(o.binding.Sizes[rows.Slot])
 	routes := need[rows.Slot] * min(need[rows.Token], float64(o.binding.Sizes[rows.Among]))
 	need[rows.Among] = routes
-	return need.elements(t)*(operatorWork+termWork) + need[rows.Token]*(need[rows.Slot]*rowWork+routes*runWork)
+	return need.elements(t)*(operatorWork+moveWork+termWork) + need[rows.Token]*(need[rows.Slot]*rowWork+routes*runWork)
 }

@@ -37,7 +37,7 @@ type Report struct {
 type Mismatch struct {
 	Output    string
 	Rank      int
-	Index     []int64 // in the global tensor; a partial output has the rank first
+	Index     []int64 // in the global tensor; a partial output has the term first
 	Got, Want string
 	Tolerance float64 // how far from Want a result may lie; always finite
 }
@@ -73,6 +73,9 @@ func (o *Oracle) Verify(ctx context.Context, output, rank int, got tensor.Source
 		return Report{}, context.Cause(ctx)
 	}
 	out := o.program.Outputs[output]
+	if o.binding.Tile(out.Type, rank).Absent {
+		return Report{}, nil
+	}
 	c := comparison{evaluator: evaluator{o, ctx}, output: out, tile: o.tileOf(out.Type, rank), got: got}
 	c.report.Total = c.tile.count(out.Type.Axes)
 	if err := o.sample(out, c.tile, c.compare); err != nil {

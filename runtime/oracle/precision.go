@@ -28,7 +28,7 @@ var precisions = map[program.DType]*precision{
 
 // accumulator returns the dtype that an op computes in when it yields this one.
 func accumulator(dtype program.DType) program.DType {
-	if dtype.IsHalf() {
+	if dtype.IsNarrow() {
 		return program.F32
 	}
 	return dtype
@@ -144,7 +144,10 @@ func (b block) round() block {
 		return b
 	}
 	for i, a := range b.floats {
-		b.floats[i] = span{tensor.Round(b.dtype, a.lo), tensor.Round(b.dtype, a.hi), a.nan}
+		// The ends of a sure NaN must stay infinite, also in a dtype that saturates.
+		if a.hasNumbers() {
+			b.floats[i] = span{tensor.Round(b.dtype, a.lo), tensor.Round(b.dtype, a.hi), a.nan}
+		}
 	}
 	return b
 }
@@ -153,7 +156,7 @@ func floatToInt(to program.DType, a span) intSpan {
 	if a.nan {
 		a = a.hull(point(0))
 	}
-	return intSpan{tensor.ToInt(to, a.lo), tensor.ToInt(to, a.hi)}
+	return intSpan{lo: tensor.ToInt(to, a.lo), hi: tensor.ToInt(to, a.hi)}
 }
 
 func intToFloat(from, to program.DType, x int64) float64 {

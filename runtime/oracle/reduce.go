@@ -13,24 +13,9 @@ func init() {
 
 func evaluateReduce(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
-	covered, operandAxes := e.across(v, r), e.value(v.Args[0]).Type.Axes
-	dtype := v.Natural
-	if v.Reduce != program.Max && v.Reduce != program.Min {
-		dtype = accumulator(dtype)
-	}
+	covered, dtype := e.across(v, r), foldType(v)
 	f := reduction{kind: v.Reduce, dtype: dtype, terms: covered.count(v.Over)}.start(int(r.count(v.Type.Axes)))
-	err := covered.pieces(operandAxes, maxBlock, func(piece region) error {
-		terms, err := e.evaluateAs(dtype, v.Args[0], piece)
-		if err != nil {
-			return err
-		}
-		places := piece.places(operandAxes, r.layout(v.Type.Axes))
-		f.absorb(terms, places)
-		terms.release()
-		placePool.put(places)
-		return nil
-	})
-	if err != nil {
+	if err := e.absorbAll(f, v, covered, r.layout(v.Type.Axes)); err != nil {
 		return block{}, err
 	}
 	b := result(f, dtype, v.Type.Axes, r)
@@ -38,4 +23,42 @@ func evaluateReduce(e evaluator, id program.ValueID, r region) (block, error) {
 		b = b.divide(e.whole(v.Over).count(v.Over))
 	}
 	return b.convert(v.Natural), nil
+}
+
+// absorbAll folds a region of any size of v's operand into the elements that a layout names.
+func (e evaluator) absorbAll(f fold, v *program.Value, covered region, into layout) error {
+	axes := e.value(v.Args[0]).Type.Axes
+	return covered.pieces(axes, maxBlock, func(piece region) error {
+		terms, err := e.terms(v, foldType(v), piece)
+		if err != nil {
+			return err
+		}
+		places := piece.places(axes, into)
+		f.absorb(terms, places)
+		terms.release()
+		placePool.put(places)
+		return nil
+	})
+}
+
+func isLogical(kind program.Reduction) bool { return kind == program.Any || kind == program.All }
+
+// foldType returns the dtype that v's reduction computes in.
+func foldType(v *program.Value) program.DType {
+	if isLogical(v.Reduce) {
+		return program.I32
+	}
+	return accumulator(v.Natural)
+}
+
+// terms returns v's operand as its reduction takes it.
+func (e evaluator) terms(v *program.Value, dtype program.DType, r region) (block, error) {
+	b, err := e.evaluate(v.Args[0], r)
+	if err != nil {
+		return block{}, err
+	}
+	if isLogical(v.Reduce) {
+		return isTrue(b), nil
+	}
+	return b.convert(dtype), nil
 }

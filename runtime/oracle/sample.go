@@ -69,6 +69,10 @@ func (o *Oracle) fullWork(out program.Output, g grid) float64 {
 		_, blocks := o.binding.Coordinate(0, split.Dim)
 		copies /= float64(blocks)
 	}
+	for _, root := range out.Type.Layout.Roots {
+		_, positions := o.binding.Coordinate(0, root.Dim)
+		copies /= float64(positions)
+	}
 	// Cell by cell, operands such as weights are read again and again.
 	cells := float64(global.count(g.axes)) / float64(program.Tile{Shape: g.shape}.Len())
 	return copies * max(o.work(out, shape, false), cells*o.work(out, g.shape, true))
@@ -160,8 +164,8 @@ func (o *Oracle) overflowPoints(t program.Type, add func(region)) {
 	around(o.whole(t.Axes), 0)
 	for rank := range o.binding.Ranks {
 		around(o.tileOf(t, rank), 0)
-		if isPartial(t) {
-			around(o.whole(t.Axes), int64(rank)*size)
+		if term, _ := o.binding.Term(t.Layout, rank); term > 0 {
+			around(o.whole(t.Axes), term*size)
 		}
 	}
 }

@@ -68,6 +68,13 @@ func newSummation(p *precision, n int64) summation {
 	return summation{p, compound(max(terms-1, 0), p.unit), compound(chainTerms+2*math.Sqrt(terms), p.unit), terms * ownUnit}
 }
 
+// anyOrder is a summation whose chains may be of any length.
+func anyOrder(p *precision, n int64) summation {
+	terms := float64(n)
+	chain := compound(max(terms-1, 0), p.unit)
+	return summation{p, chain, chain, terms * ownUnit}
+}
+
 // compound is the relative error of so many roundings in a row.
 func compound(roundings, unit float64) float64 { return math.Expm1(roundings * unit) }
 

@@ -19,6 +19,7 @@ const (
 	operatorWork = 12
 	functionWork = 60
 	compareWork  = 20
+	moveWork     = 8 // an element that changes its place
 )
 
 // demand says how many places along each axis are needed.
@@ -26,6 +27,13 @@ type demand map[string]float64
 
 // termsAxis counts the terms of partial values in a demand. No size can have this name.
 const termsAxis = "#terms"
+
+// viewsAxis counts the displaced copies of a region that shifts ask for, each of which is computed
+// by itself. Shifts of shifts often land on the same copy, so the count stops at mostViews.
+const (
+	viewsAxis = "#views"
+	mostViews = 64
+)
 
 func (d demand) elements(t program.Type) float64 {
 	n := 1.0
@@ -58,7 +66,7 @@ func (o *Oracle) demandAcross(v *program.Value, need demand) float64 {
 // work estimates the cost of checking a box of an output, with each value computed once. If warm
 // is set, what the cache can keep for the whole run is free.
 func (o *Oracle) work(out program.Output, shape []int64, warm bool) float64 {
-	box := demand{termsAxis: 1}
+	box := demand{termsAxis: 1, viewsAxis: 1}
 	for i, axis := range out.Type.Axes {
 		box[axis] = float64(shape[i])
 	}
@@ -71,14 +79,16 @@ func (o *Oracle) work(out program.Output, shape []int64, warm bool) float64 {
 		switch {
 		case need == nil || !known, warm && o.staysCached(id):
 			continue
-		case warm && op.summarises:
-			total += need.elements(v.Type) * operatorWork
+		case warm && op.summarises && v.Type.Layout.Rows == nil:
+			total += need[viewsAxis] * need.elements(v.Type) * operatorWork
 		default:
-			total += op.work(o, v, need)
+			total += need[viewsAxis] * op.work(o, v, need)
 		}
 		for _, arg := range v.Args {
 			if needs[arg] == nil {
 				needs[arg] = maps.Clone(need)
+			} else if v.Op == program.OpShift {
+				needs[arg][viewsAxis] = min(needs[arg][viewsAxis]+need[viewsAxis], mostViews)
 			}
 			for axis, n := range need {
 				needs[arg][axis] = max(needs[arg][axis], n)
