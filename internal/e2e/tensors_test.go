@@ -27,15 +27,21 @@ type tensor struct {
 
 var le = binary.LittleEndian
 
-func readTensors(t *testing.T, path string) map[string]tensor {
+func readEntries(t *testing.T, path string) (header map[string]entry, data []byte) {
 	t.Helper()
 	raw, err := os.ReadFile(path)
 	require.NoError(t, err)
 	end := 8 + le.Uint64(raw)
+	return decode[map[string]entry](t, string(raw[8:end])), raw[end:]
+}
+
+func readTensors(t *testing.T, path string) map[string]tensor {
+	t.Helper()
+	header, raw := readEntries(t, path)
 	tensors := map[string]tensor{}
-	for name, e := range decode[map[string]entry](t, string(raw[8:end])) {
+	for name, e := range header {
 		var values []float64
-		for data := raw[end:][e.Offsets[0]:e.Offsets[1]]; len(data) > 0; {
+		for data := raw[e.Offsets[0]:e.Offsets[1]]; len(data) > 0; {
 			switch e.DType {
 			case "F64":
 				values, data = append(values, math.Float64frombits(le.Uint64(data))), data[8:]
@@ -80,6 +86,11 @@ func writeTensors(t *testing.T, tensors map[string]tensor) string {
 		}
 		header[name] = entry{tensor.dtype, tensor.shape, [2]int64{int64(start), int64(len(data))}}
 	}
+	return writeEntries(t, header, data)
+}
+
+func writeEntries(t *testing.T, header map[string]entry, data []byte) string {
+	t.Helper()
 	text, err := json.Marshal(header)
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "inputs.safetensors")
