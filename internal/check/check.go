@@ -52,11 +52,14 @@ func Source(name string, text []byte) (*program.Program, error) {
 		Name:        r.Name,
 		Description: r.Description,
 		Source:      filepath.Base(name),
-		Mesh:        []program.MeshDim{{Name: program.Ranks, Extent: sizeRef(program.Ranks)}},
 	}}
 	c.declareAll(r)
 	c.each(sizeSymbol, c.resolve)
+	c.mesh()
 	c.each(paramSymbol, c.param)
+	for _, entry := range r.Presets {
+		c.preset(entry)
+	}
 	c.each(inputSymbol, c.input)
 	c.each(stepSymbol, c.resolve)
 	for _, entry := range r.Outputs {
@@ -80,18 +83,26 @@ type checker struct {
 	program *program.Program
 	symbols map[string]*symbol
 	order   []*symbol // as declared
-	stack   []*symbol // the sizes or steps being resolved, outermost first
+	stack   []*symbol // the sizes, mesh dimensions or steps being resolved, outermost first
 }
 
 // defaultSizes reports default sizes that fail in the same way on any usual number of ranks. A
 // fault that depends on the rank count waits until that is known.
 func (c *checker) defaultSizes() {
-	_, first := c.program.Bind(1, nil)
+	counts := []int{1, 2, 3, 4, 6, 8, 16, 64, 1024}
+	if c.program.HasMesh() {
+		if counts = c.program.MeshCounts(nil); len(counts) == 0 {
+			c.Errorf(*c.program.Mesh[0].Pos, "the mesh fits no rank count").
+				Fix("its dimensions must be 1 or more and multiply to ranks, as in mesh: {dp: 2, tp: ranks / dp}")
+			return
+		}
+	}
+	_, first := c.program.Bind(counts[0], nil)
 	var placed interface{ Place() (program.Pos, string) }
 	if !errors.As(first, &placed) {
 		return
 	}
-	for _, ranks := range []int{2, 3, 4, 6, 8, 16, 64, 1024} {
+	for _, ranks := range counts[1:] {
 		if _, err := c.program.Bind(ranks, nil); err == nil || err.Error() != first.Error() {
 			return
 		}

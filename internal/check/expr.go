@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/cclgen/cclgen/internal/recipe"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -129,16 +130,22 @@ func (x *exprChecker) name(e *recipe.Expr) *term {
 		x.Errorf(e.Pos, "%s is a function", e.Text).Fix("call it, as in %s", functions[e.Text].example(e.Text))
 		return nil
 	}
-	s := x.lookup(e.Text, e.Pos, "name", inputSymbol, stepSymbol, sizeSymbol, paramSymbol)
+	name, part, dotted := strings.Cut(e.Text, ".")
+	var s *symbol
+	if dotted {
+		s = x.lookup(name, e.Pos, "step", inputSymbol, stepSymbol)
+	} else {
+		s = x.lookupValue(name, e.Pos, "name", inputSymbol, stepSymbol, sizeSymbol, paramSymbol)
+	}
 	switch {
 	case s == nil:
 		return nil
-	case s.kind == sizeSymbol:
+	case s.kind == sizeSymbol, s.kind == meshSymbol:
 		return &term{expr: sizeRef(s.name), weak: true}
 	case s.kind == paramSymbol:
 		return &term{expr: paramRef(s.name), weak: true}
 	}
-	t := x.use(s, e.Pos)
+	t := x.use(s, part, e.Pos)
 	if t == nil {
 		return nil
 	}

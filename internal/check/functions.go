@@ -156,7 +156,7 @@ func (c *checker) partialResult(fn program.Fn, at *recipe.Expr, args []*term) (*
 		return p, true
 	case program.FnAdd, program.FnSub:
 		if len(partials) == 2 {
-			return p, true // meet refuses partials of two kinds
+			return p, c.sameTerms(p, partials[1])
 		}
 		cause = "so the other operand of " + at.Text + " must be one too"
 	case program.FnMul:
@@ -170,12 +170,12 @@ func (c *checker) partialResult(fn program.Fn, at *recipe.Expr, args []*term) (*
 		}
 		p, cause = args[1].partial, "so nothing can be divided by it"
 	}
-	c.Errorf(p.pos, "%s is %s, %s", p.name, describe(p.Layout), cause).Fix("%s", finishFix(p.name))
+	c.Errorf(p.pos, "%s is %s, %s", p.name, describe(p.Layout), cause).Fix("%s", finishFix(p))
 	return nil, false
 }
 
 func widened(dtype program.DType) program.DType {
-	if dtype.IsHalf() {
+	if dtype.IsNarrow() {
 		return program.F32
 	}
 	return dtype
@@ -189,12 +189,12 @@ func settled(dtype program.DType) program.DType {
 	return program.I64
 }
 
-// cast converts e. A 16-bit float goes through f32, which is exact.
+// cast converts e. A narrow float goes through f32, which is exact.
 func cast(e *program.Expr, dtype program.DType) *program.Expr {
 	if e.DType == dtype {
 		return e
 	}
-	if e.DType.IsHalf() && dtype != program.F32 {
+	if e.DType.IsNarrow() && dtype != program.F32 {
 		e = cast(e, program.F32)
 	}
 	return apply(program.FnCast, dtype, e)

@@ -10,6 +10,7 @@ import (
 
 func isSplit(l program.Layout) bool   { return len(l.Splits) > 0 }
 func isPartial(l program.Layout) bool { return len(l.Partials) > 0 }
+func isRooted(l program.Layout) bool  { return len(l.Roots) > 0 }
 
 // partialOf returns the reduction that a layout awaits, or "".
 func partialOf(l program.Layout) program.Reduction {
@@ -30,10 +31,13 @@ func isLinear(t program.Type) bool {
 func describe(l program.Layout) string {
 	var parts []string
 	for _, split := range l.Splits {
-		parts = append(parts, "split on "+split.Axis)
+		parts = append(parts, "split on "+split.Axis+onMesh(" along %s", split.Dim))
 	}
 	for _, partial := range l.Partials {
-		parts = append(parts, "a partial "+string(partial.Reduce))
+		parts = append(parts, "a partial "+string(partial.Reduce)+onMesh(" along %s", partial.Dim))
+	}
+	for _, root := range l.Roots {
+		parts = append(parts, "only on root "+rootText(root)+onMesh(" of %s", root.Dim))
 	}
 	switch {
 	case l.Rows != nil:
@@ -44,14 +48,26 @@ func describe(l program.Layout) string {
 	return strings.Join(parts, " and ")
 }
 
-func finishFix(name string) string {
-	return fmt.Sprintf("reduce it first, in a step {all_reduce: %s} or {reduce_scatter: %s, split: axis}", name, name)
+func finishFix(t *tensor) string { return finishAlong(t.name, t.Layout.Partials[0].Dim) }
+
+func finishAlong(name, dim string) string {
+	return fmt.Sprintf("reduce it first, in a step {all_reduce: %s%s} or {reduce_scatter: %[1]s, split: axis%[2]s}", name, acrossText(dim))
+}
+
+// wholeStep is the collective that makes t whole along a mesh dimension.
+func wholeStep(t *tensor, dim string) string {
+	return collectiveBetween(along(t.Layout, dim), program.Layout{}, t.name, dim)
+}
+
+// wholeFix is the fix for a tensor that must be whole along a mesh dimension.
+func wholeFix(t *tensor, dim string) string {
+	return "make it whole first, in a step " + wholeStep(t, dim)
 }
 
 // finished reports whether t is not partial, which op requires.
 func (c *checker) finished(t *tensor, op string) bool {
 	if isPartial(t.Layout) {
-		c.Errorf(t.pos, "%s is %s, which %s cannot take", t.name, describe(t.Layout), op).Fix("%s", finishFix(t.name))
+		c.Errorf(t.pos, "%s is %s, which %s cannot take", t.name, describe(t.Layout), op).Fix("%s", finishFix(t))
 		return false
 	}
 	return true
@@ -66,38 +82,83 @@ func (c *checker) meet(operands []*tensor, axes []string) (program.Type, bool) {
 	result := program.Type{Axes: axes}
 	owners := map[string]*tensor{} // by mesh dimension: the first operand that is not whole along it
 	for _, t := range operands {
-		for _, split := range t.Layout.Splits {
-			if owner := owners[split.Dim]; owner == nil {
-				owners[split.Dim] = t
-				result.Layout.Splits = append(result.Layout.Splits, split)
-			} else if !slices.Contains(owner.Layout.Splits, split) {
-				return result, c.conflict(owner, t)
+		for _, dim := range dimsOf(t.Layout) {
+			part := along(t.Layout, dim)
+			if owner := owners[dim]; owner != nil {
+				if !sameLayout(along(owner.Layout, dim), part) {
+					return result, c.conflict(owner, dim, t, dim)
+				}
+				continue
 			}
-		}
-		for _, partial := range t.Layout.Partials {
-			if owner := owners[partial.Dim]; owner == nil {
-				owners[partial.Dim] = t
-				result.Layout.Partials = append(result.Layout.Partials, partial)
-			} else if !slices.Contains(owner.Layout.Partials, partial) {
-				return result, c.conflict(owner, t)
+			if isSplit(part) {
+				if other, ok := result.Layout.SplitOf(part.Splits[0].Axis); ok {
+					return result, c.conflict(owners[other], other, t, dim)
+				}
 			}
+			owners[dim], result.Layout = t, c.join(result.Layout, part)
 		}
 	}
 	return result, true
 }
 
-// conflict reports two operands whose layouts cannot meet, and returns false.
-func (c *checker) conflict(first, second *tensor) bool {
+// conflict reports two operands that cannot meet, for what each is along a mesh dimension, and
+// returns false.
+func (c *checker) conflict(first *tensor, firstDim string, second *tensor, secondDim string) bool {
 	e := c.Errorf(second.pos, "%s is %s, but %s is %s", second.name, describe(second.Layout), first.name, describe(first.Layout))
+	a, b := along(first.Layout, firstDim), along(second.Layout, secondDim)
 	switch {
-	case isPartial(second.Layout):
-		e.Fix("%s", finishFix(second.name))
-	case isPartial(first.Layout):
-		e.Fix("%s", finishFix(first.name))
+	case isPartial(b):
+		e.Fix("%s", finishAlong(second.name, secondDim))
+	case isPartial(a):
+		e.Fix("%s", finishAlong(first.name, firstDim))
+	case isRooted(a) && isSplit(b):
+		e.Fix("%s", unrootFix(first, b.Splits[0]))
+	case isRooted(b) && isSplit(a):
+		e.Fix("%s", unrootFix(second, a.Splits[0]))
 	default:
-		e.Fix("make one of them whole first, in a step {all_gather: %s} or {all_gather: %s}", second.name, first.name)
+		fix := fmt.Sprintf("make one of them whole first, in a step %s or %s", wholeStep(second, secondDim), wholeStep(first, firstDim))
+		if firstDim == secondDim && isSplit(a) && slices.Contains(second.Axes, a.Splits[0].Axis) {
+			fix += "; or move the split, in a step " + collectiveBetween(b, a, second.name, secondDim)
+		}
+		e.Fix("%s", fix)
 	}
 	return false
+}
+
+// unrootFix says how a root value gets to meet a tensor that has a split.
+func unrootFix(t *tensor, split program.Split) string {
+	if !slices.Contains(t.Axes, split.Axis) {
+		return "send it to every rank first, in a step " + wholeStep(t, split.Dim)
+	}
+	return "deal it out first, in a step " + collectiveBetween(along(t.Layout, split.Dim), splitOn(split.Axis, split.Dim), t.name, split.Dim)
+}
+
+// sameTerms reports whether a and b are partials along the same mesh dimensions, so that their
+// terms pair up. It is meet that refuses partials of two kinds.
+func (c *checker) sameTerms(a, b *tensor) bool {
+	for _, pair := range [][2]*tensor{{b, a}, {a, b}} {
+		t, other := pair[0], pair[1]
+		for _, partial := range t.Layout.Partials {
+			if !isPartial(along(other.Layout, partial.Dim)) {
+				c.Errorf(t.pos, "%s is %s, but %s is %s", t.name, describe(t.Layout), other.name, describe(other.Layout)).
+					Fix("%s", finishAlong(t.name, partial.Dim))
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// oneKind reports whether a step on x leaves it partials of one kind, as reductions of two do not commute.
+func (c *checker) oneKind(x *tensor, result program.Layout) bool {
+	for _, partial := range result.Partials {
+		if partial.Reduce != partialOf(result) {
+			c.Errorf(x.pos, "%s is %s, so the result would be %s", x.name, describe(x.Layout), describe(program.Layout{Partials: result.Partials})).
+				Fix("%s", finishFix(x))
+			return false
+		}
+	}
+	return true
 }
 
 func (c *checker) meetRows(first *tensor, operands []*tensor, axes []string) (program.Type, bool) {
@@ -114,9 +175,9 @@ func (c *checker) meetRows(first *tensor, operands []*tensor, axes []string) (pr
 		case slices.Contains(t.Axes, rows.Token):
 			c.Errorf(t.pos, "%s has the token axis %s, but %s is dispatched rows, which have left their tokens' ranks", t.name, rows.Token, first.name).
 				Fix("use it before the dispatch, after the combine, or as the combine's weights")
-		case isSplit(t.Layout) && !slices.Equal(t.Layout.Splits, []program.Split{{Axis: rows.Among, Dim: rows.Dim}}):
-			c.Errorf(t.pos, "%s is %s, but dispatched rows meet only tensors that are whole or split on %s", t.name, describe(t.Layout), rows.Among).
-				Fix("make it whole first, in a step {all_gather: %s}", t.name)
+		case strayDim(t.Layout, rows.Among, rows.Dim) != "":
+			c.Errorf(t.pos, "%s is %s, but dispatched rows meet only tensors that are whole or split on %s", t.name, describe(t.Layout), rows.Among+onMesh(" along %s", rows.Dim)).
+				Fix("%s", wholeFix(t, strayDim(t.Layout, rows.Among, rows.Dim)))
 		default:
 			continue
 		}
@@ -131,6 +192,11 @@ func (c *checker) meetRows(first *tensor, operands []*tensor, axes []string) (pr
 // payload reports whether axes are axes of t that an op can work along. Of dispatched rows, a rank
 // holds only scattered tokens and slots.
 func (c *checker) payload(t *tensor, axes ...axis) bool {
+	return c.offRows(t, axes...) && c.has(t, axes...)
+}
+
+// offRows reports whether none of the axes is one that t's dispatched rows are spread along.
+func (c *checker) offRows(t *tensor, axes ...axis) bool {
 	if rows := t.Layout.Rows; rows != nil {
 		for _, a := range axes {
 			if a.name == rows.Token || a.name == rows.Slot || a.name == rows.Among {
@@ -140,12 +206,12 @@ func (c *checker) payload(t *tensor, axes ...axis) bool {
 			}
 		}
 	}
-	return c.has(t, axes...)
+	return true
 }
 
 // fold returns t without the axes that a reduction folds. A split among them leaves a partial.
-func fold(t program.Type, over []string, kind program.Reduction) program.Type {
-	layout := program.Layout{Partials: slices.Clone(t.Layout.Partials), Rows: t.Layout.Rows}
+func (c *checker) fold(t program.Type, over []string, kind program.Reduction) program.Type {
+	layout := program.Layout{Partials: slices.Clone(t.Layout.Partials), Roots: t.Layout.Roots, Rows: t.Layout.Rows}
 	for _, split := range t.Layout.Splits {
 		if slices.Contains(over, split.Axis) {
 			layout.Partials = append(layout.Partials, program.Partial{Dim: split.Dim, Reduce: kind})
@@ -153,5 +219,5 @@ func fold(t program.Type, over []string, kind program.Reduction) program.Type {
 			layout.Splits = append(layout.Splits, split)
 		}
 	}
-	return program.Type{DType: t.DType, Axes: without(t.Axes, over...), Layout: layout}
+	return program.Type{DType: t.DType, Axes: without(t.Axes, over...), Layout: c.join(layout)}
 }

@@ -15,10 +15,16 @@ type symbolKind string
 
 const (
 	sizeSymbol  symbolKind = "a size"
+	meshSymbol  symbolKind = "a mesh dimension"
 	paramSymbol symbolKind = "a param"
 	inputSymbol symbolKind = "an input"
 	stepSymbol  symbolKind = "a step"
 )
+
+func (k symbolKind) noun() string {
+	_, noun, _ := strings.Cut(string(k), " ")
+	return noun
+}
 
 const infinity = "inf"
 
@@ -30,8 +36,9 @@ type symbol struct {
 	node    *recipe.Node
 	visited bool
 	invalid bool          // declared twice or misnamed, so that no use of it can be judged
-	size    *program.Expr // a size's default
+	size    *program.Expr // the default of a size or mesh dimension
 	tensor  *tensor       // nil for an input or step that has errors
+	index   *tensor       // a top_k's second result; tensor is its values
 }
 
 // tensor is an input or a step as an operand.
@@ -48,7 +55,7 @@ func (c *checker) declareAll(r *recipe.Recipe) {
 	for _, section := range []struct {
 		kind    symbolKind
 		entries []recipe.Entry
-	}{{sizeSymbol, r.Sizes}, {paramSymbol, r.Params}, {inputSymbol, r.Inputs}, {stepSymbol, r.Steps}} {
+	}{{sizeSymbol, r.Sizes}, {meshSymbol, r.Mesh}, {paramSymbol, r.Params}, {inputSymbol, r.Inputs}, {stepSymbol, r.Steps}} {
 		for _, entry := range section.entries {
 			c.declare(section.kind, entry)
 		}
@@ -60,7 +67,7 @@ func (c *checker) declare(kind symbolKind, entry recipe.Entry) {
 	switch first := c.symbols[s.name]; {
 	case first != nil:
 		c.Errorf(s.pos, "%q is already %s, on line %d", s.name, first.kind, first.pos.Line).
-			Fix("rename one: sizes, params, inputs and steps share one namespace")
+			Fix("rename one: sizes, mesh dimensions, params, inputs and steps share one namespace")
 		first.invalid = true
 		return
 	case s.name == program.Ranks || s.name == infinity:
@@ -127,14 +134,22 @@ func (c *checker) lookup(name string, pos program.Pos, what string, kinds ...sym
 	return nil
 }
 
-// resolve checks a size or a step, after everything that it reads.
+// lookupValue is lookup for a place that takes a size's value, which a mesh dimension has too.
+func (c *checker) lookupValue(name string, pos program.Pos, what string, kinds ...symbolKind) *symbol {
+	if s := c.symbols[name]; s != nil && s.kind == meshSymbol && !s.invalid {
+		return s
+	}
+	return c.lookup(name, pos, what, kinds...)
+}
+
+// resolve checks a size, a mesh dimension or a step, after everything that it reads.
 func (c *checker) resolve(s *symbol) {
 	if s.visited {
 		return
 	}
 	s.visited = true
 	c.stack = append(c.stack, s)
-	if s.kind == sizeSymbol {
+	if s.kind != stepSymbol {
 		s.size = c.size(s)
 	} else {
 		c.step(s)
@@ -153,18 +168,28 @@ func (c *checker) require(s *symbol, pos program.Pos) bool {
 	for _, member := range c.stack[first:] {
 		cycle = append(cycle, member.name)
 	}
-	what := strings.TrimPrefix(string(s.kind), "a ")
+	what := s.kind.noun()
 	c.Errorf(pos, "%ss form a cycle: %s -> %s", what, strings.Join(cycle, " -> "), s.name).
 		Fix("a %s cannot depend on itself; make one of these read something else", what)
 	return false
 }
 
-// use returns an input or step as the operand at pos.
-func (c *checker) use(s *symbol, pos program.Pos) *tensor {
+// use returns an input or step as the operand at pos. part is what follows a dot in its name.
+func (c *checker) use(s *symbol, part string, pos program.Pos) *tensor {
 	if s == nil || s.kind == stepSymbol && !c.require(s, pos) || s.tensor == nil {
 		return nil
 	}
 	t := *s.tensor
+	switch {
+	case s.index == nil && part != "":
+		c.Errorf(pos, "%s has no .%s: only a top_k has two results", s.name, part).Fix("write %s alone", s.name)
+		return nil
+	case s.index != nil && part == "index":
+		t = *s.index
+	case s.index != nil && part != "value":
+		c.Errorf(pos, "%s is a top_k, which has two results", s.name).Fix("write %s.value or %[1]s.index", s.name)
+		return nil
+	}
 	t.pos = pos
 	return &t
 }
@@ -174,7 +199,11 @@ func (c *checker) operand(node *recipe.Node) *tensor {
 	if node == nil {
 		return nil
 	}
-	if c.symbols[node.Text] == nil && !identifier.MatchString(node.Text) {
+	name, part, _ := strings.Cut(node.Text, ".")
+	if !identifier.MatchString(part) {
+		name, part = node.Text, ""
+	}
+	if c.symbols[name] == nil && !identifier.MatchString(name) {
 		e := c.Errorf(node.Pos, "expected the name of an input or a step, not %s", node.Describe())
 		if node.Kind == recipe.List || node.IsEmpty() {
 			e.Fix("write one name")
@@ -183,7 +212,7 @@ func (c *checker) operand(node *recipe.Node) *tensor {
 		}
 		return nil
 	}
-	return c.use(c.lookup(node.Text, node.Pos, "input or step", inputSymbol, stepSymbol), node.Pos)
+	return c.use(c.lookup(name, node.Pos, "input or step", inputSymbol, stepSymbol), part, node.Pos)
 }
 
 // define adds the value of an input or step to the program.
@@ -194,6 +223,14 @@ func (c *checker) define(s *symbol, value program.Value) {
 		return
 	}
 	value.Name, value.Pos = s.name, s.pos
-	s.tensor = &tensor{Type: value.Type, id: program.ValueID(len(c.program.Values)), name: s.name}
+	if value.Op == program.OpTopValue {
+		s.index = c.add(topIndex(value))
+		value.Name, value.Args = s.name+".value", append(value.Args, s.index.id)
+	}
+	s.tensor = c.add(value)
+}
+
+func (c *checker) add(value program.Value) *tensor {
 	c.program.Values = append(c.program.Values, value)
+	return &tensor{Type: value.Type, id: program.ValueID(len(c.program.Values) - 1), name: value.Name}
 }

@@ -14,7 +14,7 @@ func (c *checker) dispatch(s stepFields) *program.Value {
 		return nil
 	}
 	token, ok := c.tokenAxis(x, to)
-	if !ok {
+	if !ok || !c.confirmAcross(s, token.Dim) {
 		return nil
 	}
 	for _, t := range []*tensor{x, to} {
@@ -47,6 +47,11 @@ func (c *checker) atHome(t *tensor, op string) bool {
 			Fix("bring them home first, in a step {combine: %s}", t.name)
 		return false
 	}
+	if isRooted(t.Layout) {
+		c.Errorf(t.pos, "%s is %s, which %s cannot take", t.name, describe(t.Layout), op).
+			Fix("deal it out first, in a step {scatter: %s, split: axis%s}", t.name, acrossText(t.Layout.Roots[0].Dim))
+		return false
+	}
 	return c.finished(t, op)
 }
 
@@ -71,8 +76,15 @@ func (c *checker) tokenAxis(x, to *tensor) (program.Split, bool) {
 			Fix("split one or both on the token axis")
 		return program.Split{}, false
 	}
-	token := both.Layout.Splits[0]
+	token := both.Layout.Splits[max(0, slices.IndexFunc(both.Layout.Splits, func(split program.Split) bool {
+		return slices.Contains(x.Axes, split.Axis) && slices.Contains(to.Axes, split.Axis)
+	}))]
 	for _, t := range []*tensor{x, to} {
+		if dim := strayDim(t.Layout, token.Axis, token.Dim); dim != "" {
+			c.Errorf(t.pos, "%s is %s, but a dispatch takes no split besides that of its tokens", t.name, describe(t.Layout)).
+				Fix("%s", wholeFix(t, dim))
+			return program.Split{}, false
+		}
 		if !slices.Contains(t.Axes, token.Axis) {
 			c.Errorf(t.pos, "the split makes %s the token axis, but %s has shape %s", token.Axis, t.name, shapeText(t.Axes)).
 				Fix("split %s and %s on the token axis, which both must have; all_gather undoes another split", x.name, to.name)
@@ -93,6 +105,9 @@ func (c *checker) combine(s stepFields) *program.Value {
 			Fix("compute it from a step {dispatch: x, to: ids, among: experts}")
 		return nil
 	}
+	if !c.confirmAcross(s, rows.Dim) {
+		return nil
+	}
 	home := []program.Split{{Axis: rows.Token, Dim: rows.Dim}}
 	operands := []*tensor{h}
 	if weights != nil {
@@ -111,7 +126,7 @@ func (c *checker) combine(s stepFields) *program.Value {
 
 // weighs reports whether weights can be applied to the rows h on their tokens' own ranks.
 func (c *checker) weighs(weights, h *tensor, home []program.Split) bool {
-	extra := without(weights.Axes, h.Axes...)
+	extra, stray := without(weights.Axes, h.Axes...), strayDim(weights.Layout, home[0].Axis, home[0].Dim)
 	switch {
 	case weights.Layout.Rows != nil:
 		c.Errorf(weights.pos, "%s is dispatched rows, but weights stay with their tokens", weights.name).
@@ -120,9 +135,9 @@ func (c *checker) weighs(weights, h *tensor, home []program.Split) bool {
 	case len(extra) > 0:
 		c.Errorf(weights.pos, "weights %s have the axis %s, which the rows %s lack", weights.name, extra[0], shapeText(h.Axes)).
 			Fix("give them shape %s; a factor for each expert multiplies the rows before the combine", shapeText(h.Axes[:2]))
-	case isSplit(weights.Layout) && !slices.Equal(weights.Layout.Splits, home):
-		c.Errorf(weights.pos, "weights must be whole or split on %s, but %s is %s", home[0].Axis, weights.name, describe(weights.Layout)).
-			Fix("make it whole first, in a step {all_gather: %s}", weights.name)
+	case stray != "":
+		c.Errorf(weights.pos, "weights must be whole or split on %s, but %s is %s", home[0].Axis+onMesh(" along %s", home[0].Dim), weights.name, describe(weights.Layout)).
+			Fix("%s", wholeFix(weights, stray))
 	default:
 		return true
 	}

@@ -16,7 +16,6 @@ func (c *checker) groupNorm(s stepFields) *program.Value {
 		Op:     program.OpGroupNorm,
 		Groups: c.count(s.Need("groups", "groups: 32"), "groups"),
 		Chunks: c.count(s.Get("chunks"), "chunks"),
-		Across: program.Ranks,
 	}
 	eps := c.eps(s.Get("eps"))
 	of, ok := c.axis(s.Need("of", "of: channels"), x)
@@ -33,6 +32,9 @@ func (c *checker) groupNorm(s stepFields) *program.Value {
 	if !c.finished(x, s.op) || !c.payload(x, append(over, of)...) {
 		return nil
 	}
+	if value.Across, ok = c.momentsDim(x, append(over, of)); !ok || !c.confirmAcross(s, value.Across) {
+		return nil
+	}
 	value.Args, value.Type = ids(x), x.Type
 	value.Type.DType = arithmetic(x)
 	if f, ok := constant(eps); ok {
@@ -41,6 +43,22 @@ func (c *checker) groupNorm(s stepFields) *program.Value {
 		value.Eps = cast(eps, value.Type.DType)
 	}
 	return value
+}
+
+// momentsDim returns the mesh dimension that a group spreads along, or "" if each is on one rank.
+func (c *checker) momentsDim(x *tensor, spanned []axis) (across string, ok bool) {
+	for _, a := range spanned {
+		dim, split := x.Layout.SplitOf(a.name)
+		if split && across != "" {
+			c.Errorf(a.pos, "group_norm communicates along one mesh dimension, but %s is %s", x.name, describe(x.Layout)).
+				Fix("join one of them first, in a step %s", wholeStep(x, across))
+			return "", false
+		}
+		if split {
+			across = dim
+		}
+	}
+	return across, true
 }
 
 func (c *checker) eps(node *recipe.Node) *program.Expr {

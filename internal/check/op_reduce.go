@@ -32,14 +32,25 @@ func (c *checker) reduce(s stepFields) *program.Value {
 		return nil
 	}
 	over := axisNames(axes)
-	result := fold(x.Type, over, pending)
-	switch {
-	case x.DType.IsFloat() || kind == program.Mean:
-		result.DType = arithmetic(x)
-	case kind == program.Sum || kind == program.Prod:
-		result.DType = program.I64
+	result := c.fold(x.Type, over, pending)
+	if !c.oneKind(x, result.Layout) {
+		return nil
 	}
+	result.DType = reducedDType(x, kind)
 	return &program.Value{Op: program.OpReduce, Type: result, Args: ids(x), Reduce: kind, Over: over}
+}
+
+// reducedDType is the dtype of a local reduction or a scan of x.
+func reducedDType(x *tensor, kind program.Reduction) program.DType {
+	switch {
+	case kind.IsLogical():
+		return program.I32
+	case x.DType.IsFloat() || kind == program.Mean:
+		return arithmetic(x)
+	case kind == program.Sum || kind == program.Prod:
+		return program.I64
+	}
+	return x.DType
 }
 
 func (c *checker) matmul(s stepFields) *program.Value {
@@ -64,5 +75,5 @@ func (c *checker) matmul(s stepFields) *program.Value {
 		product.DType = arithmetic(a, b)
 	}
 	over := axisNames(axes)
-	return &program.Value{Op: program.OpMatmul, Type: fold(product, over, program.Sum), Args: ids(a, b), Over: over}
+	return &program.Value{Op: program.OpMatmul, Type: c.fold(product, over, program.Sum), Args: ids(a, b), Over: over}
 }

@@ -12,11 +12,13 @@ import (
 const maxAxes = 8
 
 var (
-	shortDTypes = strings.Fields("f64 f32 f16 bf16 i64 u64 i32 u32 i8 u8")
-	longDTypes  = strings.Fields("float64 float32 float16 bfloat16 int64 uint64 int32 uint32 int8 uint8")
+	shortDTypes = strings.Fields("f64 f32 f16 bf16 i64 u64 i32 u32 i8 u8 f8e4m3 f8e5m2")
+	longDTypes  = strings.Fields("float64 float32 float16 bfloat16 int64 uint64 int32 uint32 int8 uint8 float8_e4m3fn float8_e5m2")
 	otherDTypes = map[string]program.DType{
 		"fp64": program.F64, "fp32": program.F32, "fp16": program.F16,
 		"double": program.F64, "float": program.F32, "half": program.F16,
+		"float8_e4m3": program.F8E4M3, "fp8_e4m3": program.F8E4M3, "fp8e4m3": program.F8E4M3, "f8_e4m3": program.F8E4M3, "f8e4m3fn": program.F8E4M3,
+		"fp8_e5m2": program.F8E5M2, "fp8e5m2": program.F8E5M2, "f8_e5m2": program.F8E5M2,
 	}
 )
 
@@ -33,7 +35,7 @@ func (c *checker) dtype(node *recipe.Node) program.DType {
 		return dtype
 	}
 	if strings.HasPrefix(name, "f8") || strings.HasPrefix(name, "fp8") || strings.HasPrefix(name, "float8") {
-		c.Errorf(node.Pos, "dtype %s is not supported yet", node.Text).Fix("use bf16 or f16")
+		c.Errorf(node.Pos, "unknown 8-bit float %s", node.Describe()).Fix("use f8e4m3 or f8e5m2, the two OCP encodings")
 		return ""
 	}
 	e := c.Errorf(node.Pos, "unknown dtype %s", node.Describe())

@@ -32,13 +32,29 @@ func apply(fn program.Fn, dtype program.DType, args ...*program.Expr) *program.E
 	return &program.Expr{Fn: fn, DType: dtype, Args: args}
 }
 
-// size returns the default of a size.
+// size returns the default of a size or a mesh dimension.
 func (c *checker) size(s *symbol) *program.Expr {
 	if s.node.Kind != recipe.Scalar || s.node.IsEmpty() {
-		c.Errorf(s.node.Pos, "size %s needs a value, not %s", s.name, s.node.Describe()).Fix("%s", sizeFix)
+		c.Errorf(s.node.Pos, "%s %s needs a value, not %s", s.kind.noun(), s.name, s.node.Describe()).Fix("%s", sizeFix)
 		return nil
 	}
-	e := recipe.ParseExpr(s.node, c.Reporter)
+	return c.sizeText(s.node)
+}
+
+// offset reads an option that is an expression of sizes, and may be negative.
+func (c *checker) offset(node *recipe.Node, key string, otherwise *program.Expr) *program.Expr {
+	switch {
+	case node == nil:
+		return otherwise
+	case node.Kind != recipe.Scalar || node.IsEmpty():
+		c.Errorf(node.Pos, "%s cannot be %s", key, node.Describe()).Fix("write an integer, or an expression of sizes")
+		return nil
+	}
+	return c.sizeText(node)
+}
+
+func (c *checker) sizeText(node *recipe.Node) *program.Expr {
+	e := recipe.ParseExpr(node, c.Reporter)
 	if e == nil {
 		return nil
 	}
@@ -52,7 +68,7 @@ func (c *checker) sizeExpr(e *recipe.Expr) *program.Expr {
 		return c.integer(e.Text, e.Pos)
 	case recipe.Name:
 		if e.Text != program.Ranks {
-			if s := c.lookup(e.Text, e.Pos, "size", sizeSymbol); s != nil {
+			if s := c.lookupValue(e.Text, e.Pos, "size", sizeSymbol); s != nil {
 				c.require(s, e.Pos)
 			}
 		}
@@ -118,11 +134,11 @@ func (c *checker) number(node *recipe.Node) *program.Expr {
 	case node.Text == program.Ranks:
 		return sizeRef(node.Text)
 	case identifier.MatchString(node.Text) && node.Text != infinity:
-		s := c.lookup(node.Text, node.Pos, "size or param", sizeSymbol, paramSymbol)
+		s := c.lookupValue(node.Text, node.Pos, "size or param", sizeSymbol, paramSymbol)
 		if s == nil {
 			return nil
 		}
-		if s.kind == sizeSymbol {
+		if s.kind != paramSymbol {
 			return sizeRef(s.name)
 		}
 		return paramRef(s.name)

@@ -13,7 +13,6 @@ import (
 type op struct {
 	name    string
 	options []string // besides `as`, which every op takes
-	later   []string // options that are not built
 	check   func(c *checker, s stepFields) *program.Value
 }
 
@@ -26,28 +25,36 @@ type stepFields struct {
 
 // ops is a function because the checks reach it again through their operands.
 func ops() []op {
-	wire := []string{"across", "max_bytes"}
-	over := []string{"over"}
-	return []op{
-		{"expr", nil, nil, func(c *checker, s stepFields) *program.Value { return c.expression(s.subject) }},
-		{"sum", over, nil, (*checker).reduce},
-		{"mean", over, nil, (*checker).reduce},
-		{"max", over, nil, (*checker).reduce},
-		{"min", over, nil, (*checker).reduce},
-		{"prod", over, nil, (*checker).reduce},
-		{"matmul", over, nil, (*checker).matmul},
-		{"all_reduce", []string{"in_place", "chunks", "accumulate"}, wire, (*checker).allReduce},
-		{"reduce_scatter", []string{"split", "in_place", "chunks", "accumulate"}, wire, (*checker).reduceScatter},
-		{"all_gather", []string{"in_place", "chunks"}, wire, (*checker).allGather},
-		{"group_norm", []string{"groups", "of", "over", "eps", "chunks"}, wire, (*checker).groupNorm},
-		{"dispatch", []string{"to", "among", "chunks"}, wire, (*checker).dispatch},
-		{"combine", []string{"weights"}, wire, (*checker).combine},
+	const moves = "across in_place chunks max_bytes"
+	var all []op
+	add := func(names, options string, check func(c *checker, s stepFields) *program.Value) {
+		for _, name := range strings.Fields(names) {
+			all = append(all, op{name, strings.Fields(options), check})
+		}
 	}
+	add("expr", "", func(c *checker, s stepFields) *program.Value { return c.expression(s.subject) })
+	add("sum mean max min prod any all", "over", (*checker).reduce)
+	add("matmul", "over", (*checker).matmul)
+	add("all_reduce", moves+" accumulate", (*checker).collective)
+	add("reduce_scatter", "split "+moves+" accumulate", (*checker).collective)
+	add("reduce", "root "+moves+" accumulate", (*checker).collective)
+	add("all_gather broadcast", moves, (*checker).collective)
+	add("all_to_all scatter", "split "+moves, (*checker).collective)
+	add("gather", "root "+moves, (*checker).collective)
+	add("group_norm", "groups of over eps across chunks", (*checker).groupNorm)
+	add("dispatch", "to among across chunks", (*checker).dispatch)
+	add("combine", "weights across", (*checker).combine)
+	add("top_k", "over into", (*checker).topK)
+	add("take", "at along", (*checker).take)
+	add("scan", "along op exclusive", (*checker).scan)
+	add("shift", "along by wrap", (*checker).shift)
+	add("window", "along into before", (*checker).window)
+	add("rename", "axes", (*checker).rename)
+	add("reshape", "from into", (*checker).reshape)
+	add("slice", "along start into", (*checker).slice)
+	add("concat", "along into", (*checker).concat)
+	return all
 }
-
-// laterOps are part of the recipe format, but not built.
-var laterOps = strings.Fields(`any all all_to_all broadcast scatter reduce gather top_k take scan shift
-	window rename reshape slice concat`)
 
 func opNames() []string {
 	var names []string
@@ -63,7 +70,7 @@ func (c *checker) step(s *symbol) {
 	if s.node.Kind != recipe.Map {
 		value = c.expression(s.node)
 	} else if o, ok := c.findOp(s); ok {
-		keys := recipe.Keys{Known: slices.Concat([]string{o.name}, o.options, []string{"as"}), Later: o.later}
+		keys := recipe.Keys{Known: slices.Concat([]string{o.name}, o.options, []string{"as"})}
 		if slices.Contains(o.options, "accumulate") {
 			keys.Foreign = map[string]string{"op": reductionFix}
 		}
@@ -93,10 +100,6 @@ func (c *checker) findOp(s *symbol) (op, bool) {
 	found := -1
 	for _, entry := range s.node.Entries {
 		key := entry.Key
-		if slices.Contains(laterOps, key.Text) {
-			c.Errorf(key.Pos, "op %s is not supported yet", key.Text).Fix("the ops are %s", strings.Join(names, ", "))
-			return op{}, false
-		}
 		i := slices.Index(names, key.Text)
 		if i >= 0 && found >= 0 {
 			c.Errorf(key.Pos, "step %s has two ops, %s and %s", s.name, names[found], key.Text).Fix("give each op a step of its own")

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/cclgen/cclgen/internal/diag"
 	"github.com/cclgen/cclgen/internal/recipe"
@@ -10,8 +9,8 @@ import (
 )
 
 var (
-	inputKeys  = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "fill"}, Later: []string{"root"}}
-	outputKeys = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial"}, Later: []string{"root"}}
+	inputKeys  = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "root", "fill"}}
+	outputKeys = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "root"}}
 )
 
 // declaration reads the keys that inputs and outputs share. The fields are nil if it is not a map.
@@ -25,45 +24,9 @@ func (c *checker) declaration(name, role string, node *recipe.Node, keys recipe.
 	t := program.Type{DType: c.dtype(fields.Need("dtype", "dtype: f32"))}
 	axes, ok := c.axes(fields.Need("shape", "shape: [n], or shape: [] for a scalar"), nil)
 	t.Axes = axisNames(axes)
-	split, partial := fields.Get("split"), fields.Get("partial")
-	switch {
-	case split != nil && partial != nil:
-		c.Errorf(partial.Pos, "%s cannot be both split and partial", name).
-			Fix("keep split if each rank holds a block, or partial if each holds a full-shape term")
-		ok = false
-	case split != nil:
-		declared := &tensor{Type: t, name: name}
-		a, known := c.splitAxis(split, declared)
-		ok = ok && known && c.has(declared, a)
-		t.Layout.Splits = []program.Split{{Axis: a.name, Dim: program.Ranks}}
-	case partial != nil:
-		kind := c.partialKind(partial)
-		ok = ok && kind != ""
-		t.Layout.Partials = []program.Partial{{Dim: program.Ranks, Reduce: kind}}
-	}
-	return t, fields, ok && t.DType != "" && !fields.Stray
-}
-
-func (c *checker) splitAxis(node *recipe.Node, of *tensor) (axis, bool) {
-	if node != nil && node.Kind == recipe.Map {
-		c.Errorf(node.Pos, "a split over mesh dimensions is not supported yet").Fix("name one axis, as in split: n")
-		return axis{}, false
-	}
-	return c.axis(node, of)
-}
-
-func (c *checker) partialKind(node *recipe.Node) program.Reduction {
-	switch {
-	case node.Kind == recipe.Map:
-		c.Errorf(node.Pos, "a partial over mesh dimensions is not supported yet").Fix("name the reduction, as in partial: sum")
-	case node.Text == "any" || node.Text == "all":
-		c.Errorf(node.Pos, "partial: %s is not supported yet", node.Text).Fix("on 0 and 1, max is any and min is all")
-	case node.Text == "mean":
-		c.Errorf(node.Pos, `partial cannot be "mean"`).Fix("the mean across ranks is partial: avg")
-	default:
-		return program.Reduction(c.choice(node, "partial", "sum", "avg", "prod", "max", "min"))
-	}
-	return ""
+	layout, placed := c.declaredLayout(&tensor{Type: t, name: name}, ok, fields)
+	t.Layout = layout
+	return t, fields, ok && placed && t.DType != "" && !fields.Stray
 }
 
 func (c *checker) input(s *symbol) {
@@ -96,6 +59,11 @@ func (c *checker) output(entry recipe.Entry) {
 			Fix("rename it and add a step of that name, as in %s_out: %s", name, name)
 		return
 	}
+	if s.index != nil {
+		c.Errorf(pos, "output %s is a top_k, which has two results", name).
+			Fix("give the top_k another name, such as best, and add the step %s: best.value or %[1]s: best.index", name)
+		return
+	}
 	step := s.tensor
 	if !ok || step == nil || !c.matches(step, declared, pos, fields) {
 		return
@@ -120,42 +88,31 @@ func (c *checker) matches(step *tensor, declared program.Type, pos program.Pos, 
 		}
 		return false
 	}
-	if !slices.Equal(step.Layout.Splits, declared.Layout.Splits) || !slices.Equal(step.Layout.Partials, declared.Layout.Partials) {
+	if !sameLayout(step.Layout, declared.Layout) {
 		c.Errorf(pos, "output %s is declared %s, but its step is %s", step.name, describe(declared.Layout), describe(step.Layout)).
-			Fix("%s", layoutFix(step.Layout, declared.Layout))
+			Fix("%s", c.layoutFix(step.Layout, declared.Layout))
 		return false
 	}
 	return c.roundable(step.name, step.Type, declared.DType, fields.Get("dtype").Pos)
 }
 
 // layoutFix says how an output gets from its step's layout to the declared one.
-func layoutFix(have, want program.Layout) string {
-	redeclare := "declare the output with neither split nor partial"
-	switch {
-	case isPartial(have):
-		redeclare = fmt.Sprintf("declare the output with partial: %s", have.Partials[0].Reduce)
-	case isSplit(have):
-		redeclare = "declare the output with split: " + have.Splits[0].Axis
+func (c *checker) layoutFix(have, want program.Layout) string {
+	redeclare := "declare the output with " + layoutKeys(have)
+	for _, dim := range c.dims() {
+		from, to := along(have, dim), along(want, dim)
+		if sameLayout(from, to) {
+			continue
+		}
+		if step := collectiveBetween(from, to, "...", dim); step != "" {
+			return fmt.Sprintf("end with a step %s, or %s", step, redeclare)
+		}
+		if isSplit(to) {
+			return fmt.Sprintf("%s, or give the step an operand that is %s", redeclare, describe(to))
+		}
+		break
 	}
-	collective := ""
-	switch {
-	case isPartial(want):
-	case isPartial(have) && isSplit(want):
-		collective = fmt.Sprintf("{reduce_scatter: ..., split: %s}", want.Splits[0].Axis)
-	case isPartial(have):
-		collective = "{all_reduce: ...}"
-	case isSplit(have) && isSplit(want):
-		return fmt.Sprintf("%s; moving a split needs all_to_all, which is not supported yet, "+
-			"or an all_gather and then an operand that is split on %s", redeclare, want.Splits[0].Axis)
-	case isSplit(have):
-		collective = "{all_gather: ...}"
-	default:
-		return fmt.Sprintf("%s, or give the step an operand that is split on %s", redeclare, want.Splits[0].Axis)
-	}
-	if collective == "" {
-		return redeclare
-	}
-	return fmt.Sprintf("end with a step %s, or %s", collective, redeclare)
+	return redeclare
 }
 
 // roundable refuses to round each term of a partial float to an integer: the result would depend on

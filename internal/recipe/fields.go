@@ -2,7 +2,6 @@ package recipe
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/cclgen/cclgen/internal/diag"
 )
@@ -10,7 +9,6 @@ import (
 // Keys is the keys that a map may have.
 type Keys struct {
 	Known []string
-	Later []string // part of the recipe format, but not built
 
 	// Foreign holds the fix for keys that users bring from elsewhere.
 	Foreign map[string]string
@@ -34,12 +32,6 @@ func (k Keys) Read(node *Node, what string, report *diag.Reporter) *Fields {
 	for i, entry := range node.Entries {
 		key := entry.Key.Text
 		if slices.Contains(k.Known, key) {
-			continue
-		}
-		if slices.Contains(k.Later, key) {
-			report.Errorf(entry.Key.Pos, "%s is not supported yet", key).
-				Fix("remove it; %s takes %s", what, strings.Join(k.Known, ", "))
-			f.Stray = true
 			continue
 		}
 		e := report.Errorf(entry.Key.Pos, "unknown key %q in %s", key, what)

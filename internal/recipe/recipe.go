@@ -21,12 +21,13 @@ const (
 
 // Recipe is the sections of a recipe file, each in declared order.
 type Recipe struct {
-	Name, Description                     string
-	Sizes, Params, Inputs, Outputs, Steps []Entry
+	Name, Description            string
+	Sizes, Mesh, Params, Presets []Entry
+	Inputs, Outputs, Steps       []Entry
 }
 
 var (
-	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes params inputs outputs steps"), Later: []string{"mesh"}}
+	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes mesh params presets inputs outputs steps")}
 	recipeName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 )
 
@@ -62,9 +63,8 @@ func outline(root *Node, report *diag.Reporter) *Recipe {
 		Name:        readName(fields.Need("name", "name: my_kernel"), report),
 		Description: readDescription(fields.Get("description"), report),
 	}
-	// Without these sections, or with a mesh, most names would be reported as unknown.
-	sound := root.Get("mesh") == nil
-	sound = fields.Need("outputs", "outputs: {out: {dtype: f32, shape: [n]}}") != nil && sound
+	// Without these sections, most names would be reported as unknown.
+	sound := fields.Need("outputs", "outputs: {out: {dtype: f32, shape: [n]}}") != nil
 	sound = fields.Need("steps", "steps: {out: x + 1}") != nil && sound
 	section := func(key string) []Entry {
 		node := fields.Get(key)
@@ -85,7 +85,7 @@ func outline(root *Node, report *diag.Reporter) *Recipe {
 		sound = false
 		return nil
 	}
-	r.Sizes, r.Params = section("sizes"), section("params")
+	r.Sizes, r.Mesh, r.Params, r.Presets = section("sizes"), section("mesh"), section("params"), section("presets")
 	r.Inputs, r.Outputs, r.Steps = section("inputs"), section("outputs"), section("steps")
 	if !sound || fields.Stray {
 		return nil

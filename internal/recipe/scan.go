@@ -3,6 +3,7 @@ package recipe
 import (
 	"go/scanner"
 	"go/token"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -43,7 +44,7 @@ var foreign = map[string]string{
 	"×":  "write * to multiply",
 	"“":  `write plain quotes, "like these"`,
 	"‘":  `write plain quotes, "like these"`,
-	".":  "a name has only letters, digits and _; a function is written f(x)",
+	".":  "a function is written f(x); only the results of a top_k have a dot, as name.value and name.index",
 }
 
 // scan returns the words of a scalar, ending in EOF, or nil once it has reported an error.
@@ -74,6 +75,11 @@ func scan(node *Node, report *diag.Reporter) []word {
 				word{pair[1], pair[1].String(), places.at(offset + 1), offset + 1})
 			continue
 		}
+		if part := resultPart.FindString(text[offset:]); part != "" && endsName(words, offset) {
+			words[len(words)-1].text += part
+			s.Scan()
+			continue
+		}
 		if !allowed(w.kind) {
 			fix, ok := foreign[w.text]
 			if !ok {
@@ -86,6 +92,18 @@ func scan(node *Node, report *diag.Reporter) []word {
 	}
 	report.Errorf(node.Pos, "the expression has more than %d tokens", maxExprTokens).Fix("divide it into several steps")
 	return nil
+}
+
+// resultPart picks one result of a step that has two.
+var resultPart = regexp.MustCompile(`^\.(value|index)\b`)
+
+// endsName reports whether the last word is a name that reaches up to offset.
+func endsName(words []word, offset int) bool {
+	if len(words) == 0 {
+		return false
+	}
+	last := words[len(words)-1]
+	return last.kind == token.IDENT && last.offset+len(last.text) == offset
 }
 
 func allowed(kind token.Token) bool {

@@ -7,6 +7,9 @@ import "github.com/cclgen/cclgen/internal/recipe"
 var (
 	name       = object{"type": []string{"string", "boolean"}, "pattern": `^[A-Za-z_][A-Za-z0-9_]*$`}
 	number     = object{"type": []string{"number", "string"}}
+	numeral    = object{"pattern": `^[+-]?\.?[0-9]`}
+	operand    = with(name, object{"pattern": `^[A-Za-z_][A-Za-z0-9_]*(\.(value|index))?$`})
+	integer    = object{"type": []string{"integer", "string"}}
 	count      = object{"type": []string{"integer", "string"}, "minimum": 1}
 	expression = object{"type": []string{"string", "number", "boolean"}}
 	axes       = object{"anyOf": []object{{"type": "array", "items": name, "uniqueItems": true}, name}}
@@ -28,6 +31,11 @@ func list(length int, item object) object {
 
 func choice(words ...string) object { return object{"enum": words} }
 
+// orByName is a value, or a map of them from names.
+func orByName(value object) object { return object{"anyOf": []object{value, byName(value)}} }
+
+func byName(value object) object { return with(section(value), object{"type": "object"}) }
+
 type key struct {
 	value       object
 	description string
@@ -41,16 +49,21 @@ var keys = map[string]key{
 	"description": {object{"type": []string{"string", "number", "boolean", "null"}}, "Text for the generated package's doc comment."},
 	"sizes": {section(with(count, object{"minimum": 0})),
 		"The axes and other integers. A default is a number, or an expression of other sizes and ranks."},
-	"params":  {section(with(number, object{"pattern": `^[+-]?\.?[0-9]`})), "Float scalars that each call passes, with their defaults."},
+	"mesh": {section(count), "The grid that the ranks are laid out on, row-major. Its dimensions multiply to ranks."},
+	"presets": {with(section(object{"type": "object", "propertyNames": name, "additionalProperties": with(number, numeral)}),
+		object{"propertyNames": object{"pattern": `^[A-Za-z0-9_][A-Za-z0-9_.-]*$`}}), "Named sets of sizes and params, chosen with --preset."},
+	"params":  {section(with(number, numeral)), "Float scalars that each call passes, with their defaults."},
 	"inputs":  {section(ref("input")), "The tensors that the caller gives."},
 	"outputs": {with(section(ref("output")), object{"type": "object", "minProperties": 1}), "The tensors that the caller gets. Each is the step of its name."},
 	"steps":   {with(section(ref("step")), object{"type": "object", "minProperties": 1}), "The computation, as named steps in any order."},
 
-	"dtype":   {ref("dtype"), "The type of the elements."},
-	"shape":   {axes, "The whole tensor's axes, row-major, as names under sizes. [] is a scalar."},
-	"split":   {name, "The axis of which each rank holds one contiguous block."},
-	"partial": {choice("sum", "avg", "prod", "max", "min"), "Each rank holds a term of the full shape, and the tensor is this reduction of the terms."},
-	"fill":    {ref("fill"), "How a run generates this input, when no file gives it."},
+	"dtype": {ref("dtype"), "The type of the elements."},
+	"shape": {axes, "The whole tensor's axes, row-major, as names under sizes. [] is a scalar."},
+	"split": {orByName(name), "The axis of which each rank holds one contiguous block. On a mesh, {axis: dimension}."},
+	"partial": {orByName(choice("sum", "avg", "prod", "max", "min", "any", "all")),
+		"Each rank holds a term of the full shape, and the tensor is this reduction of the terms. On a mesh, {dimension: reduction}."},
+	"root": {orByName(with(integer, object{"minimum": 0})), "The one rank that holds the tensor: an integer or a size. On a mesh, {dimension: position}."},
+	"fill": {ref("fill"), "How a run generates this input, when no file gives it."},
 
 	"uniform":  {list(2, number), "[lo, hi]: values from lo up to, but not including, hi."},
 	"normal":   {list(2, number), "[mean, std]: normally distributed values."},
@@ -59,35 +72,67 @@ var keys = map[string]key{
 	"skew":     {choice("uniform", "zipf", "one"), "How the ids are spread. The default is uniform."},
 
 	"expr":           {expression, "An elementwise expression, whose operands line up by axis name."},
-	"sum":            {name, "Sums this tensor over axes. A split axis gives a partial sum."},
-	"mean":           {name, "Averages this tensor over axes. A split axis gives a partial sum."},
-	"max":            {name, "The maximum of this tensor over axes. A split axis gives a partial max."},
-	"min":            {name, "The minimum of this tensor over axes. A split axis gives a partial min."},
-	"prod":           {name, "The product of this tensor over axes. A split axis gives a partial prod."},
-	"matmul":         {list(2, name), "[a, b]: the sum of a * b over axes that both have. Other shared axes are batch axes."},
-	"all_reduce":     {name, "Finishes this partial, and gives every rank the whole result."},
-	"reduce_scatter": {name, "Finishes this partial, and gives each rank its block of the result."},
-	"all_gather":     {name, "Gives every rank the whole of this split tensor."},
-	"group_norm":     {name, "Normalizes this tensor within groups of an axis, communicating as its layout needs."},
-	"dispatch":       {name, "Sends this tensor's rows, one for each token and slot, to the ranks that own their experts."},
-	"combine":        {name, "Returns these dispatched rows to their tokens' ranks, and sums them over the slots."},
+	"sum":            {operand, "Sums this tensor over axes. A split axis gives a partial sum."},
+	"mean":           {operand, "Averages this tensor over axes. A split axis gives a partial sum."},
+	"max":            {operand, "The maximum of this tensor over axes. A split axis gives a partial max."},
+	"min":            {operand, "The minimum of this tensor over axes. A split axis gives a partial min."},
+	"prod":           {operand, "The product of this tensor over axes. A split axis gives a partial prod."},
+	"matmul":         {list(2, operand), "[a, b]: the sum of a * b over axes that both have. Other shared axes are batch axes."},
+	"all_reduce":     {operand, "Finishes this partial, and gives every rank the whole result."},
+	"reduce_scatter": {operand, "Finishes this partial, and gives each rank its block of the result."},
+	"all_gather":     {operand, "Gives every rank the whole of this split tensor."},
+	"group_norm":     {operand, "Normalizes this tensor within groups of an axis, communicating as its layout needs."},
+	"dispatch":       {operand, "Sends this tensor's rows, one for each token and slot, to the ranks that own their experts."},
+	"combine":        {operand, "Returns these dispatched rows to their tokens' ranks, and sums them over the slots."},
+	"any":            {operand, "1 where any element along the axes is not 0, else 0. A split axis gives a partial any."},
+	"all":            {operand, "1 where no element along the axes is 0, else 0. A split axis gives a partial all."},
+	"all_to_all":     {operand, "Moves this tensor's split to another axis."},
+	"broadcast":      {operand, "Gives every rank this tensor, which one root holds."},
+	"scatter":        {operand, "Gives each rank its block of this tensor, which one root holds."},
+	"gather":         {operand, "Gives one root the whole of this split tensor."},
+	"reduce":         {operand, "Finishes this partial, and gives one root the result."},
+	"top_k":          {operand, "The largest elements along a whole axis, largest first, as name.value and name.index."},
+	"take":           {operand, "Looks up this table at integer ids. A split axis gives a partial sum."},
+	"scan":           {operand, "The running reduction of this tensor along an axis, across ranks too."},
+	"shift":          {operand, "out[i] = x[i - by] along an axis, across ranks too."},
+	"window":         {operand, "out[i, t] = x[i + t - before], or 0 outside. A split axis exchanges halos."},
+	"rename":         {operand, "This tensor under other axis names of equal sizes."},
+	"reshape":        {operand, "Merges or factors axes of this tensor, row-major."},
+	"slice":          {operand, "A contiguous part of this tensor along a whole axis."},
+	"concat":         {object{"type": "array", "items": operand, "minItems": 2}, "[a, b, ...]: these tensors end to end, along whole axes."},
 
 	"as":         {ref("dtype"), "Rounds the step's result to this dtype."},
-	"over":       {axes, "The axes to reduce. In a group_norm, the further axes that the statistics span."},
+	"over":       {axes, "The axes to reduce, or the one that a top_k picks from. In a group_norm, the further axes that the statistics span."},
 	"in_place":   {boolean, "Allows the collective to overwrite an input."},
 	"chunks":     {count, "Runs the step in this many slices, to overlap it with its neighbours: an integer or a size."},
 	"accumulate": {choice("native", "f32"), "native leaves the reduction to the vendor's library, which may round at every hop. The default is f32."},
 	"groups":     {count, "The number of groups: an integer or a size."},
 	"of":         {name, "The axis that is cut into groups."},
 	"eps":        {number, "Added to the variance: a number, a param or a size. The default is 1e-5."},
-	"to":         {name, "The integer tensor of each token's and slot's expert. -1 drops the row."},
+	"to":         {operand, "The integer tensor of each token's and slot's expert. -1 drops the row."},
 	"among":      {name, "The axis of the experts."},
-	"weights":    {name, "The tensor that scales each row before the sum."},
+	"weights":    {operand, "The tensor that scales each row before the sum."},
+	"across":     {name, "The mesh dimension to communicate along, where there is a choice."},
+	"max_bytes":  {count, "Bounds each round of messages and each staging buffer: bytes, a size, or a number with a unit such as 64MiB."},
+	"along":      {object{"anyOf": []object{name, {"type": "array", "items": name}}}, "The axis to work along. In a concat, that of each operand."},
+	"into":       {axes, "The axis that the step adds. In a reshape, the axes."},
+	"from":       {axes, "The axes that a reshape replaces, outermost first. Only the first may be split."},
+	"axes":       {with(byName(name), object{"minProperties": 1}), "{old: new}: the axes to rename."},
+	"at":         {operand, "The integer tensor of ids. One outside the axis, such as -1, gives 0."},
+	"op":         {choice("sum", "prod", "max", "min"), "The scan's reduction. The default is sum."},
+	"exclusive":  {boolean, "Leaves each element out of its own prefix."},
+	"by":         {integer, "How far to shift: an integer or an expression of sizes. The default is 1."},
+	"wrap":       {boolean, "Brings what leaves one end in at the other, in place of zeros."},
+	"before":     {integer, "How many taps precede each element: an integer or an expression of sizes. The default centres the window."},
+	"start":      {integer, "Where the slice starts: an integer or an expression of sizes. The default is 0."},
 }
 
 var requiredOptions = map[string][]string{
 	"sum": {"over"}, "mean": {"over"}, "max": {"over"}, "min": {"over"}, "prod": {"over"}, "matmul": {"over"},
-	"reduce_scatter": {"split"},
-	"group_norm":     {"groups", "of"},
-	"dispatch":       {"to", "among"},
+	"any": {"over"}, "all": {"over"},
+	"reduce_scatter": {"split"}, "all_to_all": {"split"}, "scatter": {"split"}, "gather": {"root"}, "reduce": {"root"},
+	"top_k": {"over", "into"}, "take": {"at", "along"}, "scan": {"along"}, "shift": {"along"}, "window": {"along", "into"},
+	"rename": {"axes"}, "reshape": {"from", "into"}, "slice": {"along", "into"}, "concat": {"along", "into"},
+	"group_norm": {"groups", "of"},
+	"dispatch":   {"to", "among"},
 }

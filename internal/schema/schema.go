@@ -60,7 +60,10 @@ func (b *builder) record(names []string, required ...string) object {
 }
 
 func (b *builder) tensor(names []string) object {
-	return with(b.record(names, "dtype", "shape"), object{"not": needs("split", "partial")})
+	// Only a mesh has room for both, and there both are maps.
+	short := object{"not": object{"type": "object"}}
+	both := with(needs("split", "partial"), object{"properties": object{"split": short, "partial": short}})
+	return with(b.record(names, "dtype", "shape"), object{"not": both})
 }
 
 func (b *builder) fill(words check.Vocabulary) object {

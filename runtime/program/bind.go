@@ -2,6 +2,7 @@ package program
 
 import (
 	"fmt"
+	"maps"
 	"sort"
 	"strings"
 )
@@ -24,40 +25,47 @@ func (p *Program) BindBlocks(ranks int, given map[string]int64, blocks map[strin
 	if ranks < 1 || ranks > maxRanks {
 		return nil, fmt.Errorf("cannot run on %d ranks: use 1 to %d", ranks, maxRanks)
 	}
-	s := &sizer{program: p, values: map[string]int64{Ranks: int64(ranks)}, open: map[string]bool{}}
+	s := newSizer(p, ranks)
 	if err := s.take(given); err != nil {
 		return nil, err
+	}
+	tables, err := s.takeBlocks(blocks)
+	if err != nil {
+		return nil, err
+	}
+	b, fixed := &Binding{Ranks: ranks, Sizes: s.values, Blocks: tables}, maps.Clone(s.values)
+	if b.Mesh, err = s.layMesh(); err != nil {
+		return nil, p.misfit(ranks, fixed, err)
 	}
 	for _, size := range p.Sizes {
 		if _, err := s.size(size.Name); err != nil {
 			return nil, err
 		}
 	}
-	b := &Binding{Ranks: ranks, Sizes: s.values, Blocks: map[Split][]int64{}}
-	if err := s.layMesh(b); err != nil {
-		return nil, err
-	}
 	for _, value := range p.Values {
 		if err := s.checkValue(b, value); err != nil {
-			return nil, p.errorAt(value.Pos, "%s: %v", value.Name, err)
+			return nil, p.errorAt(value.Pos, "%s: %v", strings.TrimSuffix(value.Name, ".index"), err)
 		}
 	}
-	for _, split := range p.Splits() {
-		_, parts := b.Coordinate(0, split.Dim)
-		b.Blocks[split] = Deal(b.Sizes[split.Axis], parts)
+	if err := p.dealBlocks(b); err != nil {
+		return nil, err
 	}
 	return b, nil
+}
+
+func sortedKeys[V any](m map[string]V) []string {
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
+	sort.Strings(keys)
+	return keys
 }
 
 // take accepts the caller's sizes. It also accepts the true rank count, so that the sizes of one
 // binding can be given to another.
 func (s *sizer) take(given map[string]int64) error {
-	names := make([]string, 0, len(given))
-	for name := range given {
-		names = append(names, name)
-	}
-	sort.Strings(names)
-	for _, name := range names {
+	for _, name := range sortedKeys(given) {
 		value := given[name]
 		switch {
 		case name == Ranks:
@@ -75,65 +83,11 @@ func (s *sizer) take(given map[string]int64) error {
 }
 
 func (p *Program) listSizes() string {
-	if len(p.Sizes) == 0 {
+	names := p.SettableSizes()
+	if len(names) == 0 {
 		return p.Name + " has no sizes"
 	}
-	names := make([]string, len(p.Sizes))
-	for i, size := range p.Sizes {
-		names[i] = size.Name
-	}
 	return "the sizes of " + p.Name + " are " + strings.Join(names, ", ")
-}
-
-func (s *sizer) layMesh(b *Binding) error {
-	cells := int64(1)
-	for _, dim := range s.program.Mesh {
-		extent, err := s.eval(dim.Extent)
-		if err != nil {
-			return fmt.Errorf("mesh dimension %s: %w", dim.Name, err)
-		}
-		if extent < 1 || extent > int64(b.Ranks)/cells {
-			return fmt.Errorf("mesh dimension %s is %d, which does not fit %d ranks", dim.Name, extent, b.Ranks)
-		}
-		cells *= extent
-		b.Mesh = append(b.Mesh, MeshExtent{Name: dim.Name, Extent: int(extent)})
-	}
-	if cells != int64(b.Ranks) {
-		return fmt.Errorf("the mesh has %d places for %d ranks", cells, b.Ranks)
-	}
-	return nil
-}
-
-// checkValue applies the rules on a value that depend on the sizes.
-func (s *sizer) checkValue(b *Binding, value Value) error {
-	shape, elements := b.Shape(value.Type), int64(1)
-	for _, extent := range shape {
-		extent = max(extent, 1)
-		if extent > maxElements/elements {
-			return fmt.Errorf("shape %v is too large to fit in memory (over 2^56 elements): use smaller sizes", shape)
-		}
-		elements *= extent
-	}
-	if value.Groups != nil {
-		groups, err := s.eval(value.Groups)
-		if err != nil {
-			return err
-		}
-		if extent := b.Sizes[value.Axis]; groups < 1 || extent%groups != 0 {
-			return fmt.Errorf("%s = %d does not divide into %d equal groups: use a divisor of %d as groups",
-				value.Axis, extent, groups, extent)
-		}
-	}
-	if value.Chunks != nil {
-		chunks, err := s.eval(value.Chunks)
-		if err != nil {
-			return err
-		}
-		if chunks < 1 || chunks > maxChunks {
-			return fmt.Errorf("chunks is %d: use 1 to %d", chunks, maxChunks)
-		}
-	}
-	return nil
 }
 
 // placedError is a fault of the sizes that shows at one place in the recipe.

@@ -1,8 +1,8 @@
 package program
 
 // Expr is a typed elementwise expression. Every conversion is an explicit FnCast, and only a
-// leaf or a cast has a 16-bit dtype. The operands of any other Fn have the node's own dtype, except:
-// comparisons take two operands of one dtype, logic takes operands of any dtype but the 16-bit
+// leaf or a cast has a narrow dtype. The operands of any other Fn have the node's own dtype, except:
+// comparisons take two operands of one dtype, logic takes operands of any dtype but the narrow
 // ones, and both give an i32 1 or 0; the condition of FnWhere is like an operand of logic.
 //
 // Integer arithmetic wraps at the dtype's width, and integer FnDiv and FnMod by zero give 0. A cast

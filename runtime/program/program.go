@@ -49,6 +49,7 @@ type Param struct {
 type MeshDim struct {
 	Name   string
 	Extent *Expr
+	Pos    *Pos `json:",omitempty"` // nil where the recipe declares no mesh
 }
 
 // ValueID indexes Program.Values.
@@ -148,6 +149,9 @@ const (
 	Any  Reduction = "any"
 	All  Reduction = "all"
 )
+
+// IsLogical reports whether r is Any or All, which give 1 or 0.
+func (r Reduction) IsLogical() bool { return r == Any || r == All }
 
 // Output is a step's value, transposed to Type.Axes and rounded once to Type.DType.
 type Output struct {

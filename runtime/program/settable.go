@@ -5,15 +5,20 @@ import "slices"
 // SettableSizes lists what Bind can be given: the sizes, then the dimensions of a declared mesh.
 func (p *Program) SettableSizes() []string {
 	var names []string
-	for _, size := range p.Sizes {
+	for _, size := range p.settable() {
 		names = append(names, size.Name)
 	}
+	return names
+}
+
+func (p *Program) settable() []Size {
+	sizes := slices.Clone(p.Sizes)
 	for _, dim := range p.Mesh {
 		if dim.Name != Ranks {
-			names = append(names, dim.Name)
+			sizes = append(sizes, Size{Name: dim.Name, Default: dim.Extent, Pos: dim.pos()})
 		}
 	}
-	return names
+	return sizes
 }
 
 // PresetNames lists the presets in declared order.

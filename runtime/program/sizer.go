@@ -9,14 +9,19 @@ import (
 // sizer evaluates sizes on demand, since a default may name a size that is declared after it.
 type sizer struct {
 	program *Program
+	sizes   []Size
 	values  map[string]int64
 	open    map[string]bool // sizes whose evaluation has begun
 }
 
+func newSizer(p *Program, ranks int) *sizer {
+	return &sizer{program: p, sizes: p.settable(), values: map[string]int64{Ranks: int64(ranks)}, open: map[string]bool{}}
+}
+
 func (s *sizer) declared(name string) *Size {
-	for i := range s.program.Sizes {
-		if s.program.Sizes[i].Name == name {
-			return &s.program.Sizes[i]
+	for i := range s.sizes {
+		if s.sizes[i].Name == name {
+			return &s.sizes[i]
 		}
 	}
 	return nil
@@ -71,6 +76,8 @@ func (s *sizer) eval(e *Expr) (int64, error) {
 	return exactly(e.Fn, args[0], args[1])
 }
 
+const inexactFix = ": use values that divide, or div(a, b) to round down"
+
 // exactly applies fn, and fails where the result is not an int64.
 func exactly(fn Fn, a, b int64) (int64, error) {
 	if b == 0 && (fn == FnQuo || fn == FnDiv || fn == FnMod) {
@@ -86,7 +93,7 @@ func exactly(fn Fn, a, b int64) (int64, error) {
 		x.Mul(x, y)
 	case FnQuo:
 		if a%b != 0 {
-			return 0, fmt.Errorf("%d / %d is not exact: use values that divide, or div(a, b) to round down", a, b)
+			return 0, fmt.Errorf("%d / %d is not exact%s", a, b, inexactFix)
 		}
 		x.Quo(x, y)
 	case FnDiv:

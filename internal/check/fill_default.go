@@ -1,0 +1,83 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// defaultFills gives every input a fill. A dispatch chooses first, since it fails on a bad id.
+func (c *checker) defaultFills() {
+	values := c.program.Values
+	for _, value := range values {
+		if value.Op == program.OpDispatch {
+			fillExperts(c.origin(value.Args[1]), value.Type.Layout.Rows)
+		}
+	}
+	for _, value := range values {
+		if value.Op == program.OpTake {
+			fillIDs(c.origin(value.Args[1]), value.Axis)
+		}
+	}
+	for i := range c.program.Inputs() {
+		if values[i].Fill == nil {
+			values[i].Fill = smallValues(values[i].Type)
+		}
+	}
+}
+
+// fillExperts also keeps the ids of one token distinct.
+func fillExperts(source *program.Value, rows *program.Rows) {
+	if source.Op != program.OpInput {
+		return
+	}
+	if source.Fill == nil && source.Type.DType.IsFloat() {
+		// Random floats could round to an id past the last expert.
+		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
+	}
+	fillIDs(source, rows.Among)
+	if source.Fill.Kind == program.FillIDs && source.Fill.Distinct == "" && slices.Contains(source.Type.Axes, rows.Slot) {
+		source.Fill.Distinct = rows.Slot
+	}
+}
+
+func fillIDs(source *program.Value, axis string) {
+	switch {
+	case source.Op != program.OpInput || source.Fill != nil:
+	case source.Type.DType.IsFloat():
+		source.Fill = &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{intConst(0), sizeRef(axis)}}
+	default:
+		source.Fill = &program.Fill{Kind: program.FillIDs, Axis: axis, Skew: "uniform"}
+	}
+}
+
+// movers are the ops whose every element is one of their first operand's, or 0.
+var movers = []program.Op{
+	program.OpAllGather, program.OpAllToAll, program.OpBroadcast, program.OpScatter, program.OpGather, program.OpDispatch,
+	program.OpRename, program.OpReshape, program.OpSlice, program.OpShift, program.OpWindow, program.OpTake,
+}
+
+// origin follows steps that only convert or move a value back to where it comes from.
+func (c *checker) origin(id program.ValueID) *program.Value {
+	value := &c.program.Values[id]
+	for slices.Contains(movers, value.Op) || value.Op == program.OpExpr && value.Expr.Fn == program.FnValue {
+		value = &c.program.Values[value.Args[0]]
+	}
+	return value
+}
+
+func smallValues(t program.Type) *program.Fill {
+	lo, hi := intConst(-8), intConst(8)
+	switch {
+	case partialOf(t.Layout).IsLogical():
+		lo, hi = intConst(0), intConst(2)
+	case t.DType.IsFloat() && partialOf(t.Layout) == program.Prod:
+		// A product of many terms around 1 neither vanishes nor overflows.
+		lo, hi = floatConst(0.5, program.F64), floatConst(1.5, program.F64)
+	case t.DType.IsFloat():
+		lo, hi = floatConst(-1, program.F64), floatConst(1, program.F64)
+	case t.DType.IsUnsigned():
+		lo, hi = intConst(0), intConst(16)
+	}
+	return &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{lo, hi}}
+}
