@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,14 +50,23 @@ func describeOp(op ir.Op, r rank) string {
 			return fmt.Sprintf("grouped GEMM of %s", op.A.DType())
 		}
 		return fmt.Sprintf("GEMM of %s", op.A.DType())
+	case *ir.Transfer:
+		return describeTransfer(op, r)
 	case *ir.Collective:
 		return describeCollective(op, r)
 	case *ir.TopK:
 		return "kernel: top_k"
 	case *ir.ScanTotals:
-		return "kernel: " + string(op.Kind) + " of segments, where a scan carries them on"
+		return "kernel: totals of segments"
 	case *ir.Scan:
 		return "kernel: running " + string(op.Kind)
+	case *ir.Halo:
+		return fmt.Sprintf("send/recv of %s halo rows%s", cmp.Or(op.Below, op.Above).DType(), across(op.Reach.Block.Team.Name))
+	case *ir.Reinterpret:
+		if op.IsFree() {
+			return "no work: the same memory under other axes"
+		}
+		return "copy"
 	case *ir.MergeEdges:
 		return "kernel: moments of shared groups"
 	case *ir.FinishNorm:
@@ -96,11 +106,11 @@ func describeCollective(op *ir.Collective, r rank) string {
 	case op.Kind == ir.Stack:
 		return "all_gather of totals"
 	}
-	text := fmt.Sprintf("%s of %s", op.Kind, in.DType)
+	text := fmt.Sprintf("%s of %s%s", op.Kind, in.DType, across(op.Team.Name))
 	if out.Inside == in || in.Inside == out || out.Twin == in {
 		text += ", in place"
 	}
-	if op.Kind != ir.AllReduce && !r.isOneCall(op) {
+	if op.Kind == ir.Scatter || op.Kind == ir.Gather || (op.Root == nil && op.Kind != ir.AllReduce && !r.isOneCall(op)) {
 		text += ", by send/recv"
 	}
 	return text
