@@ -114,7 +114,7 @@ func (k *kernel) loadPack(a *ir.Access) string {
 
 // lineGuard names the condition that the line of a contiguous access exists, or is "" if it always does.
 func (k *kernel) lineGuard(a *ir.Access, home *scope) string {
-	guard := k.guard(a.At[:len(a.At)-1], home)
+	guard := k.guard(a.At[:max(len(a.At)-1, 0)], home)
 	if guard == "" {
 		return ""
 	}
