@@ -6,13 +6,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/check"
 	"github.com/cclgen/cclgen/runtime/internal/safetensors"
+	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -49,15 +49,30 @@ func judgeCase(t *testing.T, dir string, ranks int) {
 		f.inputs[i] = readTensor(t, filepath.Join(dir, "inputs.safetensors"), input.Name).Source
 	}
 	expected := readTensor(t, filepath.Join(dir, "expected.safetensors"), p.Outputs[0].Name)
-	want := decode(t, expected.Source, expected.DType, program.Tile{Shape: expected.Shape}.Len())
-	f.accepts(want...)
+	n := program.Tile{Shape: expected.Shape}.Len()
 
-	// Every element is judged closely: all of them fail when all are 2% off.
-	off := slices.Clone(want)
-	for i := range off {
-		off[i] = off[i]*1.02 + math.Copysign(1e-3, off[i])
+	// Every element is judged closely: all of them fail when all are off by 2%, or by one.
+	var right, wrong Report
+	if expected.DType.IsFloat() {
+		want := decode(t, expected.Source, expected.DType, n)
+		right = f.judge(want...)
+		for i := range want {
+			want[i] = want[i]*1.02 + math.Copysign(1e-3, want[i])
+		}
+		wrong = f.judge(want...)
+	} else {
+		raw, want := make([]byte, n*expected.DType.Bytes()), make([]int64, n)
+		require.NoError(t, expected.Source.ReadAt(raw, 0))
+		tensor.DecodeInts(want, expected.DType, raw)
+		right = f.judgeInts(want...)
+		for i := range want {
+			want[i]++
+		}
+		wrong = f.judgeInts(want...)
 	}
-	require.EqualValues(t, len(want), f.judge(off...).Wrong)
+	require.Nil(t, right.First)
+	require.GreaterOrEqual(t, right.Checked, n)
+	require.Equal(t, right.Total, wrong.Wrong)
 }
 
 func TestMismatchJustOutsideTheTolerance(t *testing.T) {

@@ -55,8 +55,8 @@ func (f fixture) input(name string) []float64 {
 }
 
 func encode(dtype program.DType, values []float64) tensor.Memory {
-	m := tensor.Memory{DType: dtype, Raw: make([]byte, len(values)*int(dtype.Bytes()))}
 	if dtype.IsFloat() {
+		m := tensor.Memory{DType: dtype, Raw: make([]byte, len(values)*int(dtype.Bytes()))}
 		tensor.EncodeFloats(m.Raw, dtype, values)
 		return m
 	}
@@ -64,7 +64,12 @@ func encode(dtype program.DType, values []float64) tensor.Memory {
 	for i, v := range values {
 		ints[i] = tensor.ToInt(dtype, v)
 	}
-	tensor.EncodeInts(m.Raw, dtype, ints)
+	return encodeInts(dtype, ints)
+}
+
+func encodeInts(dtype program.DType, values []int64) tensor.Memory {
+	m := tensor.Memory{DType: dtype, Raw: make([]byte, len(values)*int(dtype.Bytes()))}
+	tensor.EncodeInts(m.Raw, dtype, values)
 	return m
 }
 
@@ -86,16 +91,28 @@ func decode(t testing.TB, source tensor.Source, dtype program.DType, n int64) []
 // judge verifies every rank's tile of the first output, given as a global tensor, and adds up the reports.
 func (f fixture) judge(values ...float64) Report {
 	f.t.Helper()
+	return f.judgeRaw(encode(f.program.Outputs[0].Type.DType, values).Raw)
+}
+
+// judgeInts is judge for integers that a float64 cannot hold.
+func (f fixture) judgeInts(values ...int64) Report {
+	f.t.Helper()
+	return f.judgeRaw(encodeInts(f.program.Outputs[0].Type.DType, values).Raw)
+}
+
+func (f fixture) judgeRaw(raw []byte) Report {
+	f.t.Helper()
 	t := f.program.Outputs[0].Type
-	require.EqualValues(f.t, program.Tile{Shape: f.binding.Shape(t)}.Len(), len(values))
+	width := t.DType.Bytes()
+	require.EqualValues(f.t, program.Tile{Shape: f.binding.Shape(t)}.Len()*width, len(raw))
 	var all Report
 	for rank := range f.binding.Ranks {
-		var held []float64
+		held := tensor.Memory{DType: t.DType}
 		require.NoError(f.t, tensor.Runs(f.binding.Shape(t), f.binding.Tile(t, rank), maxBlock, func(global, _, n int64) error {
-			held = append(held, values[global:global+n]...)
+			held.Raw = append(held.Raw, raw[global*width:(global+n)*width]...)
 			return nil
 		}))
-		report, err := f.Verify(context.Background(), 0, rank, encode(t.DType, held))
+		report, err := f.Verify(context.Background(), 0, rank, held)
 		require.NoError(f.t, err)
 		all.Checked, all.Total, all.Wrong = all.Checked+report.Checked, all.Total+report.Total, all.Wrong+report.Wrong
 		if all.First == nil {
@@ -115,6 +132,20 @@ func (f fixture) accepts(values ...float64) {
 func (f fixture) rejects(values ...float64) {
 	f.t.Helper()
 	require.NotNil(f.t, f.judge(values...).First)
+}
+
+// acceptsOnly checks that the values pass, and that each of them fails when it is off by one.
+func (f fixture) acceptsOnly(values ...float64) {
+	f.t.Helper()
+	f.accepts(values...)
+	for _, step := range []float64{-1, 1} {
+		off := slices.Clone(values)
+		for i := range off {
+			off[i] += step
+		}
+		report := f.judge(off...)
+		require.Equal(f.t, report.Total, report.Wrong)
+	}
 }
 
 // sourceFunc is a tensor of any size that takes no memory.

@@ -41,17 +41,11 @@ func (e evaluator) stitch(dtype program.DType, axes []string, r region, axis str
 	return joined, nil
 }
 
-// offset returns v's Offset, cut to a distance that leaves any axis but overflows no coordinate.
-func (o *Oracle) offset(v *program.Value) int64 {
-	const far = 1 << 61
-	return min(max(o.binding.Eval(v.Offset), -far), far)
-}
-
 func evaluateShift(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
 	x, n := v.Args[0], e.binding.Sizes[v.Axis]
 	if !v.Wrap {
-		return e.stitch(v.Natural, v.Type.Axes, r, v.Axis, placement{x, v.Axis, e.offset(v)})
+		return e.stitch(v.Natural, v.Type.Axes, r, v.Axis, placement{x, v.Axis, e.binding.Eval(v.Offset)})
 	}
 	by := (e.binding.Eval(v.Offset)%n + n) % n
 	return e.stitch(v.Natural, v.Type.Axes, r, v.Axis, placement{x, v.Axis, by - n}, placement{x, v.Axis, by})
@@ -63,7 +57,7 @@ func evaluateWindow(e evaluator, id program.ValueID, r region) (block, error) {
 
 	// Element [i, t] of the window is element i + t - taps.start of the halo.
 	halo := r.with(v.Axis, along.start, along.n+taps.n-1)
-	b, err := e.stitch(v.Natural, axes, halo, v.Axis, placement{v.Args[0], v.Axis, e.offset(v) - taps.start})
+	b, err := e.stitch(v.Natural, axes, halo, v.Axis, placement{v.Args[0], v.Axis, e.binding.Eval(v.Offset) - taps.start})
 	if err != nil {
 		return block{}, err
 	}
@@ -78,7 +72,7 @@ func evaluateWindow(e evaluator, id program.ValueID, r region) (block, error) {
 
 func evaluateSlice(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
-	return e.stitch(v.Natural, v.Type.Axes, r, v.Into[0], placement{v.Args[0], v.Axis, -e.offset(v)})
+	return e.stitch(v.Natural, v.Type.Axes, r, v.Into[0], placement{v.Args[0], v.Axis, -e.binding.Eval(v.Offset)})
 }
 
 func evaluateConcat(e evaluator, id program.ValueID, r region) (block, error) {

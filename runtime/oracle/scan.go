@@ -8,6 +8,7 @@ import (
 
 const (
 	carryElements = 3    // the room of one lane of a fold, in elements of a block
+	strideTerms   = 1024 // of all lanes, between two carries
 	mostCarries   = 2048 // along one axis, so that they stay in the cache
 )
 
@@ -80,7 +81,7 @@ func (l lanes) keep(at int64, compute func() (fold, error)) (fold, error) {
 // that is kept, and keeps one at each stride on its way.
 func (l lanes) carry(end int64) (fold, error) {
 	v := l.value(l.id)
-	stride := max(16, int64(1024/l.n), l.binding.Sizes[v.Axis]/mostCarries)
+	stride := max(16, int64(strideTerms/l.n), l.binding.Sizes[v.Axis]/mostCarries)
 	var f fold
 	at := end
 	for ; at > 0; at = (at - 1) / stride * stride {
