@@ -76,6 +76,7 @@ func TestRanksNameWhatTheyDisagreeOn(t *testing.T) {
 		want   string
 	}{
 		{append(moe, "--size", "tokens=41"), "disagree on size tokens: 40 on rank 0 and 41 on rank 1"},
+		{append(moe, "--blocks", "tokens=1,39"), `disagree on --blocks: not given on rank 0 and "tokens=1,39" on rank 1`},
 		{append(moe, "--seed", "3"), "disagree on --seed: 0 on rank 0 and 3 on rank 1"},
 		{append(moe, "--workers", "17"), "disagree on --workers: 1 on rank 0 and 17 on rank 1"},
 		{[]string{harness(t, shipped("groupnorm"), build.Request{})}, "disagree on the recipe: moe ("},

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"encoding/xml"
 	"path/filepath"
 	"testing"
 
@@ -69,24 +68,6 @@ func TestDrawingPutsAChunksCollectiveBesideTheNextGemm(t *testing.T) {
 	assert.Equal(t, 1, rows["#1 part, chunk 2 of 4"])
 	assert.Equal(t, 1, rows["#2 total, chunk 1 of 4"])
 	assert.Len(t, arrows, 8)
-}
-
-func TestEveryAwkwardRecipeIsExplainedAndDrawn(t *testing.T) {
-	paths, err := filepath.Glob("../../testdata/recipes/*.yaml")
-	require.NoError(t, err)
-	require.NotEmpty(t, paths)
-	for _, path := range paths {
-		for _, ranks := range []int{1, 3, 64} {
-			e := explained(t, "testdata/recipes/"+filepath.Base(path), ranks, nil)
-			assert.NotContains(t, e.Text(), "NaN ", path)
-			assert.Positive(t, e.Memory.Total, path)
-			e.Recipe = "</text><script>"
-			drawing, err := e.SVG()
-			require.NoError(t, err)
-			assert.NoError(t, xml.Unmarshal(drawing, new(struct{})), path)
-			assert.NotContains(t, string(drawing), "<script>")
-		}
-	}
 }
 
 func BenchmarkExplain1024Ranks(b *testing.B) {

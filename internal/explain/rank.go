@@ -27,16 +27,27 @@ type rank struct {
 
 func newRank(binding *program.Binding, index int) rank { return rank{binding, index} }
 
-func (r rank) scalar(e ir.Expr) float64 {
+func (r rank) scalar(e ir.Expr) float64 { return float64(r.integer(e)) }
+
+// integer evaluates an expression over sizes.
+func (r rank) integer(e ir.Expr) int64 {
 	switch e := e.(type) {
 	case *ir.Const:
-		return float64(e.Int)
+		return e.Int
 	case *ir.Extent:
-		return r.extent(e.Axis)
+		return int64(r.extent(e.Axis))
+	case *ir.Apply:
+		call := &program.Expr{Fn: cmp.Or(sizeFns[e.Fn], e.Fn)}
+		for _, arg := range e.Args {
+			call.Args = append(call.Args, &program.Expr{Fn: program.FnConst, Int: r.integer(arg)})
+		}
+		return r.Eval(call)
 	default:
 		return 1
 	}
 }
+
+var sizeFns = map[program.Fn]program.Fn{ir.FnPlus: program.FnAdd, ir.FnMinus: program.FnSub}
 
 // blocks returns a split axis's table, and this rank's place in it.
 func (r rank) blocks(block *ir.Axis) (starts []int64, at int) {
@@ -113,6 +124,10 @@ func (r rank) extent(axis *ir.Axis) float64 {
 	case ir.Block:
 		starts, at := r.blocks(axis)
 		return float64(starts[at+1] - starts[at])
+	case ir.OnRoot:
+		return float64(1 - min(r.placesAfter(axis), 1))
+	case ir.Below, ir.Above, ir.Top, ir.Bottom:
+		return float64(r.reach(axis.Reach).rows(axis.Kind))
 	case ir.Members:
 		return r.teamSize(axis.Team)
 	case ir.RowSegments:
@@ -139,6 +154,8 @@ func (r rank) extent(axis *ir.Axis) float64 {
 			return 0
 		}
 		return (r.teamSize(axis.Block.Team) - 1) * math.Ceil(r.extent(axis.Block)/chunks)
+	case ir.Round, ir.RoundOutbox, ir.RoundInbox:
+		return r.roundExtent(axis)
 	case ir.Counters:
 		return r.scalar(axis.Route.Chunks)*r.extent(axis.Route.Experts.Root()) + 2
 	case ir.Starts:
@@ -167,9 +184,13 @@ func (r rank) bytes(buffer *ir.Buffer) float64 {
 // wireBytes is what this rank sends to others for op, by the ring algorithms.
 func (r rank) wireBytes(op ir.Op) float64 {
 	switch op := op.(type) {
+	case *ir.Transfer:
+		return r.transferBytes(op)
 	case *ir.Collective:
 		size, in := r.teamSize(op.Team), r.bytes(op.In.Buffer)
 		switch op.Kind {
+		case ir.Broadcast, ir.Scatter, ir.Gather, ir.ReduceToRoot:
+			return r.rootedBytes(op)
 		case ir.AllReduce:
 			return 2 * (size - 1) / size * in
 		case ir.ReduceScatter:
@@ -177,6 +198,8 @@ func (r rank) wireBytes(op ir.Op) float64 {
 		default:
 			return max(size-1, 0) * in
 		}
+	case *ir.Halo:
+		return r.haloBytes(op)
 	case *ir.Exchange:
 		row := r.elements(op.In.Buffer.Dims[1:]) * float64(op.In.DType().Bytes())
 		staying := r.extent(op.Route.Sent) * r.share(op.Route)

@@ -189,3 +189,21 @@ func TestParsing(t *testing.T) {
 		assert.Error(t, err, bad)
 	}
 }
+
+func TestBlocksAndPresetsGoToTheRecipesThatHaveThem(t *testing.T) {
+	m := scripted(t, pass, 2)
+	p, err := check.Source("s.yaml", []byte("cclgen: 1\nname: s\nsizes: {n: 8}\npresets: {big: {n: 99}}\n"+
+		"inputs: {x: {dtype: f32, shape: [n], split: n}}\noutputs: {y: {dtype: f32, shape: [n]}}\nsteps: {y: {all_gather: x}}\n"))
+	require.NoError(t, err)
+	m.Flags = []string{"--blocks=n=1,0,2", "--preset=big"}
+	assert.ErrorContains(t, m.CheckFlags(), "none of the recipes")
+	m.Recipes = append(m.Recipes, Recipe{Name: "s", Program: p})
+	require.NoError(t, m.CheckFlags())
+	assert.Equal(t, []int{3}, m.ImpliedRanks())
+
+	m.Ranks = []int{2, 3}
+	report, got := runAll(t.Context(), t, m)
+	assert.Equal(t, "PASS PASS SKIP PASS", got)
+	assert.NotContains(t, report.Entries[1].Command, "--preset=big")
+	assert.Subset(t, report.Entries[3].Command, m.Flags)
+}

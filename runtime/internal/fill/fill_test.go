@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/check"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -150,4 +151,29 @@ func TestImpossibleFills(t *testing.T) {
 		assert.Contains(t, fmt.Sprint(err), want)
 		assert.ErrorContains(t, err, "fill of input x")
 	}
+}
+
+func TestIDsForALookupFitItsTableOnAnyMesh(t *testing.T) {
+	p, err := check.Source("r.yaml", []byte(`
+cclgen: 1
+name: r
+sizes: {n: 64, words: 3}
+mesh: {dp: 2, tp: ranks / dp}
+inputs: {ids: {dtype: u8, shape: [n], split: {n: tp}}, table: {dtype: f32, shape: [words]}}
+outputs: {y: {dtype: f32, shape: [n], split: {n: tp}}}
+steps: {y: {take: table, at: ids, along: words}}
+`))
+	require.NoError(t, err)
+	draw := func(ranks int, words int64) []byte {
+		b, err := p.Bind(ranks, map[string]int64{"words": words})
+		require.NoError(t, err)
+		source, err := New(p, b, nil, 0, 1)
+		require.NoError(t, err)
+		ids := make([]byte, 64)
+		require.NoError(t, source.ReadAt(ids, 0))
+		return ids
+	}
+	assert.Equal(t, draw(2, 3), draw(6, 3))
+	assert.Equal(t, []byte{0, 1, 2}, slices.Compact(slices.Sorted(slices.Values(draw(2, 3)))))
+	assert.Equal(t, make([]byte, 64), draw(2, 0), "an empty table is no error")
 }
