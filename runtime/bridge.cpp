@@ -24,6 +24,7 @@ struct cclgen_rt_rank {
   int device = 0;
   int ranks = 0;
   std::atomic<int> interrupted{0};
+  uintptr_t listener = 0;  // of progress
 
   // For a rank whose communicator and compute stream are a host's.
   bool attached = false;
@@ -109,6 +110,10 @@ int interrupted(void* owner) {
   return (rank->owner != nullptr ? rank->owner : rank)->interrupted.load(std::memory_order_relaxed);
 }
 
+void report_progress(void* owner, const char* step, int64_t done, int64_t total) {
+  cclgen_rt_progress(static_cast<cclgen_rt_rank*>(owner)->listener, const_cast<char*>(step), done, total);
+}
+
 int create_stream(void** stream, cclgen_error* error) {
   Stream made = nullptr;
   TRY(DEVICE_CALL(StreamCreateWithFlags, &made, kNonBlocking));
@@ -159,7 +164,7 @@ cclgen_rt_rank* new_rank(int device, int ranks) {
   auto* rank = new cclgen_rt_rank;
   rank->device = device;
   rank->ranks = ranks;
-  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted};
+  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted, nullptr};
   return rank;
 }
 
@@ -309,6 +314,11 @@ void cclgen_rt_abort(cclgen_rt_rank* rank) {
   }
   DEVICE(SetDevice)(rank->device);
   for (auto comm = comms.rbegin(); comm != comms.rend(); ++comm) ncclCommAbort(*comm);
+}
+
+void cclgen_rt_listen(cclgen_rt_rank* rank, uintptr_t listener) {
+  rank->listener = listener;
+  rank->world.progress = listener != 0 ? report_progress : nullptr;
 }
 
 int cclgen_rt_idle(cclgen_rt_rank* rank) {

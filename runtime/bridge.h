@@ -43,6 +43,10 @@ int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error);
 void cclgen_rt_interrupt(cclgen_rt_rank* rank);
 void cclgen_rt_abort(cclgen_rt_rank* rank);
 
+// Passes the progress of the rank's later calls to cclgen_rt_progress, which Go defines. 0 turns that off.
+void cclgen_rt_listen(cclgen_rt_rank* rank, uintptr_t listener);
+void cclgen_rt_progress(uintptr_t listener, char* step, int64_t done, int64_t total);
+
 // Returns 0 while either stream has unfinished work.
 int cclgen_rt_idle(cclgen_rt_rank* rank);
 

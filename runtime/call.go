@@ -26,6 +26,7 @@ func (k *Kernel) Start(ctx context.Context, params []float64, tensors ...Tensor)
 		return nil, err
 	}
 	if err := k.start(ctx, params, tensors); err != nil {
+		k.stopListening(true)
 		k.unpin()
 		k.rank.leave()
 		return nil, err
@@ -44,6 +45,7 @@ func (k *Kernel) start(ctx context.Context, params []float64, tensors []Tensor) 
 	if err := k.rank.join(ctx); err != nil {
 		return err
 	}
+	k.listen()
 	return k.outcome(k.instance.start(k.addresses, k.params, k.warm))
 }
 
@@ -98,6 +100,9 @@ func (c *Call) finish(block bool) {
 		if c.err = k.outcome(err); !ended && c.err == nil {
 			return
 		}
+		k.stopListening(true)
+	} else {
+		k.stopListening(false)
 	}
 	c.ended = true
 	k.warm = k.warm || c.err == nil

@@ -3,6 +3,7 @@ package cclgenrt
 import (
 	"context"
 	"errors"
+	"runtime/cgo"
 	"slices"
 	"sync/atomic"
 
@@ -25,6 +26,8 @@ type Kernel struct {
 	pinned    []*span
 	addresses []uintptr
 	params    []float64
+	report    func(Progress)
+	listener  cgo.Handle // of this kernel, during a call that reports
 }
 
 // New makes the rank's kernel. It is collective. Sizes are global, and those left out take the
@@ -132,6 +135,8 @@ func (k *Kernel) Run(ctx context.Context, params []float64, tensors ...Tensor) e
 	if err := k.rank.join(ctx); err != nil {
 		return err
 	}
+	k.listen()
+	defer k.stopListening(true)
 	err := k.instance.run(k.addresses, k.params, k.warm)
 	k.warm = k.warm || err == nil
 	return k.outcome(err)

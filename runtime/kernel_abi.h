@@ -18,6 +18,10 @@ typedef struct cclgen_world {
 
   // Polled by every wait: non-zero ends the call with CCLGEN_INTERRUPTED.
   int (*interrupted)(void* owner);
+
+  // Null, or told from within a call how many elements of this rank's result of a step with max_bytes are
+  // finished. The host may change it between calls.
+  void (*progress)(void* owner, const char* step, int64_t done, int64_t total);
 } cclgen_world;
 
 enum {

@@ -17,8 +17,9 @@ type Axis struct {
 	Route    *Route    // Sent, Received, Expert, ExpertRows, and a Slice of dispatched rows
 	Norm     *Norm     // Groups, Edges; Segments of a norm's moments
 
-	At    Expr   // OnRoot: the root's place in Team
-	Reach *Reach // Below, Above, Top, Bottom
+	At       Expr      // OnRoot: the root's place in Team
+	Reach    *Reach    // Below, Above, Top, Bottom
+	Transfer *Transfer // Round, RoundOutbox, RoundInbox
 
 	// Kept and Reduced are the axes of the reduction that RowSegments or ColumnSegments divides.
 	Kept, Reduced []*Axis
@@ -42,6 +43,9 @@ const (
 	Above                          // those after it
 	Top                            // the last rows of the block Parent, which may be Below another
 	Bottom                         // its first rows, which may be Above another
+	Round                          // the elements of each box that one round of a Transfer moves
+	RoundOutbox                    // staging for what a round sends
+	RoundInbox                     // staging for what a round receives
 	Counters                       // one count per chunk and expert, then a fault record
 	Starts                         // where each expert's rows start, on both sides of the wire
 )

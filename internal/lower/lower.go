@@ -107,6 +107,9 @@ func (l *lowering) argument(name string, t program.Type, role ir.Role) *ir.Buffe
 
 // step returns a buffer with the value in its natural dtype.
 func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, error) {
+	if value.Op == program.OpAllToAll || value.MaxBytes != nil {
+		return l.transfer(value), nil
+	}
 	switch value.Op {
 	case program.OpExpr:
 		return l.elementwise(value), nil

@@ -76,10 +76,10 @@ func candidates(op *ir.Collective) []int {
 }
 
 // try returns what slicing the operand's dimension i would take in, or nil if it cannot be sliced.
-func try(plan *ir.Plan, op *ir.Collective, i int) *choice {
-	in, out := op.In.Buffer, op.Out.Buffer
+func try(plan *ir.Plan, op ir.Op, i int) *choice {
+	in, out := ir.Reads(op)[0].Buffer, ir.Writes(op)[0].Buffer
 	c := &choice{in: in.Dims[i], out: out.Dims[i+len(out.Dims)-len(in.Dims)]}
-	at := slices.Index(plan.Ops, ir.Op(op))
+	at := slices.Index(plan.Ops, op)
 
 	before := slices.Clone(plan.Ops[:at])
 	slices.Reverse(before)

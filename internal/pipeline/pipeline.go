@@ -21,6 +21,9 @@ func Chunk(plan *ir.Plan) {
 		if collective, ok := op.(*ir.Collective); ok && collective.Chunks != nil {
 			chunkCollective(plan, collective, &ir.Pipeline{Name: names.Claim(collective.Step), Chunks: collective.Chunks})
 		}
+		if transfer, ok := op.(*ir.Transfer); ok && transfer.Chunks != nil {
+			chunkTransfer(plan, transfer, &ir.Pipeline{Name: names.Claim(transfer.Step), Chunks: transfer.Chunks})
+		}
 	}
 }
 

@@ -36,6 +36,9 @@ func ForwardOutputs(plan *ir.Plan) {
 func InPlace(plan *ir.Plan) {
 	for i, op := range plan.Ops {
 		collective, ok := op.(*ir.Collective)
+		if transfer, is := op.(*ir.Transfer); is {
+			collective, ok = &transfer.Collective, transfer.CanShare()
+		}
 		if !ok || collective.Kind == ir.Stack {
 			continue
 		}

@@ -206,6 +206,17 @@ int cclgen_cpu_event_record(cclgen_cpu_event* event, Stream* stream, cclgen_cpu_
   });
 }
 
+// It is no wait, so it does not make the device run.
+extern "C" int cclgen_cpu_event_query(cclgen_cpu_event* event, cclgen_cpu_site site) {
+  const Place call = here("the query of an event", site);
+  if (halted() || !require_alive(event, CCLGEN_CPU_EVENTS, call)) return stopped();
+  Device& device = *event->device;
+  Lock lock(device.mutex);
+  if (!device.has_finished(event->recorded)) return CCLGEN_CPU_NOT_READY;
+  device.observe(event->recorded);
+  return outcome();
+}
+
 int cclgen_check_launch(const cclgen_check_kernel* given, Stream* stream, cclgen_cpu_site site) {
   const cclgen_check_kernel kernel = *given;
   const std::shared_ptr<void> closure(kernel.closure, kernel.discard);

@@ -109,6 +109,10 @@ int cclgen_cpu_event_record(cclgen_cpu_event* event, cclgen_cpu_stream*, cclgen_
   return event ? CCLGEN_CPU_SUCCESS : fail(CCLGEN_CPU_INVALID_HANDLE);
 }
 
+extern "C" int cclgen_cpu_event_query(cclgen_cpu_event* event, cclgen_cpu_site) {
+  return event ? CCLGEN_CPU_SUCCESS : fail(CCLGEN_CPU_INVALID_HANDLE);
+}
+
 int cclgen_cpu_launch(const cclgen_cpu_launch_shape* shape, void (*thread)(void*), void* arguments,
                       cclgen_cpu_stream*, cclgen_cpu_site) {
   for (int axis = 0; axis < 3; ++axis) {

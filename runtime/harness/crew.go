@@ -21,6 +21,7 @@ type crew struct {
 	copies     *cclgenrt.Workers // nil for a single worker, which uses the rank itself
 	resources  []cclgenrt.Resource
 	runKernels func() error
+	stage      string
 	calls      int64
 	lastTime   time.Duration
 	result     result
@@ -72,12 +73,30 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 // announce shows the first rank's stage as the run's.
 func (c *crew) announce(stage string) {
 	if c.rank.Index() == 0 {
+		c.stage = stage
 		c.progress.Set(stage)
 	}
 }
 
+// followSteps shows how far the next call's bounded steps have come. It leaves calls that have proved quick
+// alone, since reports would add to their time.
+func (c *crew) followSteps() error {
+	if c.rank.Index() != 0 {
+		return nil
+	}
+	if c.calls > 0 && c.lastTime < time.Second {
+		return c.workers[0].kernel.OnProgress(nil)
+	}
+	return c.workers[0].kernel.OnProgress(func(p cclgenrt.Progress) {
+		c.progress.Set(fmt.Sprintf("%s: %s has %d of %d elements", c.stage, p.Step, p.Done, p.Total))
+	})
+}
+
 // call runs every worker's kernel once, with all ranks starting together.
 func (c *crew) call(ctx context.Context) (err error) {
+	if err := c.followSteps(); err != nil {
+		return err
+	}
 	if err := c.rank.Barrier(ctx); err != nil {
 		return err
 	}

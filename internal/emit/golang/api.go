@@ -217,6 +217,14 @@ func (p Package) declareKernel(f *jen.File, params []string, inputs, outputs []t
 		jen.Return(inner("Start").Call(passes...)),
 	)
 
+	if slices.ContainsFunc(p.Manifest.Program.Values, func(v program.Value) bool { return v.MaxBytes != nil }) {
+		comment(f.Group, "OnProgress makes later calls report the finished elements of each step with max_bytes. "+
+			"report runs inside Run, Start, Wait and Test; nil turns it off.")
+		method("OnProgress").Params(jen.Id("report").Func().Params(p.runtime("Progress"))).Error().Block(
+			jen.Return(inner("OnProgress").Call(jen.Id("report"))),
+		)
+	}
+
 	comment(f.Group, "Close frees what the kernel made. The caller's buffers stay valid.")
 	method("Close").Params().Error().Block(jen.Return(inner("Close").Call()))
 }

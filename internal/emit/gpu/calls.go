@@ -28,6 +28,10 @@ func (e *emitter) call(op ir.Op) string {
 		return e.halo(op)
 	case *ir.Reinterpret:
 		return e.reinterpret(op)
+	case *ir.Transfer:
+		return e.transfer(op)
+	case *ir.UploadBlocks:
+		return e.uploadBlocks(op)
 	case *ir.Collective:
 		if op.Root != nil {
 			return e.rooted(op)

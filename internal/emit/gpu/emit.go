@@ -35,12 +35,13 @@ type emitter struct {
 	params      []*ir.Param
 	kernels     []string
 	kernelNames ir.Names
+	conversions map[ir.Expr]string // the functors that are defined
 	declared    map[*ir.Buffer]bool
 }
 
 // Emit returns the source of plan. Everything that it exports starts with symbol.
 func Emit(plan *ir.Plan, dialect Dialect, symbol string) ([]byte, error) {
-	e := &emitter{plan: plan, features: map[string]bool{}}
+	e := &emitter{plan: plan, features: map[string]bool{}, conversions: map[ir.Expr]string{}}
 	var err error
 	e.templates, err = template.New("").Option("missingkey=error").Funcs(sprig.TxtFuncMap()).Funcs(template.FuncMap{
 		"api":     e.vendorName,

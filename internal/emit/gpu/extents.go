@@ -126,6 +126,8 @@ func (e *emitter) definition(axis *ir.Axis) string {
 			return fmt.Sprintf("%s.chunk(%s, 0).inbox_rows()", blocksName(axis.Block), chunksName(axis.Pipeline))
 		}
 		return blocksName(axis.Block) + ".inbox_rows()"
+	case ir.Round, ir.RoundOutbox, ir.RoundInbox:
+		return e.roundExtent(axis)
 	case ir.Counters:
 		return routeName(axis.Route) + ".counters()"
 	default:

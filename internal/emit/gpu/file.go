@@ -23,6 +23,7 @@ func (e *emitter) file(symbol string) fields {
 		setup.Instrs = append(setup.Instrs, op)
 	}
 	view["Setup"] = e.schedule([]ir.Stage{setup})
+	view["Tallies"] = e.tallies()
 	view["Reservations"] = e.reservations(nil)
 
 	var arguments, splits, events, pipelines []fields
