@@ -105,7 +105,7 @@ func (k *kernel) packAddress(a *ir.Access) string {
 	if guard := k.lineGuard(a, home); guard != "" {
 		offset = "(" + guard + " ? " + offset + " : 0)"
 	}
-	line := strings.Replace(sum(k.pointer(a.Buffer), offset), " + - ", " - ", 1)
+	line := strings.ReplaceAll(sum(k.pointer(a.Buffer), offset), " + -", " - ")
 	if !isVariable(line) {
 		line = home.let("auto* const", "line_"+a.Buffer.Name, line)
 	}

@@ -23,7 +23,11 @@ func (k *kernel) index(e ir.Expr, at *scope) string {
 		case ir.FnPlus:
 			return sum(k.index(e.Args[0], at), k.index(e.Args[1], at))
 		case ir.FnMinus:
-			return strings.TrimPrefix(k.index(e.Args[0], at)+" - ", "0 ") + grouped(k.index(e.Args[1], at))
+			left, right := k.index(e.Args[0], at), grouped(k.index(e.Args[1], at))
+			if left == "0" {
+				return "-" + right
+			}
+			return left + " - " + right
 		}
 	}
 	return k.value(e, at)
