@@ -14,3 +14,6 @@ outputs:
 steps:
   normed: {group_norm: x, groups: groups, of: channels, over: [pixels], eps: eps}
   out:    normed * gamma + beta
+presets: # at 512 x 512: the U-Net's first level, and the decoder's last
+  stable_diffusion_unet: {batch: 2, channels: 320, pixels: 4096, groups: 32}
+  stable_diffusion_vae:  {batch: 1, channels: 128, pixels: 262144, groups: 32, eps: 1.0e-6}

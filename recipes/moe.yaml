@@ -17,3 +17,6 @@ steps:
   h:    {matmul: [rows, w], over: hidden}
   act:  gelu(h + b)
   out:  {combine: act, weights: gate}
+presets: # an expert's up projection
+  deepseek_v3:  {tokens: 4096, hidden: 7168, hidden_out: 2048, experts: 256, slots: 8}
+  mixtral_8x7b: {tokens: 4096, hidden: 4096, hidden_out: 14336, experts: 8, slots: 2}

@@ -10,3 +10,6 @@ outputs:
   out: {dtype: f32, shape: [n], split: n}
 steps:
   out: {reduce_scatter: grad, split: n, in_place: true}
+presets: # the gradients of one transformer layer
+  llama3_8b:  {n: 218112000}
+  llama3_70b: {n: 855654400}

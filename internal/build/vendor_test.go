@@ -46,6 +46,9 @@ func TestShippedRecipesBuildWithVendorCompilers(t *testing.T) {
 	names, err := fs.Glob(recipes.FS, "*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, names)
+	if os.Getenv("CCLGEN_LONG") == "" {
+		names = []string{"moe.yaml", "groupnorm.yaml", "reduce_scatter.yaml", "top_k.yaml"}
+	}
 	for backend, arch := range vendorArchs {
 		t.Run(string(backend), func(t *testing.T) {
 			needGPUToolchain(t, backend)

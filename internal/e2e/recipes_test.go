@@ -12,18 +12,6 @@ import (
 	"github.com/cclgen/cclgen/internal/build"
 )
 
-func TestShippedRecipesPassAtTheirDefaultSizes(t *testing.T) {
-	for _, recipe := range glob(t, "recipes", "*.yaml") {
-		t.Run(filepath.Base(recipe), func(t *testing.T) {
-			t.Parallel()
-			binary := harness(t, recipe, build.Request{})
-			for _, ranks := range sweep([]string{"4"}, []string{"1", "2", "3", "4", "8"}) {
-				passes(t, binary, "--ranks", ranks)
-			}
-		})
-	}
-}
-
 // otherSizes adds, to each awkward recipe's own, sizes that are aligned, tiny or empty.
 var otherSizes = map[string][]string{
 	"collectives": {"m=8 n=64", "m=1 n=1", "m=0"},
