@@ -66,7 +66,7 @@ func readTensors(t *testing.T, path string) map[string]tensor {
 	return tensors
 }
 
-// writeTensors takes F64, F32 and I32 tensors.
+// writeTensors takes F64, F32, I32 and I8 tensors, and empty ones of any dtype.
 func writeTensors(t *testing.T, tensors map[string]tensor) string {
 	t.Helper()
 	header := map[string]entry{}
@@ -74,15 +74,16 @@ func writeTensors(t *testing.T, tensors map[string]tensor) string {
 	for name, tensor := range tensors {
 		start := len(data)
 		for _, value := range tensor.values {
-			if tensor.dtype == "F64" {
+			switch tensor.dtype {
+			case "F64":
 				data = le.AppendUint64(data, math.Float64bits(value))
-				continue
+			case "I32":
+				data = le.AppendUint32(data, uint32(int32(value)))
+			case "I8":
+				data = append(data, byte(int8(value)))
+			default:
+				data = le.AppendUint32(data, math.Float32bits(float32(value)))
 			}
-			bits := math.Float32bits(float32(value))
-			if tensor.dtype == "I32" {
-				bits = uint32(int32(value))
-			}
-			data = le.AppendUint32(data, bits)
 		}
 		header[name] = entry{tensor.dtype, tensor.shape, [2]int64{int64(start), int64(len(data))}}
 	}
