@@ -207,5 +207,5 @@ func TestHelp(t *testing.T) {
 	code, stdout, _ := run("--help")
 	assert.Zero(t, code)
 	assert.Contains(t, stdout, "--size NAME=VALUE")
-	assert.Contains(t, stdout, "Sizes: n m\nParams: fault=0\n")
+	assert.Contains(t, stdout, "Sizes: n m\nBlocks: n\nParams: fault=0\n")
 }

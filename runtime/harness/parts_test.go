@@ -34,7 +34,7 @@ func TestOneRankWritesEachTile(t *testing.T) {
 	b := &program.Binding{Ranks: 4, Mesh: []program.MeshExtent{{Name: "dp", Extent: 2}, {Name: "tp", Extent: 2}}}
 	writers := func(layout program.Layout) (ranks []int) {
 		for rank := range b.Ranks {
-			if (&tile{typ: program.Type{Layout: layout}}).isFirstCopy(b, rank) {
+			if newTile("x", program.Type{Layout: layout}, b, rank).isFirstCopy(b, rank) {
 				ranks = append(ranks, rank)
 			}
 		}
@@ -42,7 +42,9 @@ func TestOneRankWritesEachTile(t *testing.T) {
 	}
 	assert.Equal(t, []int{0}, writers(program.Layout{}))
 	assert.Equal(t, []int{0, 2}, writers(program.Layout{Splits: []program.Split{{Axis: "n", Dim: "dp"}}}))
-	assert.Equal(t, []int{0, 1, 2, 3}, writers(program.Layout{Partials: []program.Partial{{Dim: "tp"}}}))
+	assert.Equal(t, []int{0, 1}, writers(program.Layout{Partials: []program.Partial{{Dim: "tp"}}}))
+	assert.Equal(t, []int{0, 1, 2, 3}, writers(program.Layout{Partials: []program.Partial{{Dim: "dp"}, {Dim: "tp"}}}))
+	assert.Equal(t, []int{2}, writers(program.Layout{Roots: []program.Root{{Dim: "dp", At: 1}}}))
 }
 
 func TestTheSlowestRankCounts(t *testing.T) {
