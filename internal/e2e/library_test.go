@@ -10,7 +10,6 @@ import (
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/check"
 	"github.com/cclgen/cclgen/internal/starter"
-	"github.com/cclgen/cclgen/runtime/program"
 )
 
 var (
@@ -52,7 +51,7 @@ func smallSizes(t *testing.T, recipe string) []string {
 	require.NoError(t, err)
 	var flags []string
 	for _, size := range p.Sizes {
-		if size.Default.Fn == program.FnConst && size.Default.Int > small {
+		if size.Default.Int > small {
 			flags = append(flags, "--size", fmt.Sprintf("%s=%d", size.Name, small))
 		}
 	}
