@@ -8,6 +8,8 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
+const boundFix = "remove it: only the plain collectives, such as all_reduce and all_to_all, take a bound"
+
 var (
 	withUnit  = regexp.MustCompile(`^([0-9][0-9_]*(?:\.[0-9]+)?) *([A-Za-z]+)$`)
 	byteUnits = map[string]int64{"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "KB": 1e3, "kB": 1e3, "MB": 1e6, "GB": 1e9}

@@ -99,7 +99,7 @@ func (c *checker) defaultSizes() {
 	}
 	_, first := c.program.Bind(counts[0], nil)
 	var placed interface{ Place() (program.Pos, string) }
-	if !errors.As(first, &placed) {
+	if !errors.As(first, &placed) || errors.Is(first, program.ErrMisaligned) {
 		return
 	}
 	for _, ranks := range counts[1:] {

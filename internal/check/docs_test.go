@@ -3,6 +3,7 @@ package check_test
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,20 +11,45 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/recipe"
 )
 
+func reference(t *testing.T) string {
+	var pages []byte
+	for _, name := range []string{"recipes.md", "steps.md"} {
+		page, err := os.ReadFile("../../docs/" + name)
+		require.NoError(t, err)
+		pages = append(pages, page...)
+	}
+	return string(pages)
+}
+
 func TestReferenceExamples(t *testing.T) {
-	page, err := os.ReadFile("../../docs/recipes.md")
-	require.NoError(t, err)
-	examples := regexp.MustCompile("(?s)```yaml\n(cclgen: 1\n.*?)```").FindAllStringSubmatch(string(page), -1)
+	pages := reference(t)
+	examples := regexp.MustCompile("(?s)```yaml\n(cclgen: 1\n.*?)```").FindAllStringSubmatch(pages, -1)
 	require.NotEmpty(t, examples)
 	for _, example := range examples {
-		_, err := check.Source("example.yaml", []byte(example[1]))
+		refusedOrCompiled(t, example[1])
+		p, err := check.Source("example.yaml", []byte(example[1]))
+		require.NoError(t, err)
+		_, err = p.Bind(4, nil)
 		assert.NoError(t, err)
 	}
 
 	broken := strings.NewReplacer("  total: {reduce_scatter: part, split: m}\n", "", "total +", "part +").Replace(examples[0][1])
-	_, err = check.Source("linear.yaml", []byte(broken))
+	_, err := check.Source("linear.yaml", []byte(broken))
 	require.Error(t, err)
-	assert.Contains(t, string(page), err.Error())
+	assert.Contains(t, pages, err.Error())
+}
+
+func TestReferenceNamesEveryWord(t *testing.T) {
+	pages, words := reference(t), check.Words()
+	keys := slices.Concat(recipe.TopKeys(), words.InputKeys, words.FillKeys)
+	for op, options := range words.Ops {
+		keys = append(append(keys, op), options...)
+	}
+	for _, key := range keys {
+		assert.True(t, regexp.MustCompile("[`{ ]"+key+"[`:]").MatchString(pages), key)
+	}
+	assert.Contains(t, pages, strings.Join(words.DTypes, " "))
 }

@@ -14,19 +14,23 @@ import (
 	"github.com/cclgen/cclgen/internal/diag"
 )
 
-var update = flag.Bool("update", false, "rewrite the messages in testdata/errors.txt")
+var update = flag.Bool("update", false, "rewrite the messages in testdata")
 
 // TestErrors runs the cases of errors.txt, which blank lines separate. A case's first lines each
 // start with a section's name and ">", and add an entry to that section of the fixture. The rest is
 // the exact report.
-func TestErrors(t *testing.T) {
-	const path = "testdata/errors.txt"
+func TestErrors(t *testing.T) { errorCases(t, "testdata/errors.txt", blockStyle.Replace(fixture)) }
+
+// TestMeshErrors does the same for a recipe with a mesh.
+func TestMeshErrors(t *testing.T) { errorCases(t, "testdata/mesh_errors.txt", meshFixture) }
+
+func errorCases(t *testing.T, path, fixture string) {
 	data, err := os.ReadFile(path)
 	require.NoError(t, err)
 	addition := regexp.MustCompile(`(?m)^(\w+)> (.*)\n`)
 	var cases []string
 	for _, want := range strings.Split(strings.TrimSpace(string(data)), "\n\n") {
-		text, got := blockStyle.Replace(fixture), ""
+		text, got := fixture, ""
 		additions := addition.FindAllStringSubmatch(want+"\n", -1)
 		for _, m := range additions {
 			got += m[0]

@@ -70,7 +70,7 @@ func smallValues(t program.Type) *program.Fill {
 	lo, hi := intConst(-8), intConst(8)
 	switch {
 	case partialOf(t.Layout).IsLogical():
-		lo, hi = intConst(0), intConst(2)
+		return &program.Fill{Kind: program.FillFlags}
 	case t.DType.IsFloat() && partialOf(t.Layout) == program.Prod:
 		// A product of many terms around 1 neither vanishes nor overflows.
 		lo, hi = floatConst(0.5, program.F64), floatConst(1.5, program.F64)

@@ -54,7 +54,7 @@ func FuzzRecipe(f *testing.F) {
 func FuzzStep(f *testing.F) {
 	const head = `cclgen: 1
 name: step
-sizes: {m: 4, n: 6}
+sizes: {m: 4, n: 6, k: 2, mn: m * n, n2: n, nn: n + n}
 params: {e: 1e-5}
 inputs:
   f: {dtype: f32, shape: [m, n]}
@@ -62,6 +62,8 @@ inputs:
   i: {dtype: i8, shape: [n]}
   u: {dtype: u64, shape: []}
   p: {dtype: f16, shape: [n, m], partial: sum}
+  r: {dtype: f8e4m3, shape: [n], root: 0}
+  g: {dtype: f32, shape: [m, n], split: m}
 outputs:
   out: {dtype: f32, shape: [m, n], split: n}
 steps:
@@ -79,6 +81,21 @@ steps:
 		"{reduce_scatter: p, split: n, in_place: true}",
 		"{all_reduce: p, accumulate: native}",
 		"{group_norm: f, groups: 2, of: n, over: m, eps: e}",
+		"{any: i, over: n}",
+		"{all_to_all: g, split: n, max_bytes: 1KiB}",
+		"{broadcast: r}",
+		"{scatter: r, split: n}",
+		"{sum: t.value, over: k}\n  t: {top_k: f, over: n, into: k}",
+		"{sum: t, over: k}\n  t: {window: h, along: n, into: k, before: 1}",
+		"{sum: t, over: k}\n  t: {slice: f, along: n, start: 1, into: k}",
+		"{max: t, over: nn}\n  t: {concat: [i, i], along: n, into: nn}",
+		"{min: t, over: mn}\n  t: {reshape: f, from: [n, m], into: [mn]}",
+		"{all: t, over: n2}\n  t: {rename: i, axes: {n: n2}}",
+		"{broadcast: t}\n  t: {gather: h, root: 0}",
+		"{broadcast: t}\n  t: {reduce: p, root: k}",
+		"{take: f, at: i, along: n}",
+		"{scan: h, along: n, op: max, exclusive: true}",
+		"{shift: h, along: n, by: -k, wrap: true}",
 	} {
 		_, err := check.Source("r", []byte(head+step))
 		require.NoError(f, err)

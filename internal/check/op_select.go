@@ -30,7 +30,7 @@ func topIndex(values program.Value) program.Value {
 func (c *checker) take(s stepFields) *program.Value {
 	table, at := c.operand(s.subject), c.operand(s.Need("at", "at: ids"))
 	a, ok := c.along(s, table)
-	if at == nil || !ok || !c.additive(table, s.op) || !c.finished(at, "take, as its ids,") || !c.offRows(at, a) {
+	if at == nil || !ok || !c.additive(table, "a lookup") || !c.finished(at, "a lookup") || !c.offRows(at, a) {
 		return nil
 	}
 	if at.DType.IsFloat() {

@@ -73,6 +73,8 @@ func (c *checker) step(s *symbol) {
 		keys := recipe.Keys{Known: slices.Concat([]string{o.name}, o.options, []string{"as"})}
 		if slices.Contains(o.options, "accumulate") {
 			keys.Foreign = map[string]string{"op": reductionFix}
+		} else if !slices.Contains(o.options, "max_bytes") {
+			keys.Foreign = map[string]string{"max_bytes": boundFix}
 		}
 		fields := keys.Read(s.node, o.name, c.Reporter)
 		value, as = o.check(c, stepFields{fields, o.name, fields.Get(o.name)}), fields.Get("as")

@@ -61,7 +61,7 @@ func (c *checker) output(entry recipe.Entry) {
 	}
 	if s.index != nil {
 		c.Errorf(pos, "output %s is a top_k, which has two results", name).
-			Fix("give the top_k another name, such as best, and add the step %s: best.value or %[1]s: best.index", name)
+			Fix("name the top_k top_%s, and add the step %[1]s: top_%[1]s.value or %[1]s: top_%[1]s.index", name)
 		return
 	}
 	step := s.tensor

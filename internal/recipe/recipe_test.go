@@ -69,7 +69,7 @@ func TestBadFiles(t *testing.T) {
 		{head + "  a: {<<: x}", `<< merges maps, not "x"`},
 		{head + "  - a: x", "steps must be a map, not a list"},
 		{head + "  a: x\n---\nb: 1", "r:7:1: a second YAML document starts here"},
-		{head + "  a: x\nmesh: {dp: 2}", "r:6:1: mesh is not supported yet"},
+		{head + "  a: x\nmesh: [2, 4]", "r:6:7: mesh must be a map, not a list"},
 		{head + "  a: x\nsize: {}", `did you mean "sizes"?`},
 		{head + "  a: x\ndescription: \"a\\0\"", "description holds a control character"},
 		{strings.Replace(head, "name: t", "name: ../t", 1), `"../t" cannot be the recipe's name`},

@@ -67,7 +67,7 @@ func TestEveryRecipeInTheRepositoryIsValid(t *testing.T) {
 
 const sound = `cclgen: 1
 name: sound
-sizes: {n: 8, m: 2 * n}
+sizes: {n: 8, m: 2 * n, k: 2}
 params: {scale: 2}
 inputs:
   x: {dtype: f32, shape: [n, m], partial: sum, fill: {uniform: [0, 1]}}
@@ -95,6 +95,9 @@ func TestBothRefuseBrokenRecipes(t *testing.T) {
 		{"[0, 1]", "[0, 1], skew: one"}, {"{uniform: [0, 1]}", "{}"}, {"split: n}}", "split: n, fill: {constant: 1}}}"},
 		{"{y: {dtype: f32, shape: [n], split: n}}", "{}"}, {"reduce_scatter", "scatter"}, {"x, split: n,", "x,"},
 		{"reduce_scatter", "all_reduce"}, {"chunks: 2", "chunks: 0"}, {"chunks: 2", "all_gather: x"},
+		{"chunks: 2", "max_bytes: 0"}, {"params:", "mesh: {dp: 0}\nparams:"}, {"params:", "presets: {big: 4}\nparams:"},
+		{"params:", "presets: {big: {n: m}}\nparams:"}, {"shape: [n], fill", "shape: [n], root: -1, fill"},
+		{"square * scale", "{concat: [square], along: n, into: m}"}, {"square * scale", "{rename: square, axes: n}"},
 		{"true", "maybe"}, {"[total, total]", "total"}, {"matmul: [total, total], ", ""}, {"square * scale", "[square]"},
 	} {
 		text := edited(t, edit[0], edit[1])
@@ -109,10 +112,14 @@ func TestBothAcceptOtherSpellings(t *testing.T) {
 		{"", ""}, {"cclgen: 1", `cclgen: "1"`}, {"n: 8", `n: "8"`}, {"n: 8", "n: 4_096"}, {"scale: 2", "scale: 1e-5"},
 		{"scale: 2", `scale: "-.5"`}, {"true", "Yes"}, {"chunks: 2", "chunks: n"}, {"over: m", "over: [m]"},
 		{"square * scale", "{expr: square, as: BF16}"}, {"{uniform: [0, 1]}", "{constant: scale}"},
+		{"params:", "mesh: {tp: ranks}\npresets: {7b: {n: 16, tp: 2, scale: 0.5}}\nparams:"}, {"chunks: 2", "max_bytes: 1.5 MiB"},
+		{"x, split: n,", "x, split: {n: ranks}, across: ranks,"}, {"shape: [n], fill", "shape: [n], root: {ranks: 0}, fill"},
+		{"square * scale", "{shift: square, along: n, by: -1}\n  b: {top_k: total, over: m, into: k}\n  c: {max: b.value, over: k}"},
 		{"inputs:\n", "inputs:\n  a: &a {dtype: u8, shape: []}\n  b: {<<: *a, fill: {constant: 1}}\n"},
 	}
 	for _, dtype := range slices.Concat(words.DTypes, words.DTypeAliases) {
-		edits = append(edits, [2]string{"f32", dtype}, [2]string{"f32", "torch." + strings.ToUpper(dtype)})
+		edits = append(edits, [2]string{"f32, shape: [n],", dtype + ", shape: [n],"},
+			[2]string{"f32, shape: [n],", "torch." + strings.ToUpper(dtype) + ", shape: [n],"})
 	}
 	for _, edit := range edits {
 		text := edited(t, edit[0], edit[1])
@@ -127,14 +134,18 @@ func TestChoicesAreTheCheckers(t *testing.T) {
 	for name, given := range map[string]string{"partial": "sum", "skew": "zipf", "accumulate": "native"} {
 		err := checkerError(edited(t, name+": "+given, name+": qqqqqqqq"))
 		require.Error(t, err)
-		assert.Regexp(t, `(?m)(of|:) `+strings.Join(keys[name].value["enum"].([]string), ", ")+`$`, err.Error())
+		value := keys[name].value
+		if forms, ok := value["anyOf"].([]object); ok {
+			value = forms[0]
+		}
+		assert.Regexp(t, `(?m)(of|:) `+strings.Join(value["enum"].([]string), ", ")+`$`, err.Error())
 	}
 }
 
 func TestRequiredOptionsAreTheCheckers(t *testing.T) {
 	for op := range check.Words().Ops {
 		operand := "total"
-		if op == "matmul" {
+		if op == "matmul" || op == "concat" {
 			operand = "[total, total]"
 		}
 		var needed []string

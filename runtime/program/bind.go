@@ -95,6 +95,7 @@ type placedError struct {
 	source string
 	pos    Pos
 	cause  string
+	kind   error // for errors.Is, or nil
 }
 
 func (p *Program) errorAt(pos Pos, format string, args ...any) error {
@@ -104,6 +105,8 @@ func (p *Program) errorAt(pos Pos, format string, args ...any) error {
 func (e *placedError) Error() string {
 	return fmt.Sprintf("%s:%d:%d: %s", e.source, e.pos.Line, e.pos.Column, e.cause)
 }
+
+func (e *placedError) Unwrap() error { return e.kind }
 
 // Place lets a caller that has the recipe's text show the line.
 func (e *placedError) Place() (pos Pos, cause string) { return e.pos, e.cause }

@@ -67,7 +67,6 @@ func TestBindOverrides(t *testing.T) {
 }
 
 func TestBindErrors(t *testing.T) {
-	type sizes = map[string]int64
 	for want, given := range map[string]sizes{
 		`unknown size "m": the sizes of sized are half, n, rest`:      {"m": 1},
 		`size "ranks" is the rank count, 2, and cannot be set to 3`:   {"ranks": 3},

@@ -2,11 +2,15 @@ package program
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// ErrMisaligned marks an error of Bind that other blocks would mend, at the same sizes.
+var ErrMisaligned = errors.New("blocks do not line up")
 
 // blocksKey is the key that names one of the program's splits for BindBlocks.
 func (p *Program) blocksKey(split Split) string {
@@ -119,7 +123,7 @@ func (p *Program) dealBlocks(b *Binding) error {
 	}
 	for _, t := range p.ties(b) {
 		if !t.holds(b) {
-			return p.errorAt(t.step.Pos, "%s: %s", t.step.Name, p.misaligned(b, t))
+			return &placedError{source: p.Source, pos: t.step.Pos, cause: t.step.Name + ": " + p.misaligned(b, t), kind: ErrMisaligned}
 		}
 	}
 	return nil

@@ -181,4 +181,7 @@ const (
 	FillNormal   FillKind = "normal"
 	FillConstant FillKind = "constant"
 	FillIDs      FillKind = "ids"
+
+	// FillFlags is the default of a partial any or all: terms of 0 and 1 whose result is 1 half the time.
+	FillFlags FillKind = "flags"
 )

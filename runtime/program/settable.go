@@ -1,6 +1,9 @@
 package program
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // SettableSizes lists what Bind can be given: the sizes, then the dimensions of a declared mesh.
 func (p *Program) SettableSizes() []string {
@@ -42,4 +45,14 @@ func (p *Program) SettableBlocks() []string {
 		names = append(names, name)
 	}
 	return names
+}
+
+// MeshFits reports whether BindBlocks would get past the mesh. A search over rank counts asks this first,
+// because the error for a misfit makes a search of its own.
+func (p *Program) MeshFits(ranks int, given map[string]int64, blocks map[string][]int64) bool {
+	s := newSizer(p, ranks)
+	maps.Copy(s.values, given)
+	_, _ = s.takeBlocks(blocks) // a fault there is not the mesh's
+	_, err := s.layMesh()
+	return err == nil
 }

@@ -37,6 +37,8 @@ func New(p *program.Program, b *program.Binding, params map[string]float64, inpu
 		err = s.normal(args[0].real, args[1].real)
 	case program.FillConstant:
 		err = s.constant(args[0])
+	case program.FillFlags:
+		s.flags(value.Type.Layout, b)
 	case program.FillIDs:
 		err = s.ids(p, value, b)
 	default:
