@@ -35,7 +35,7 @@ func (l *lowering) take(value *program.Value) *ir.Buffer {
 func (l *lowering) slice(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	s := l.replacing(x, value, []string{value.Axis})
-	position := plus(s.at[l.sizes[value.Into[0]]], l.fixed("start", l.scalar(value.Offset)))
+	position := plus(s.at[l.sizes[value.Into[0]]], l.fixed("start", l.offset(value)))
 	return l.compute(value.Name, s.axes, s.readAt(x, l.sizes[value.Axis], position, false))
 }
 

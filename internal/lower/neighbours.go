@@ -10,7 +10,7 @@ import (
 func (l *lowering) shift(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	s, axis := spaceOf(x.Dims), l.sizes[value.Axis]
-	here, by := s.at[axis], l.scalar(value.Offset)
+	here, by := s.at[axis], l.offset(value)
 	up, down := mayBePositive(by), mayBePositive(negated(by))
 	length := &ir.Extent{Axis: axis}
 	if value.Wrap {
@@ -40,7 +40,7 @@ func (l *lowering) window(value *program.Value) *ir.Buffer {
 	// With the few taps outside the other axes, the innermost loop stays a long run of x.
 	first := slices.IndexFunc(x.Dims, func(dim *ir.Axis) bool { return dim.Root().Kind == ir.Whole })
 	s := spaceOf(slices.Insert(slices.Clone(x.Dims), first, taps))
-	here, before := s.at[axis], l.scalar(value.Offset)
+	here, before := s.at[axis], l.offset(value)
 	position := plus(here, minus(s.at[taps], l.fixed("before", before)))
 	if here.Axis.Kind != ir.Block {
 		return l.compute(value.Name, s.axes, s.readAt(x, axis, position, true))

@@ -7,6 +7,19 @@ import (
 
 func integer(n int64) ir.Expr { return &ir.Const{Type: program.I64, Int: n} }
 
+// offset lowers a step's offset, as one number if it names no size.
+func (l *lowering) offset(value *program.Value) ir.Expr {
+	e, constant := l.scalar(value.Offset), true
+	ir.Walk(e, func(e ir.Expr) {
+		_, isSize := e.(*ir.Extent)
+		constant = constant && !isSize
+	})
+	if constant {
+		return integer(new(program.Binding).Eval(value.Offset))
+	}
+	return e
+}
+
 func plus(a, b ir.Expr) ir.Expr {
 	constant, isConstant := b.(*ir.Const)
 	first, bothConstant := a.(*ir.Const)
