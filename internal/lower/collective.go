@@ -81,6 +81,8 @@ func (l *lowering) addCollective(op *ir.Collective, operand *ir.Buffer) {
 	case in.DType == operand.DType:
 		first := max(slices.IndexFunc(in.Dims, func(dim *ir.Axis) bool { return dim.Kind != ir.OnRoot }), 0)
 		l.plan.Notef(op, "in_place is staged: %s must be the first axis of %s", in.Dims[first].Root().Size, operand.Name)
+	case operand.DType.IsFP8():
+		l.plan.Notef(op, "in_place is staged: %s is for storage only, and is reduced in a wider dtype", operand.DType)
 	case in.DType.IsFloat():
 		l.plan.Notef(op, "in_place is staged: %s is reduced in f32, unless the step says accumulate: native", operand.DType)
 	default:
