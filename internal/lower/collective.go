@@ -65,6 +65,9 @@ func (l *lowering) allGather(value *program.Value) *ir.Buffer {
 }
 
 func (l *lowering) collective(kind ir.CollectiveKind, value *program.Value) *ir.Collective {
+	if value.MaxBytes != nil {
+		l.plan.Notes = append(l.plan.Notes, ir.Note{Step: value.Name, Text: "max_bytes has no effect on a collective with a root"})
+	}
 	return &ir.Collective{
 		Kind: kind, Team: l.teams[value.Across], Reduce: value.Reduce, InPlace: value.InPlace, Chunks: l.scalar(value.Chunks),
 	}
