@@ -11,12 +11,13 @@ func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	op := l.collective(ir.AllReduce, value)
 	inDims, outDims := x.Dims, x.Dims
-	if value.Op == program.OpReduceScatter {
+	switch value.Op {
+	case program.OpReduceScatter:
 		block := l.blocks[program.Split{Axis: value.Axis, Dim: value.Across}]
 		inDims = leading(x.Dims, block.Parent)
 		outDims = slices.Concat([]*ir.Axis{block}, inDims[1:])
 		op.Kind = ir.ReduceScatter
-	} else if value.Op == program.OpReduceToRoot {
+	case program.OpReduceToRoot:
 		op.Kind, op.Root = ir.ReduceToRoot, l.rootAcross(value.Type.Layout, value)
 		outDims = leading(x.Dims, op.Root)
 	}
@@ -65,7 +66,7 @@ func (l *lowering) allGather(value *program.Value) *ir.Buffer {
 }
 
 func (l *lowering) collective(kind ir.CollectiveKind, value *program.Value) *ir.Collective {
-	if value.MaxBytes != nil {
+	if value.MaxBytes != nil && !inRounds(value) {
 		l.plan.Notes = append(l.plan.Notes, ir.Note{Step: value.Name, Text: "max_bytes has no effect on a collective with a root"})
 	}
 	return &ir.Collective{

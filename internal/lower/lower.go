@@ -105,12 +105,15 @@ func (l *lowering) argument(name string, t program.Type, role ir.Role) *ir.Buffe
 	return buffer
 }
 
-// boundable lists the other collectives that can go in rounds.
-var boundable = []program.Op{program.OpAllReduce, program.OpReduceScatter, program.OpAllGather}
+// inRounds reports whether a step becomes an ir.Transfer.
+func inRounds(value *program.Value) bool {
+	boundable := []program.Op{program.OpAllReduce, program.OpReduceScatter, program.OpAllGather}
+	return value.Op == program.OpAllToAll || value.MaxBytes != nil && slices.Contains(boundable, value.Op)
+}
 
 // step returns a buffer with the value in its natural dtype.
 func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, error) {
-	if value.Op == program.OpAllToAll || value.MaxBytes != nil && slices.Contains(boundable, value.Op) {
+	if inRounds(value) {
 		return l.transfer(value), nil
 	}
 	switch value.Op {
