@@ -4,7 +4,7 @@ description: >-
   An AdamW step with the optimiser's state split across ranks, as in ZeRO. Gradients are averaged by a
   reduce-scatter, each rank updates its block in f32, and the new weights are all-gathered in bf16.
   The param step counts from 1.
-sizes: {n: 1048576}
+sizes: {n: 262144}
 params: {lr: 1.0e-3, beta1: 0.9, beta2: 0.999, eps: 1.0e-8, weight_decay: 0.01, step: 10}
 inputs:
   grad:   {dtype: f32, shape: [n], partial: avg, fill: {normal: [0, 0.01]}}
