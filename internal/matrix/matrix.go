@@ -116,6 +116,9 @@ func (m *Matrix) fit(p *program.Program, flags []string, ranks int) (Verdict, er
 		return Pass, nil
 	}
 	for other := 1; other <= max(searchedRanks, slices.Max(m.Ranks)); other++ {
+		if !p.MeshFits(other, run.SizesFor(p, nil), run.Blocks) {
+			continue
+		}
 		if _, unfit := run.Bind(p, other); unfit == nil {
 			return Skip, err
 		}

@@ -143,19 +143,16 @@ func (o *Options) DefaultRanks(p *program.Program, sizes map[string]int64) int {
 	if !p.HasMesh() {
 		return cmp.Or(o.BlocksRanks(p), defaultRanks)
 	}
-	// If no count binds, one that fits the mesh gets the error that names the true cause.
-	meshOnly := *p
-	meshOnly.Values, meshOnly.Outputs = nil, nil
-	return cmp.Or(leastRanks(p, sizes, o.Blocks), leastRanks(&meshOnly, sizes, nil), defaultRanks)
-}
-
-// leastRanks tries one rank last, and returns 0 if no count binds.
-func leastRanks(p *program.Program, sizes map[string]int64, blocks map[string][]int64) int {
+	fitting := 0 // if no count binds, one that fits the mesh gets the error that names the true cause
 	for i := range searchedRanks {
-		ranks := (i+defaultRanks-1)%searchedRanks + 1
-		if _, err := p.BindBlocks(ranks, sizes, blocks); err == nil {
+		ranks := (i+defaultRanks-1)%searchedRanks + 1 // one rank comes last
+		if !p.MeshFits(ranks, sizes, o.Blocks) {
+			continue
+		}
+		if _, err := p.BindBlocks(ranks, sizes, o.Blocks); err == nil {
 			return ranks
 		}
+		fitting = cmp.Or(fitting, ranks)
 	}
-	return 0
+	return cmp.Or(fitting, defaultRanks)
 }
