@@ -35,6 +35,20 @@ func readEntries(t *testing.T, path string) (header map[string]entry, data []byt
 	return decode[map[string]entry](t, string(raw[8:end])), raw[end:]
 }
 
+func fromF16(bits uint16) float64 {
+	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	switch {
+	case exponent == 0:
+		return sign * math.Ldexp(fraction, -24)
+	case exponent < 31:
+		return sign * math.Ldexp(1024+fraction, exponent-25)
+	case fraction == 0:
+		return math.Inf(int(sign))
+	default:
+		return math.NaN()
+	}
+}
+
 func readTensors(t *testing.T, path string) map[string]tensor {
 	t.Helper()
 	header, raw := readEntries(t, path)
@@ -49,6 +63,8 @@ func readTensors(t *testing.T, path string) map[string]tensor {
 				values, data = append(values, float64(math.Float32frombits(le.Uint32(data)))), data[4:]
 			case "BF16":
 				values, data = append(values, float64(math.Float32frombits(uint32(le.Uint16(data))<<16))), data[2:]
+			case "F16":
+				values, data = append(values, fromF16(le.Uint16(data))), data[2:]
 			case "I32":
 				values, data = append(values, float64(int32(le.Uint32(data)))), data[4:]
 			case "I64":
