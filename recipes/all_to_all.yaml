@@ -7,6 +7,6 @@ sizes: {n: 262144, src: ranks, dst: ranks}
 inputs:
   x: {dtype: f32, shape: [src, dst, n], split: src}
 outputs:
-  out: {dtype: f32, shape: [dst, src, n], split: dst}
+  out: {dtype: f32, shape: [src, dst, n], split: dst}
 steps:
   out: {all_to_all: x, split: dst}

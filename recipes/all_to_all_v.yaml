@@ -8,6 +8,6 @@ sizes: {n: 65536, src: 2 * ranks - 1, dst: ranks + 1}
 inputs:
   x: {dtype: f32, shape: [src, dst, n], split: src}
 outputs:
-  out: {dtype: f32, shape: [dst, src, n], split: dst}
+  out: {dtype: f32, shape: [src, dst, n], split: dst}
 steps:
   out: {all_to_all: x, split: dst}
