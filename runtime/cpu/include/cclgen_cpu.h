@@ -81,6 +81,7 @@ int cclgen_cpu_stream_wait_event(cclgen_cpu_stream* stream, cclgen_cpu_event* ev
 
 int cclgen_cpu_event_create(cclgen_cpu_event** event, unsigned flags, cclgen_cpu_site site);
 int cclgen_cpu_event_destroy(cclgen_cpu_event* event, cclgen_cpu_site site);
+int cclgen_cpu_event_query(cclgen_cpu_event* event, cclgen_cpu_site site);
 int cclgen_cpu_event_record(cclgen_cpu_event* event, cclgen_cpu_stream* stream, cclgen_cpu_site site);
 
 typedef struct cclgen_cpu_launch_shape {

@@ -96,8 +96,6 @@ static inline VENDOR(Error_t) VENDOR(EventDestroy)(VENDOR(Event_t) event, cclgen
   return VENDOR(Error_t)(cclgen_cpu_event_destroy(event, site));
 }
 
-extern "C" int cclgen_cpu_event_query(cclgen_cpu_event* event, cclgen_cpu_site site);
-
 static inline VENDOR(Error_t) VENDOR(EventQuery)(VENDOR(Event_t) event, cclgen_cpu::Site site = {}) {
   return VENDOR(Error_t)(cclgen_cpu_event_query(event, site));
 }
