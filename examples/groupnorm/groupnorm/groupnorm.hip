@@ -46,6 +46,10 @@ typedef struct cclgen_world {
 
   // Polled by every wait: non-zero ends the call with CCLGEN_INTERRUPTED.
   int (*interrupted)(void* owner);
+
+  // Null, or told from within a call how many elements of this rank's result of a step with max_bytes are
+  // finished. The host may change it between calls.
+  void (*progress)(void* owner, const char* step, int64_t done, int64_t total);
 } cclgen_world;
 
 enum {
@@ -456,18 +460,21 @@ __device__ __forceinline__ int shuffle_xor(int word, int distance, int width) {
   return __shfl_xor(word, distance, width);
 }
 
+template <typename T>
+DEVICE T swapped(T value, int distance, int width) {
+  int words[(sizeof(T) + 3) / 4] = {};
+  memcpy(words, &value, sizeof(T));
+  for (int& word : words) word = shuffle_xor(word, distance, width);
+  memcpy(&value, words, sizeof(T));
+  return value;
+}
+
 // Combines the values of a row of threads, which all call it. Only the row's first thread gets the result.
 template <typename T, typename Combine>
 DEVICE T reduce_row(T value, Combine combine) {
   const int threads = blockDim.x, warp = warpSize, width = threads < warp ? threads : warp;
-  for (int distance = width / 2; distance > 0; distance /= 2) {
-    int words[(sizeof(T) + 3) / 4] = {};
-    memcpy(words, &value, sizeof(T));
-    for (int& word : words) word = shuffle_xor(word, distance, width);
-    T other;
-    memcpy(&other, words, sizeof(T));
-    value = combine(value, other);
-  }
+  for (int distance = width / 2; distance > 0;
+      distance /= 2) value = combine(value, swapped(value, distance, width));
   if (threads > warp) {  // then the row is the whole block
     __shared__ T of_warp[kMaxThreads / 32];
     if (threadIdx.x % warp == 0) of_warp[threadIdx.x / warp] = value;

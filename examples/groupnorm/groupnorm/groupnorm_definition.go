@@ -9,12 +9,12 @@ import "C"
 
 // If this is undefined, the runtime is older than this package. In a module that requires
 // cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.
-const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level1
+const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2
 
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_5406ea1434ee885e
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_12bbb353d2d15a35
 
 var definition = cclgenrt.Define(manifest, C.cclgen_groupnorm_9fedcad1_kernel())
 

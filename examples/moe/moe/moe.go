@@ -49,6 +49,28 @@ func (s Sizes) byName() map[string]int64 {
 	return sizes
 }
 
+// Blocks holds the length of every rank's block of each split axis. A nil field leaves the axis
+// to the usual deal. Any other also sets the axis's size, to its sum, whatever Sizes says.
+type Blocks struct {
+	// Tokens has the blocks of tokens.
+	Tokens []int64
+	// Experts has the blocks of experts.
+	Experts []int64
+}
+
+func (b Blocks) byName(s Sizes) (map[string]int64, map[string][]int64) {
+	sizes, blocks := s.byName(), map[string][]int64{}
+	if b.Tokens != nil {
+		blocks["tokens"] = b.Tokens
+		delete(sizes, "tokens")
+	}
+	if b.Experts != nil {
+		blocks["experts"] = b.Experts
+		delete(sizes, "experts")
+	}
+	return sizes, blocks
+}
+
 // Params holds the recipe's scalars, which may change from call to call. Start from
 // [DefaultParams].
 type Params struct{}
@@ -106,16 +128,29 @@ type Kernel struct {
 
 // New makes a rank's kernel. All ranks call it, with the same sizes.
 func New(ctx context.Context, rank *cclgenrt.Rank, sizes Sizes) (*Kernel, error) {
-	kernel, err := definition.New(ctx, rank, sizes.byName())
+	return NewWithBlocks(ctx, rank, sizes, Blocks{})
+}
+
+// NewWithBlocks is New with blocks of the caller's. All ranks give the same.
+func NewWithBlocks(ctx context.Context, rank *cclgenrt.Rank, sizes Sizes, blocks Blocks) (*Kernel, error) {
+	extents, lengths := blocks.byName(sizes)
+	kernel, err := definition.NewWithBlocks(ctx, rank, extents, lengths)
 	if err != nil {
 		return nil, err
 	}
 	return &Kernel{kernel: kernel}, nil
 }
 
-// Resize sets the sizes for later calls. All ranks call it, with the same sizes.
+// Resize sets the sizes for later calls, with the usual blocks. All ranks call it, with the same
+// sizes.
 func (k *Kernel) Resize(ctx context.Context, sizes Sizes) error {
-	return k.kernel.Resize(ctx, sizes.byName())
+	return k.ResizeWithBlocks(ctx, sizes, Blocks{})
+}
+
+// ResizeWithBlocks is Resize with blocks of the caller's. All ranks give the same.
+func (k *Kernel) ResizeWithBlocks(ctx context.Context, sizes Sizes, blocks Blocks) error {
+	extents, lengths := blocks.byName(sizes)
+	return k.kernel.ResizeWithBlocks(ctx, extents, lengths)
 }
 
 // Shapes returns the tensors' shapes at the current sizes. A tensor's buffer has the length that

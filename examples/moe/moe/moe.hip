@@ -54,6 +54,10 @@ typedef struct cclgen_world {
 
   // Polled by every wait: non-zero ends the call with CCLGEN_INTERRUPTED.
   int (*interrupted)(void* owner);
+
+  // Null, or told from within a call how many elements of this rank's result of a step with max_bytes are
+  // finished. The host may change it between calls.
+  void (*progress)(void* owner, const char* step, int64_t done, int64_t total);
 } cclgen_world;
 
 enum {
@@ -293,7 +297,7 @@ struct bf16 {
   uint16_t bits;
 };
 
-// Rounds to odd, so that rounding the result to 16 bits is rounding the double once.
+// Rounds to odd, so that rounding the result to fewer bits is rounding the double once.
 DEVICE float narrow(double x) {
   const float nearest = static_cast<float>(x);
   const uint32_t toward_zero = __float_as_uint(nearest) - (fabs(static_cast<double>(nearest)) > fabs(x));
@@ -768,7 +772,7 @@ class Route {
 
 // Writes rows_sent bf16[rows_sent, hidden]. Steps: rows.
 __global__ void __launch_bounds__(kMaxThreads)
-kernel_rows_sent(const bf16* __restrict__ d_x, const int64_t* __restrict__ d_rows_source,
+kernel_rows_sent(const int64_t* __restrict__ d_rows_source, const bf16* __restrict__ d_x,
     bf16* __restrict__ d_rows_sent, int64_t n_slots, int64_t n_hidden, int64_t n_rows_sent) {
   const int64_t written = n_rows_sent * n_hidden;
   for (int64_t i_rows_sent = first_row(); i_rows_sent < n_rows_sent; i_rows_sent += rows_per_pass()) {
@@ -789,9 +793,8 @@ kernel_rows_sent(const bf16* __restrict__ d_x, const int64_t* __restrict__ d_row
 
 // Writes act f32[rows, hidden_out]. Steps: act.
 __global__ void __launch_bounds__(kMaxThreads)
-kernel_act(const float* __restrict__ d_h, const bf16* __restrict__ d_b,
-    const int64_t* __restrict__ d_rows_expert_of, float* __restrict__ d_act, int64_t n_hidden_out,
-    int64_t n_rows) {
+kernel_act(const float* __restrict__ d_h, const int64_t* __restrict__ d_rows_expert_of,
+    const bf16* __restrict__ d_b, float* __restrict__ d_act, int64_t n_hidden_out, int64_t n_rows) {
   const int64_t written = n_rows * n_hidden_out;
   for (int64_t i_rows = first_row(); i_rows < n_rows; i_rows += rows_per_pass()) {
     auto* const line_h = d_h + i_rows * n_hidden_out;
@@ -922,8 +925,8 @@ struct Schedule : Rank {
     route_rows.label(device, compute_stream, d_rows_starts, d_rows_expert_of);
     const bf16* const d_x = static_cast<bf16*>(tensors[0]);
     bf16* const d_rows_sent = workspace[0].as<bf16>();
-    launch(kernel_rows_sent, device.tile(route_rows.sent(), n_hidden, kLanes<bf16>), compute_stream, d_x,
-        d_rows_source, d_rows_sent, n_slots, n_hidden, route_rows.sent());
+    launch(kernel_rows_sent, device.tile(route_rows.sent(), n_hidden, kLanes<bf16>), compute_stream,
+        d_rows_source, d_x, d_rows_sent, n_slots, n_hidden, route_rows.sent());
     CHECK(hipEventRecord(done_rows_sent[0], compute_stream));
     CHECK(hipStreamWaitEvent(comm_stream, done_rows_sent[0], 0));
     bf16* const d_rows = workspace[4].as<bf16>();
@@ -948,7 +951,7 @@ struct Schedule : Rank {
     const bf16* const d_b = static_cast<bf16*>(tensors[4]);
     float* const d_act = workspace[4].as<float>();
     launch(kernel_act, device.tile(route_rows.received(), n_hidden_out, kLanes<bf16>), compute_stream, d_h,
-        d_b, d_rows_expert_of, d_act, n_hidden_out, route_rows.received());
+        d_rows_expert_of, d_b, d_act, n_hidden_out, route_rows.received());
     CHECK(hipEventRecord(done_act[0], compute_stream));
 
     // out: {combine: act, weights: gate}

@@ -9,12 +9,12 @@ import "C"
 
 // If this is undefined, the runtime is older than this package. In a module that requires
 // cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.
-const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level1
+const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2
 
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_dcef25f27e4d4f4a
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_2823c7ecf8388e00
 
 var definition = cclgenrt.Define(manifest, C.cclgen_moe_ca8fb3f8_kernel())
 

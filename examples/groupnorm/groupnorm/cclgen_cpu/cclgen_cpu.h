@@ -83,6 +83,7 @@ int cclgen_cpu_stream_wait_event(cclgen_cpu_stream* stream, cclgen_cpu_event* ev
 
 int cclgen_cpu_event_create(cclgen_cpu_event** event, unsigned flags, cclgen_cpu_site site);
 int cclgen_cpu_event_destroy(cclgen_cpu_event* event, cclgen_cpu_site site);
+int cclgen_cpu_event_query(cclgen_cpu_event* event, cclgen_cpu_site site);
 int cclgen_cpu_event_record(cclgen_cpu_event* event, cclgen_cpu_stream* stream, cclgen_cpu_site site);
 
 typedef struct cclgen_cpu_launch_shape {
@@ -141,6 +142,16 @@ int cclgen_cpu_comm_abort(cclgen_cpu_comm* comm, cclgen_cpu_site site);
 int cclgen_cpu_comm_count(const cclgen_cpu_comm* comm, int* ranks, cclgen_cpu_site site);
 int cclgen_cpu_comm_rank(const cclgen_cpu_comm* comm, int* rank, cclgen_cpu_site site);
 int cclgen_cpu_comm_async_error(cclgen_cpu_comm* comm, int* result, cclgen_cpu_site site);
+
+// Between attach and detach this process is rank wire->rank of wire->ranks. comm_init_rank then joins
+// all the processes, which must call it in one order, and splits of its communicators span processes too.
+// A wire cannot take back one transfer, so aborting any such communicator ends them all, in this process
+// only. Detach once no call is under way.
+struct cclgen_wire;
+int cclgen_cpu_attach_wire(const struct cclgen_wire* wire);
+void cclgen_cpu_detach_wire(void);
+// Why the attached wire failed. It is "" if it has not, or if a communicator was aborted first.
+const char* cclgen_cpu_wire_cause(void);
 
 int cclgen_cpu_group_start(cclgen_cpu_site site);
 int cclgen_cpu_group_end(cclgen_cpu_site site);

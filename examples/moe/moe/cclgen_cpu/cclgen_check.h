@@ -15,6 +15,12 @@ extern "C" {
 
 // A process checks one world at a time, with rank i on device i. begin forgets earlier findings. end
 // reports whatever is still alive as a leak, and must follow the last other call.
+//
+// With a wire attached before begin, and until after end, each process checks its own rank, on device
+// wire->rank. It reports only its own findings, and deadlocks are reported on rank 0, so the caller must
+// pass a finding on and abort the communicators of the other processes. After a finding or an abort, end
+// aborts the wire and returns at once: pass the finding on first. Otherwise end waits until every process
+// has called it, or the wire fails, so abort the wire when another process has failed. end may add a finding.
 void cclgen_check_begin(int ranks, uint64_t seed, int keep_trace);
 void cclgen_check_end(void);
 
@@ -27,12 +33,15 @@ enum {
 // Bracket each entry into a kernel, on the calling thread, with the rank's device current. kernel is
 // any non-zero number that stays the same from create to destroy. is_call marks a run, for the trace.
 // finished says that the kernel claims to have no work pending: it returned CCLGEN_OK or
-// CCLGEN_BAD_INPUT from anything but start.
+// CCLGEN_BAD_INPUT from anything but start. Several threads may be in different kernels of one rank, so long
+// as all ranks launch their kernels in one order.
 void cclgen_check_enter(uint64_t kernel, int phase, int is_call);
 void cclgen_check_leave(int finished);
 
 // Bracket each wait of a rank for all the others outside the device, such as a barrier. A rank whose
-// body has returned enters one and never leaves. Any thread may call them.
+// body has returned enters one and never leaves. Any thread may call them. With a wire a process
+// calls them for its own rank only, at its own pace. All ranks must announce the same waits, and no wait
+// may end before every rank has announced it, unless the world has failed.
 void cclgen_check_host_waits(int rank, const char* what);
 void cclgen_check_host_resumes(int rank);
 

@@ -98,6 +98,10 @@ static inline VENDOR(Error_t) VENDOR(EventDestroy)(VENDOR(Event_t) event, cclgen
   return VENDOR(Error_t)(cclgen_cpu_event_destroy(event, site));
 }
 
+static inline VENDOR(Error_t) VENDOR(EventQuery)(VENDOR(Event_t) event, cclgen_cpu::Site site = {}) {
+  return VENDOR(Error_t)(cclgen_cpu_event_query(event, site));
+}
+
 static inline VENDOR(Error_t) VENDOR(EventRecord)(VENDOR(Event_t) event, VENDOR(Stream_t) stream,
                                                   cclgen_cpu::Site site = {}) {
   return VENDOR(Error_t)(cclgen_cpu_event_record(event, stream, site));
