@@ -223,7 +223,7 @@ func (g *generator) inputType(like []string) tensor {
 		switch kind := pick(g.dice, whole, whole, split, split, split, split, partial, root); {
 		case kind == split && len(t.wholeAxes()) > 0:
 			t.layout[dim] = place{split, pick(g.dice, t.wholeAxes()...)}
-		case kind == partial:
+		case kind == partial && (t.finished() || reduction != "avg" || t.dtype.IsFloat()): // integers await one average at most
 			t.layout[dim] = place{partial, reduction}
 		case kind == root:
 			t.layout[dim] = place{root, g.position(dim)}

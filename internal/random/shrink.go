@@ -19,7 +19,7 @@ func (r *Recipe) Simpler() []*Recipe {
 		}
 	}
 	for _, s := range r.steps {
-		if isDeclarable(s) && !(len(r.outputs) == 1 && r.outputs[0].name == s.name) {
+		if isDeclarable(s) && (len(r.outputs) > 1 || r.outputs[0].name != s.name) {
 			propose(func(c *Recipe) { c.outputs = s.results })
 		}
 	}
