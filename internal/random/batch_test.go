@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -64,6 +65,16 @@ var Batch = []*cclgenrt.Definition{
 %s}
 `
 
+// The unnamed namespace shortens the link, and the headers have to stay outside it.
+const batchSource = `
+%s
+#pragma GCC diagnostic ignored "-Wunused-function"
+namespace {
+%s}
+`
+
+var systemInclude = regexp.MustCompile(`(?m)^#include <.*\n`)
+
 // batch is a binary with many programs. Its first argument picks one.
 //
 // They share one C++ file, which is not optimised: the headers, cgo and the link would otherwise cost
@@ -76,7 +87,7 @@ func buildBatch(ctx context.Context, on device, programs []*program.Program) (ba
 		vendor = gpu.HIP
 	}
 	sources := map[string][]byte{}
-	var includes, entries, definitions strings.Builder
+	var headers, includes, entries, definitions strings.Builder
 	for i, p := range programs {
 		symbol := fmt.Sprint("program", i)
 		plan, err := compile.Compile(p)
@@ -90,6 +101,7 @@ func buildBatch(ctx context.Context, on device, programs []*program.Program) (ba
 		if err != nil {
 			return "", err
 		}
+		headers.Write(bytes.Join(systemInclude.FindAll(sources[symbol+".inc"], -1), nil))
 		fmt.Fprintf(&includes, "#include \"%s.inc\"\n", symbol)
 		fmt.Fprintf(&entries, "// const void* %s_kernel(void);\n", symbol)
 		fmt.Fprintf(&definitions, "\tcclgenrt.Define(%q, C.%s_kernel()),\n", manifest, symbol)
@@ -101,7 +113,7 @@ func buildBatch(ctx context.Context, on device, programs []*program.Program) (ba
 		Edit: func(files map[string][]byte) {
 			stem := golang.PackageName(programs[0].Name)
 			maps.Copy(files, sources)
-			files[stem+"_cpu.cpp"] = append(files[stem+"_cpu.cpp"], includes.String()...)
+			files[stem+"_cpu.cpp"] = fmt.Appendf(files[stem+"_cpu.cpp"], batchSource, &headers, &includes)
 			files["zz_batch.go"] = fmt.Appendf(nil, batchGlue, stem, &entries, gen.RuntimeImport, &definitions)
 		},
 	})

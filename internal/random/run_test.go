@@ -30,8 +30,10 @@ type trial struct {
 	runs    []Run
 }
 
-// deviceOf sends half of the seeds to the fast device, and the rest to the checked one.
-func deviceOf(seed uint64) device { return []device{fast, checkedCUDA, fast, checkedHIP}[seed%4] }
+// deviceOf sends a quarter of the seeds to the checked device, for which a build costs twice as much.
+func deviceOf(seed uint64) device {
+	return []device{fast, checkedCUDA, fast, checkedHIP, fast, fast, fast, fast}[seed%8]
+}
 
 func randomTrial(seed uint64) (c trial, err error) {
 	c = trial{name: fmt.Sprint("seed ", seed), recipe: New(seed)}
@@ -52,6 +54,7 @@ func randomTrial(seed uint64) (c trial, err error) {
 func addRegressions(t *testing.T, trials map[device][]trial) {
 	paths, err := filepath.Glob(filepath.Join(regressions, "*.yaml"))
 	require.NoError(t, err)
+	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
