@@ -88,7 +88,7 @@ func reductionProbes() []probe {
 
 // gapProbes are things that one might expect to work. Each must be refused in f32.
 var gapProbes = []probe{
-	{"`top_k` over a split axis; the recipe `top_k` does it in two stages", byRows,
+	{"`top_k` over a split axis, unless the step says `across`", byRows,
 		"best: {top_k: x, over: m, into: k}, y: best.value", "[k, n]"},
 	{"`slice` along a split axis", byRows, "y: {slice: x, along: m, start: 1, into: k}", "[k, n]"},
 	{"`concat` along a split axis", "split: n", "y: {concat: [x, x], along: [n, n], into: both}", "[m, both]"},

@@ -233,6 +233,9 @@ func (c *checker) suits(op string, wanted form, x *tensor) bool {
 	default:
 		fix = fmt.Sprintf("if each rank holds its own term, declare %s with partial: sum", x.name)
 	}
+	if collectives[program.Op(op)].to == rootForm && x.Layout.Rows == nil && dimsOf(x.Layout) == nil {
+		fix += fmt.Sprintf("; {expr: %s, root: 0} keeps it on the root alone", x.name)
+	}
 	c.Errorf(x.pos, "%s needs %s operand, but %s is %s", op, wanted, x.name, describe(x.Layout)).Fix("%s", fix)
 	return false
 }

@@ -66,6 +66,9 @@ func (c *checker) matmul(s stepFields) *program.Value {
 	if !c.finished(a, s.op) || !c.finished(b, s.op) || !c.payload(a, axes...) || !c.payload(b, axes...) {
 		return nil
 	}
+	if !c.uncrossed(a, b, axes) {
+		return nil
+	}
 	product, ok := c.meet([]*tensor{a, b}, union(a.Axes, b.Axes))
 	if !ok {
 		return nil
@@ -76,4 +79,19 @@ func (c *checker) matmul(s stepFields) *program.Value {
 	}
 	over := axisNames(axes)
 	return &program.Value{Op: program.OpMatmul, Type: c.fold(product, over, program.Sum), Args: ids(a, b), Over: over}
+}
+
+// uncrossed refuses two tiled operands that split a contracted axis along different mesh dimensions.
+// No one collective lets them meet, so the hint of a plain conflict would mislead.
+func (c *checker) uncrossed(a, b *tensor, over []axis) bool {
+	for _, k := range over {
+		dimA, _ := a.Layout.SplitOf(k.name)
+		dimB, _ := b.Layout.SplitOf(k.name)
+		if dimA != dimB && isSplit(along(a.Layout, dimB)) && isSplit(along(b.Layout, dimA)) {
+			c.Errorf(b.pos, "matmul goes over %s, which %s splits along %s and %s along %s", k.name, a.name, dimA, b.name, dimB).
+				Fix("gather %s in both first, in the steps %s and %s", k.name, wholeStep(a, dimA), wholeStep(b, dimB))
+			return false
+		}
+	}
+	return true
 }

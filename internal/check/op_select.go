@@ -11,13 +11,24 @@ func (c *checker) topK(s stepFields) *program.Value {
 	x := c.operand(s.subject)
 	over, ok := c.axis(s.Need("over", "over: experts"), x)
 	into, intoOK := c.axis(s.Need("into", "into: slots"), nil)
-	if x == nil || !ok || !intoOK || !c.finished(x, s.op) || !c.wholeAxis(s.op, x, over) || !c.fresh(x, x.Axes, into) {
+	if x == nil || !ok || !intoOK || !c.finished(x, s.op) || !c.pickable(s, x, over) || !c.fresh(x, x.Axes, into) {
 		return nil
 	}
 	value := moved(program.OpTopValue, x, over)
 	value.Into = []string{into.name}
 	value.Type.Axes = replaced(x.Axes, []string{over.name}, value.Into)
+	value.Type.Layout = apart(x.Layout, value.Across)
 	return value
+}
+
+// pickable reports whether a top_k can go over an axis. A split one needs across, since it communicates.
+func (c *checker) pickable(s stepFields, x *tensor, over axis) bool {
+	dim, split := x.Layout.SplitOf(over.name)
+	if split && s.Get("across") == nil {
+		c.notWhole(s.op, x, over).Fix("add across: %s to pick among the winners of all blocks, or %s", dim, wholeFix(x, dim))
+		return false
+	}
+	return c.payload(x, over) && c.confirmAcross(s, dim)
 }
 
 func topIndex(values program.Value) program.Value {

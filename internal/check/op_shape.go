@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/cclgen/cclgen/internal/diag"
 	"github.com/cclgen/cclgen/internal/recipe"
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -10,11 +11,15 @@ import (
 // wholeAxis reports whether a is an axis of x that no rank holds only a block of, which op requires.
 func (c *checker) wholeAxis(op string, x *tensor, a axis) bool {
 	if dim, split := x.Layout.SplitOf(a.name); split {
-		c.Errorf(a.pos, "%s needs the whole of %s on each rank, but %s is %s", op, a.name, x.name, describe(x.Layout)).
+		c.notWhole(op, x, a).
 			Fix("%s, or move the split with {all_to_all: %s, split: axis%s}", wholeFix(x, dim), x.name, acrossText(dim))
 		return false
 	}
 	return c.payload(x, a)
+}
+
+func (c *checker) notWhole(op string, x *tensor, a axis) *diag.Error {
+	return c.Errorf(a.pos, "%s needs the whole of %s on each rank, but %s is %s", op, a.name, x.name, describe(x.Layout))
 }
 
 // fresh reports whether a step on x can add axes to the ones that are taken.

@@ -32,7 +32,7 @@ func ops() []op {
 			all = append(all, op{name, strings.Fields(options), check})
 		}
 	}
-	add("expr", "", func(c *checker, s stepFields) *program.Value { return c.expression(s.subject) })
+	add("expr", "root", (*checker).exprStep)
 	add("sum mean max min prod any all", "over", (*checker).reduce)
 	add("matmul", "over", (*checker).matmul)
 	add("all_reduce", moves+" accumulate", (*checker).collective)
@@ -44,7 +44,7 @@ func ops() []op {
 	add("group_norm", "groups of over eps across chunks", (*checker).groupNorm)
 	add("dispatch", "to among across chunks", (*checker).dispatch)
 	add("combine", "weights across", (*checker).combine)
-	add("top_k", "over into", (*checker).topK)
+	add("top_k", "over into across", (*checker).topK)
 	add("take", "at along", (*checker).take)
 	add("scan", "along op exclusive", (*checker).scan)
 	add("shift", "along by wrap", (*checker).shift)

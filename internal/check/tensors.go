@@ -104,7 +104,11 @@ func (c *checker) layoutFix(have, want program.Layout) string {
 		if sameLayout(from, to) {
 			continue
 		}
-		if step := collectiveBetween(from, to, "...", dim); step != "" {
+		step := collectiveBetween(from, to, "...", dim)
+		if formOf(from) == wholeForm && isRooted(to) {
+			step = keepStep("...", want)
+		}
+		if step != "" {
 			return fmt.Sprintf("end with a step %s, or %s", step, redeclare)
 		}
 		if isSplit(to) {

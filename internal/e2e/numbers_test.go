@@ -39,6 +39,8 @@ func TestTopKPutsNaNFirstAndTheLowerIndexWinsATie(t *testing.T) {
 	line := []float64{-inf, negativeZero, 1, -nan, 0, inf, -inf, 1, nan, negativeZero, -1}
 	got := outputsFor(t, "scans", onlyLine(line))
 	assert.Equal(t, []float64{3, 8, 5, 2, 7, 1, 4, 9, 10, 0, 6}, got["leaders"].values)
+	// Across ranks, each block is shorter than k, and the slots that it cannot fill must lose even to -inf.
+	assert.Equal(t, got["leaders"].values, got["chiefs"].values)
 }
 
 func TestALongScanRoundsEachSumOnce(t *testing.T) {

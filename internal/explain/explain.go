@@ -78,6 +78,7 @@ func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
 	for _, note := range plan.Notes {
 		e.Notes = append(e.Notes, Note(note))
 	}
+	e.noteShortAxes(plan, binding)
 	e.addSteps(plan, binding)
 	e.addWork(plan, newRank(binding, 0))
 	for index := range binding.Ranks {
@@ -92,6 +93,31 @@ func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
 		}
 	}
 	return e
+}
+
+// noteShortAxes notes the pipelines that have more chunks than any rank has positions to slice.
+func (e *Explanation) noteShortAxes(plan *ir.Plan, binding *program.Binding) {
+	seen := map[*ir.Pipeline]bool{nil: true}
+	for _, stage := range plan.Stages {
+		p := stage.Pipeline
+		if seen[p] {
+			continue
+		}
+		seen[p] = true
+		chunks, longest := newRank(binding, 0).integer(p.Chunks), int64(0)
+		for index := range binding.Ranks {
+			longest = max(longest, int64(newRank(binding, index).extent(p.Along)))
+		}
+		if chunks <= max(longest, 1) {
+			continue
+		}
+		effect := "some chunks are empty"
+		if longest <= 1 {
+			effect = "nothing overlaps"
+		}
+		e.Notes = append(e.Notes, Note{p.Step, fmt.Sprintf("chunks is %d, but at these sizes a rank has at most %d of the axis %s, so %s",
+			chunks, longest, p.Along.Root().Size, effect)})
+	}
 }
 
 func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {

@@ -59,6 +59,26 @@ func TestTextSaysWhatFusedAndWhatWasStaged(t *testing.T) {
 		explained(t, "testdata/cases/gemm_reduce_scatter/recipe.yaml", 2, nil).Text())
 }
 
+func TestTopKAcrossRanksSendsOnlyItsWinners(t *testing.T) {
+	e := explained(t, "recipes/top_k.yaml", 3, nil)
+	assert.EqualValues(t, 2*32*8*16, e.WireBytes) // to two ranks, a value and an index for each token and slot
+	assert.Contains(t, e.Text(), "all_gather of winners")
+	assert.Contains(t, e.Text(), "kernel: copy, converted to i64")
+}
+
+func TestNotesOnChunksThatCannotOverlap(t *testing.T) {
+	text := explained(t, "internal/explain/testdata/summa.yaml", 4, nil).Text()
+	assert.Contains(t, text, "all_b: chunks overlaps no other step")
+	assert.NotContains(t, text, "all_a: chunks overlaps no other step")
+	assert.NotContains(t, text, "at these sizes")
+	assert.Contains(t, text, "kernel: transposed copy")
+
+	for m, effect := range map[int64]string{2: "1 of the axis m, so nothing overlaps", 5: "3 of the axis m, so some chunks are empty"} {
+		assert.Contains(t, explained(t, "internal/explain/testdata/summa.yaml", 4, map[string]int64{"m": m}).Text(),
+			"all_a: chunks is 4, but at these sizes a rank has at most "+effect)
+	}
+}
+
 func TestDrawingPutsAChunksCollectiveBesideTheNextGemm(t *testing.T) {
 	boxes, arrows, _ := explained(t, "testdata/cases/gemm_reduce_scatter/recipe.yaml", 2, nil).layOut()
 	rows := map[string]int{}

@@ -128,6 +128,8 @@ func (r rank) extent(axis *ir.Axis) float64 {
 		return float64(1 - min(r.placesAfter(axis), 1))
 	case ir.Below, ir.Above, ir.Top, ir.Bottom:
 		return float64(r.reach(axis.Reach).rows(axis.Kind))
+	case ir.Pair:
+		return 2
 	case ir.Members:
 		return r.teamSize(axis.Team)
 	case ir.RowSegments:

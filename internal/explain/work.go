@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/ir"
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 func (e *Explanation) addWork(plan *ir.Plan, r rank) {
@@ -56,6 +57,8 @@ func describeOp(op ir.Op, r rank) string {
 		return describeCollective(op, r)
 	case *ir.TopK:
 		return "kernel: top_k"
+	case *ir.MergeTop:
+		return "kernel: top_k of all ranks' winners"
 	case *ir.ScanTotals:
 		return "kernel: totals of segments"
 	case *ir.Scan:
@@ -103,6 +106,8 @@ func describeCollective(op *ir.Collective, r rank) string {
 		return "all_gather of moments"
 	case op.Kind == ir.Stack && len(in.Dims) > 0 && in.Dims[0].Kind == ir.Counters:
 		return "all_gather of counts"
+	case op.Kind == ir.Stack && len(in.Dims) > 0 && in.Dims[0].Kind == ir.Pair:
+		return "all_gather of winners" + across(op.Team.Name)
 	case op.Kind == ir.Stack:
 		return "all_gather of totals"
 	}
@@ -117,7 +122,7 @@ func describeCollective(op *ir.Collective, r rank) string {
 }
 
 func describeMap(op *ir.Map) string {
-	what := "elementwise"
+	what := cmp.Or(describeCopy(op), "elementwise")
 	if len(op.Out.Buffer.Dims) > 0 && op.Out.Buffer.Dims[0].Kind == ir.Sent {
 		what = "pack rows"
 	}
@@ -127,4 +132,42 @@ func describeMap(op *ir.Map) string {
 		}
 	})
 	return what
+}
+
+// describeCopy returns "" unless op only moves the elements of one buffer.
+func describeCopy(op *ir.Map) string {
+	read, converted := copied(op.Value)
+	if read == nil || slices.ContainsFunc(read.At, func(at ir.Coord) bool { return at.Via != nil }) {
+		return ""
+	}
+	isRoot := func(a *ir.Axis) bool { return a.Kind == ir.OnRoot }
+	from, to := slices.DeleteFunc(read.Axes(), isRoot), slices.DeleteFunc(op.Out.Axes(), isRoot)
+	switch transposed := !slices.Equal(from, to); {
+	case len(from) != len(to):
+		return ""
+	case transposed && converted:
+		return "transposed copy, converted to " + string(op.Out.DType())
+	case transposed:
+		return "transposed copy"
+	case converted:
+		return "copy, converted to " + string(op.Out.DType())
+	default:
+		return "copy"
+	}
+}
+
+// copied returns the read that e is, apart from names and conversions, or nil.
+func copied(e ir.Expr) (read *ir.Access, converted bool) {
+	switch e := e.(type) {
+	case *ir.Access:
+		return e, false
+	case *ir.Named:
+		return copied(e.Value)
+	case *ir.Apply:
+		if e.Fn == program.FnCast {
+			read, _ = copied(e.Args[0])
+			return read, true
+		}
+	}
+	return nil, false
 }

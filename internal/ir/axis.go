@@ -46,6 +46,7 @@ const (
 	Round                          // the elements of each box that one round of a Transfer moves
 	RoundOutbox                    // staging for what a round sends
 	RoundInbox                     // staging for what a round receives
+	Pair                           // a value and its index
 	Counters                       // one count per chunk and expert, then a fault record
 	Starts                         // where each expert's rows start, on both sides of the wire
 )
@@ -88,6 +89,8 @@ type Team struct {
 type Pipeline struct {
 	Name   string
 	Chunks Expr
+	Step   string // that asks for it
+	Along  *Axis  // what a rank cuts into chunks
 }
 
 // Route is the traffic of one dispatch, which its combines retrace.

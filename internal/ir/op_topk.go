@@ -11,3 +11,18 @@ type TopK struct {
 func (o *TopK) operands() ([]*Expr, accesses, accesses) {
 	return nil, accesses{&o.In}, accesses{&o.Out, &o.Finalists}
 }
+
+// MergeTop picks the largest among the winners of all blocks of a split axis.
+type MergeTop struct {
+	Origin
+	Over *Axis // the whole axis
+
+	// In is [members, pair, rows..., slots]: each rank's values, then their global indices. An index
+	// of Over's extent marks a slot that a short block could not fill.
+	In          *Access
+	Out, Values *Access // [rows..., slots]
+}
+
+func (o *MergeTop) operands() ([]*Expr, accesses, accesses) {
+	return nil, accesses{&o.In}, accesses{&o.Out, &o.Values}
+}

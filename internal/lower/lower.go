@@ -22,6 +22,7 @@ type lowering struct {
 	origin  ir.Origin // of the step being lowered
 
 	reachNames ir.Names
+	topValues  map[program.ValueID]*ir.Buffer // of each top_k across ranks, by its index
 }
 
 // Lower returns the first plan of p.
@@ -61,6 +62,8 @@ func declare(p *program.Program) *lowering {
 		buffers: make([]*ir.Buffer, len(p.Values)),
 		roots:   map[program.Root]*ir.Axis{},
 		routes:  map[program.ValueID]*route{},
+
+		topValues: map[program.ValueID]*ir.Buffer{},
 	}
 	whole := func(name string) *ir.Axis {
 		l.sizes[name] = plan.NewAxis(ir.Axis{Name: name, Kind: ir.Whole, Size: name})
@@ -128,7 +131,9 @@ func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, e
 	case program.OpAllGather:
 		return l.allGather(value), nil
 	case program.OpTopIndex:
-		return l.topIndex(value), nil
+		return l.topIndex(id, value), nil
+	case program.OpTopValue:
+		return l.topValue(value), nil
 	case program.OpScan:
 		return l.scan(value), nil
 	case program.OpBroadcast:
@@ -137,7 +142,7 @@ func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, e
 		return l.scatter(value), nil
 	case program.OpGather:
 		return l.gather(value), nil
-	case program.OpTake, program.OpTopValue:
+	case program.OpTake:
 		return l.take(value), nil
 	case program.OpShift:
 		return l.shift(value), nil

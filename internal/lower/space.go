@@ -84,8 +84,8 @@ func (s space) read(buffer *ir.Buffer) *ir.Access {
 }
 
 func (l *lowering) elementwise(value *program.Value) *ir.Buffer {
-	if value.Expr.Fn == program.FnValue {
-		return l.buffers[value.Expr.Value]
+	if e := value.Expr; e.Fn == program.FnValue && len(l.plan.Program.Values[e.Value].Type.Layout.Roots) == len(value.Type.Layout.Roots) {
+		return l.buffers[e.Value]
 	}
 	s := l.space(value.Type.Axes, value.Type.Layout)
 	return l.compute(value.Name, s.axes, l.expr(value.Expr, s))

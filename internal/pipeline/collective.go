@@ -24,7 +24,8 @@ func chunkCollective(plan *ir.Plan, op *ir.Collective, pipeline *ir.Pipeline) {
 		plan.Notef(op, "chunks has no effect: there is no axis to slice")
 		return
 	}
-	plan.Notef(op, "chunks slices the axis %s", best.in.Root().Size)
+	best.note(plan, op)
+	pipeline.Along = best.in
 
 	var in, out *ir.Axis
 	switch {
@@ -35,7 +36,7 @@ func chunkCollective(plan *ir.Plan, op *ir.Collective, pipeline *ir.Pipeline) {
 		in, out = slice(plan, best.in, pipeline), piece(plan, best.in, pipeline)
 	default:
 		in, out = piece(plan, best.out, pipeline), slice(plan, best.out, pipeline)
-		op.Inbox.Buffer.Dims[0].Pipeline = pipeline
+		op.Inbox.Buffer.Dims[0].Pipeline, pipeline.Along = pipeline, best.out
 	}
 	for _, feed := range best.feeds {
 		join(feed, pipeline, best.in, in)
@@ -133,4 +134,16 @@ func (c *choice) overlap() int {
 		}
 	}
 	return score
+}
+
+// note says what is sliced, and whether only the step's own copies are left to overlap with it.
+func (c *choice) note(plan *ir.Plan, op ir.Op) {
+	axis := c.in.Root().Size
+	plan.Notef(op, "chunks slices the axis %s", axis)
+	if !slices.ContainsFunc(slices.Concat(c.feeds, c.followers), func(member ir.Op) bool {
+		_, isMap := member.(*ir.Map)
+		return !isMap || member.Info().Step != op.Info().Step || len(ir.FusedSteps(member)) > 0
+	}) {
+		plan.Notef(op, "chunks overlaps no other step: to join, a neighbour must keep the axis %s and be in no other pipeline", axis)
+	}
 }

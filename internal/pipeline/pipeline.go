@@ -12,17 +12,20 @@ import (
 // Chunk builds the pipelines. An op joins at most one: a dispatch's, else the first that reaches it.
 func Chunk(plan *ir.Plan) {
 	var names ir.Names
+	start := func(step string, chunks ir.Expr) *ir.Pipeline {
+		return &ir.Pipeline{Name: names.Claim(step), Chunks: chunks, Step: step}
+	}
 	for _, op := range plan.Ops {
 		if count, ok := op.(*ir.CountRows); ok && count.Route.Chunks != nil {
-			chunkRoute(plan, count.Route, &ir.Pipeline{Name: names.Claim(count.Step), Chunks: count.Route.Chunks})
+			chunkRoute(plan, count.Route, start(count.Step, count.Route.Chunks))
 		}
 	}
 	for _, op := range plan.Ops {
 		if collective, ok := op.(*ir.Collective); ok && collective.Chunks != nil {
-			chunkCollective(plan, collective, &ir.Pipeline{Name: names.Claim(collective.Step), Chunks: collective.Chunks})
+			chunkCollective(plan, collective, start(collective.Step, collective.Chunks))
 		}
 		if transfer, ok := op.(*ir.Transfer); ok && transfer.Chunks != nil {
-			chunkTransfer(plan, transfer, &ir.Pipeline{Name: names.Claim(transfer.Step), Chunks: transfer.Chunks})
+			chunkTransfer(plan, transfer, start(transfer.Step, transfer.Chunks))
 		}
 	}
 }
@@ -39,6 +42,7 @@ func join(op ir.Op, pipeline *ir.Pipeline, axis, part *ir.Axis) {
 // chunkRoute takes in all work on the route's rows, which are already sorted by chunk, and the
 // kernels that bring them home.
 func chunkRoute(plan *ir.Plan, route *ir.Route, pipeline *ir.Pipeline) {
+	pipeline.Along = route.Tokens
 	tokens, sent, received := slice(plan, route.Tokens, pipeline), slice(plan, route.Sent, pipeline), slice(plan, route.Received, pipeline)
 	for _, op := range plan.Ops {
 		switch op.(type) {

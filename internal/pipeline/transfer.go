@@ -23,7 +23,8 @@ func chunkTransfer(plan *ir.Plan, op *ir.Transfer, pipeline *ir.Pipeline) {
 		plan.Notef(op, "chunks has no effect: %s", obstacle)
 		return
 	}
-	plan.Notef(op, "chunks slices the axis %s", best.in.Root().Size)
+	best.note(plan, op)
+	pipeline.Along = best.in
 
 	part := slice(plan, best.in, pipeline)
 	for _, member := range slices.Concat(best.feeds, best.followers, []ir.Op{op}) {

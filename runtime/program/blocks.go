@@ -25,6 +25,16 @@ func (p *Program) splitNamed(key string) (Split, error) {
 			return split, nil
 		}
 	}
+	var choices []string
+	for _, name := range keys {
+		if strings.HasPrefix(name, key+".") {
+			choices = append(choices, "--blocks "+name+"=...")
+		}
+	}
+	if choices != nil {
+		return Split{}, fmt.Errorf("blocks for %q: %[1]s is split along %d mesh dimensions: name one, as in %s",
+			key, len(choices), strings.Join(choices, " or "))
+	}
 	if len(keys) == 0 {
 		return Split{}, fmt.Errorf("blocks for %q: %s splits no axis", key, p.Name)
 	}

@@ -100,7 +100,8 @@ func TestBindRefusesSizesAndBlocks(t *testing.T) {
 		sizes
 		blocks
 	}{
-		`blocks for "n": the splits of grid are heads, n.dp, hidden, flat, n.tp`: {nil, blocks{"n": {1, 2}}},
+		`blocks for "q": the splits of grid are heads, n.dp, hidden, flat, n.tp`: {nil, blocks{"q": {1, 2}}},
+		"2 mesh dimensions: name one, as in --blocks n.dp=... or --blocks n.tp":  {nil, blocks{"n": {1, 2}}},
 		"blocks for heads: 3 given, but dp = 2":                                  {nil, blocks{"heads": {1, 1, 1}}},
 		"blocks for heads: a length is -1":                                       {nil, blocks{"heads": {4, -1}}},
 		"blocks for heads add up to 2, but size heads is given as 3":             {sizes{"heads": 3}, blocks{"heads": {1, 1}}},

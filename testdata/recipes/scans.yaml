@@ -1,6 +1,6 @@
 cclgen: 1
 name: scans
-description: Scans along each kind of axis, and top_k of short and long rows with many ties.
+description: Scans along each kind of axis, and top_k of short, long and split rows with many ties.
 sizes: {batch: 3, n: 1101, cols: 12, long: 40003, few: 11, one: 1}
 inputs:
   x:     {dtype: bf16, shape: [batch, n, cols], split: n}
@@ -15,6 +15,9 @@ outputs:
   products: {dtype: i64, shape: [few, batch, cols], split: batch}
   leaders:  {dtype: i32, shape: [batch, few]}
   winner:   {dtype: i32, shape: [one, batch, cols], split: batch}
+  chiefs:   {dtype: i32, shape: [batch, few]}
+  heights:  {dtype: f32, shape: [batch, few], root: 0}
+  peaks:    {dtype: i32, shape: [one]}
 steps:
   down:     {scan: x, along: n}
   least:    {scan: x, along: cols, op: min, exclusive: true}
@@ -26,3 +29,9 @@ steps:
   leaders:  top.index
   poll:     {top_k: votes, over: few, into: one}
   winner:   poll.index
+  spread:   coarse * (steps < 1000) # split, as steps is
+  best:     {top_k: spread, over: long, into: few, across: ranks}
+  chiefs:   best.index
+  heights:  {expr: best.value, root: 0}
+  highest:  {top_k: steps, over: long, into: one, across: ranks}
+  peaks:    highest.value

@@ -16,6 +16,8 @@ func (e *emitter) call(op ir.Op) string {
 		return e.mapKernel(op)
 	case *ir.Reduce:
 		return e.reduceKernel(op)
+	case *ir.MergeTop:
+		return e.mergeTop(op)
 	case *ir.TopK:
 		return e.topK(op)
 	case *ir.ScanTotals:

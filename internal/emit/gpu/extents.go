@@ -101,6 +101,8 @@ func (e *emitter) definition(axis *ir.Axis) string {
 		return fmt.Sprintf("sizes[%d]", slices.Index(e.plan.Sizes, axis))
 	case ir.Block:
 		return blocksName(axis) + ".own().size"
+	case ir.Pair:
+		return "2"
 	case ir.Members:
 		return teamName(axis.Team) + ".size"
 	case ir.OnRoot:
