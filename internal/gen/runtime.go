@@ -24,6 +24,8 @@ const levelsFile = "version.go"
 
 var levelConstant = regexp.MustCompile(golang.RuntimeGuard + `(\d+)`)
 
+var embedDirective = regexp.MustCompile(`(?m)^//go:embed (\S+)$`)
+
 // runtimeLevels returns the levels that the text of a levelsFile declares.
 func runtimeLevels(text []byte) []int {
 	var levels []int
@@ -50,8 +52,8 @@ func (c *Changes) compareRuntime(mod module) error {
 	return c.compare(c.RuntimeDir, files, "")
 }
 
-// runtimeCopy returns package cclgenrt and the packages that it imports under any build tag, as they
-// read at another import path.
+// runtimeCopy returns package cclgenrt and the packages that it imports under any build tag, with what
+// they embed, as they read at another import path.
 func runtimeCopy(importPath string) (Files, error) {
 	source, err := cclgen.RuntimeSource()
 	if err != nil {
@@ -71,6 +73,9 @@ func runtimeCopy(importPath string) (Files, error) {
 				}
 			}
 			files[name] = mark(name, "", text)
+			for _, match := range embedDirective.FindAllSubmatch(text, -1) {
+				imported = append(imported, path.Dir(path.Join(dirs[i], string(match[1]))))
+			}
 			for _, dir := range imported {
 				if !slices.Contains(dirs, dir) {
 					dirs = append(dirs, dir)

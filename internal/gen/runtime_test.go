@@ -26,7 +26,8 @@ func TestRuntimeDeclaresEveryLevel(t *testing.T) {
 func TestCopyHoldsOnlyWhatIsImported(t *testing.T) {
 	files, err := runtimeCopy("m/rt")
 	require.NoError(t, err)
-	for _, name := range []string{"backend_hip.go", "cpu/device.cpp", "program/program.go", "internal/checked/on.go"} {
+	for _, name := range []string{"backend_hip.go", "cpu/device.cpp", "program/program.go", "internal/checked/on.go",
+		"internal/gloo/plugin/plugin.cpp"} {
 		assert.NotEmpty(t, files[name], name)
 	}
 	for name := range files {
