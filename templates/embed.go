@@ -6,5 +6,5 @@ import "embed"
 
 // Files is the tree of templates.
 //
-//go:embed *.tmpl support cuda hip
+//go:embed *.tmpl support cuda hip export
 var Files embed.FS

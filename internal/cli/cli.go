@@ -39,7 +39,7 @@ func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)
 func commands() []*cli.Command {
 	return []*cli.Command{
 		initCommand(), runCommand(), testCommand(), explainCommand(), withProgress(genCommand(), "generating"),
-		buildCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
+		buildCommand(), exportCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
 	}
 }
 

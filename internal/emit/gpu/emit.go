@@ -4,6 +4,7 @@ package gpu
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"text/template"
@@ -41,6 +42,22 @@ type emitter struct {
 
 // Emit returns the source of plan. Everything that it exports starts with symbol.
 func Emit(plan *ir.Plan, dialect Dialect, symbol string) ([]byte, error) {
+	printer, err := NewPrinter(plan, dialect, symbol)
+	if err != nil {
+		return nil, err
+	}
+	return printer.Print("source", nil)
+}
+
+// Printer prints files from the templates, for one plan.
+type Printer struct {
+	emitter *emitter
+	dialect Dialect
+	view    fields
+}
+
+// NewPrinter reads the dialect's templates, and those that match the further patterns.
+func NewPrinter(plan *ir.Plan, dialect Dialect, symbol string, patterns ...string) (*Printer, error) {
 	e := &emitter{plan: plan, features: map[string]bool{}, conversions: map[ir.Expr]string{}}
 	var err error
 	e.templates, err = template.New("").Option("missingkey=error").Funcs(sprig.TxtFuncMap()).Funcs(template.FuncMap{
@@ -48,15 +65,23 @@ func Emit(plan *ir.Plan, dialect Dialect, symbol string) ([]byte, error) {
 		"include": e.render,
 		"uses":    func(feature string) bool { return e.features[feature] },
 		"comment": commentLines,
-	}).ParseFS(templates.Files, "*.tmpl", "support/*.tmpl", string(dialect)+"/*.tmpl")
+		"plain":   plain,
+	}).ParseFS(templates.Files, append([]string{"*.tmpl", "support/*.tmpl", string(dialect) + "/*.tmpl"}, patterns...)...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the %s templates: %w", dialect, err)
 	}
-	source := e.render("source", e.file(symbol))
-	if e.err != nil {
-		return nil, fmt.Errorf("internal error in the %s templates: %w", dialect, e.err)
+	return &Printer{emitter: e, dialect: dialect, view: e.file(symbol)}, nil
+}
+
+// Print renders the template name, which sees the plan's fields and those of more.
+func (p *Printer) Print(name string, more map[string]any) ([]byte, error) {
+	view := maps.Clone(p.view)
+	maps.Copy(view, more)
+	text := p.emitter.render(name, view)
+	if p.emitter.err != nil {
+		return nil, fmt.Errorf("internal error in the %s templates: %w", p.dialect, p.emitter.err)
 	}
-	return []byte(tidy(source)), nil
+	return []byte(tidy(text)), nil
 }
 
 // UsesBLAS reports whether the source of plan calls cuBLAS or hipBLAS.
