@@ -36,6 +36,11 @@ const char* hipblasStatusToString(hipblasStatus_t status);
 hipblasStatus_t hipblasCreate(hipblasHandle_t* blas);
 hipblasStatus_t hipblasDestroy(hipblasHandle_t blas);
 hipblasStatus_t hipblasSetStream(hipblasHandle_t blas, hipStream_t stream);
+hipblasStatus_t hipblasGemmEx(hipblasHandle_t blas, hipblasOperation_t a_op, hipblasOperation_t b_op, int m,
+                              int n, int k, const void* alpha, const void* a, hipDataType a_type,
+                              int a_leading, const void* b, hipDataType b_type, int b_leading,
+                              const void* beta, void* c, hipDataType c_type, int c_leading,
+                              hipblasComputeType_t compute_type, hipblasGemmAlgo_t algorithm);
 hipblasStatus_t hipblasGemmStridedBatchedEx_64(
     hipblasHandle_t blas, hipblasOperation_t a_op, hipblasOperation_t b_op, int64_t m, int64_t n, int64_t k,
     const void* alpha, const void* a, hipDataType a_type, int64_t a_leading, int64_t a_stride, const void* b,

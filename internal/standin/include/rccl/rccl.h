@@ -70,6 +70,11 @@ ncclResult_t ncclReduce(const void* send, void* recv, size_t count, ncclDataType
                         int root, ncclComm_t comm, hipStream_t stream);
 ncclResult_t ncclBroadcast(const void* send, void* recv, size_t count, ncclDataType_t type, int root,
                            ncclComm_t comm, hipStream_t stream);
+ncclResult_t ncclAllToAll(const void* send, void* recv, size_t count, ncclDataType_t type, ncclComm_t comm,
+                          hipStream_t stream);
+ncclResult_t ncclAllToAllv(const void* send, const size_t send_counts[], const size_t send_offsets[],
+                           void* recv, const size_t recv_counts[], const size_t recv_offsets[],
+                           ncclDataType_t type, ncclComm_t comm, hipStream_t stream);
 ncclResult_t ncclSend(const void* send, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
                       hipStream_t stream);
 ncclResult_t ncclRecv(void* recv, size_t count, ncclDataType_t type, int peer, ncclComm_t comm,
