@@ -1,0 +1,155 @@
+// Package intindex finds 32-bit arithmetic that indexes global memory in a hand-written kernel. Such code is
+// right at every size that a test can afford, so it is found in GCC's SSA form of the source, and not by a run.
+package intindex
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"debug/dwarf"
+	"debug/elf"
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/toolchain"
+)
+
+// Position is a line of the user's source.
+type Position struct {
+	File string
+	Line int
+}
+
+func (p Position) compare(q Position) int {
+	return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line))
+}
+
+// Finding is a 32-bit value that grows with the sizes, and one place where it becomes part of an address.
+type Finding struct {
+	Computed, Used Position
+}
+
+// ErrNeedsGCC is returned for a compiler that writes no dump.
+var ErrNeedsGCC = errors.New("the search for 32-bit indices needs GCC on Linux; install g++, and set CXX=g++")
+
+//go:embed prelude/prelude.h
+var prelude []byte
+
+// kernelMark is the attribute that the prelude gives to kernels.
+const kernelMark = "no_icf"
+
+// Find searches what the function symbol of a source file runs. flags let the compiler read the file as C++:
+// they name the folders of the vendors' headers, and include the runtime's.
+func Find(ctx context.Context, cxx toolchain.Command, flags []string, source, symbol string) ([]Finding, error) {
+	dir, err := os.MkdirTemp("", "cclgen-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	header, plain := filepath.Join(dir, "prelude.h"), filepath.Join(dir, "kernel.ii")
+	object, dump := filepath.Join(dir, "kernel.o"), filepath.Join(dir, "kernel.ssa")
+	compile := func(args ...string) error {
+		// A compiler cache would not bring the dump back.
+		_, err := cxx.Run(ctx, "", []string{"CCACHE_DISABLE=1"}, slices.Concat(flags, []string{"-O0", "-w"}, args)...)
+		return err
+	}
+
+	if err := os.WriteFile(header, prelude, 0o666); err != nil {
+		return nil, err
+	}
+	if err := compile("-include", header, "-E", "-x", "c++", source, "-o", plain); err != nil {
+		return nil, err
+	}
+	text, err := os.ReadFile(plain)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Contains(text, []byte("cclgen_compiler_is_gcc")) {
+		return nil, ErrNeedsGCC
+	}
+	if err := os.WriteFile(plain, launchesAsCalls(text), 0o666); err != nil {
+		return nil, err
+	}
+	if err := compile("-g", "-fwrapv", "-fdump-tree-ssa-lineno-uid="+dump, "-c", plain, "-o", object); err != nil {
+		return nil, err
+	}
+	types, err := readTypes(object)
+	if err != nil {
+		return nil, fmt.Errorf("reading the kernel's debug information: %w", err)
+	}
+	if text, err = os.ReadFile(dump); err != nil {
+		return nil, err
+	}
+	return findWraps(parseDump(string(text), types), symbol)
+}
+
+var (
+	launchOrLiteral = regexp.MustCompile(`'(?:[^'\\\n]|\\.)'|` + literal.String() + `|operator\s*<<|<<<(?s:.*?)>>>`)
+	codeLine        = regexp.MustCompile(`(?m)^[^#\n].*`)
+)
+
+// launchesAsCalls removes each <<<...>>> from preprocessed source, but keeps its line breaks and line markers.
+func launchesAsCalls(text []byte) []byte {
+	return launchOrLiteral.ReplaceAllFunc(text, func(match []byte) []byte {
+		if match[0] != '<' {
+			return match
+		}
+		return codeLine.ReplaceAll(match, nil)
+	})
+}
+
+// readTypes gives the kind of each named type, since the dump calls an int by its typedef's name.
+func readTypes(object string) (map[string]kind, error) {
+	file, err := elf.Open(object)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := file.DWARF()
+	if err != nil {
+		return nil, err
+	}
+	types := map[string]kind{"sizetype": wide, "ssizetype": wide, "unsigned int": narrow, "long unsigned int": wide}
+	for reader := data.Reader(); ; {
+		entry, err := reader.Next()
+		if entry == nil {
+			return types, err
+		}
+		name, _ := entry.Val(dwarf.AttrName).(string)
+		if entry.Tag != dwarf.TagTypedef && entry.Tag != dwarf.TagBaseType {
+			continue
+		}
+		found := unknown
+		if t, err := data.Type(entry.Offset); err == nil {
+			found = kindOfType(t)
+		}
+		if before, seen := types[name]; seen && before != found {
+			found = unknown
+		}
+		types[name] = found
+	}
+}
+
+func kindOfType(t dwarf.Type) kind {
+	switch t := t.(type) {
+	case *dwarf.TypedefType:
+		return kindOfType(t.Type)
+	case *dwarf.QualType:
+		return kindOfType(t.Type)
+	case *dwarf.PtrType:
+		return pointer
+	case *dwarf.IntType, *dwarf.UintType:
+		if t.Size() <= 4 {
+			return narrow
+		}
+		return wide
+	case *dwarf.FloatType, *dwarf.BoolType:
+		return other
+	}
+	return unknown
+}
