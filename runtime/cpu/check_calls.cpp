@@ -171,6 +171,7 @@ int submit(Signature signature, const void* send, void* recv, int peer, Comm* co
   std::string what = describe(signature);
   if (call.is_transfer())
     what += format(" %s rank %d", signature.operation == Operation::send ? "to" : "from", peer);
+  if (const char* whole = host_thread().whole_call) what = format("%s (as %s)", whole, what.c_str());
   call.place = here(what, site);
   if (!require_alive(comm, CCLGEN_CPU_COMMUNICATORS, call.place)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   Device& device = *comm->device;

@@ -211,6 +211,8 @@ Device* device_of(Stream* stream, const Place& call);
 // These report a call that is not allowed while the calling thread has a group open.
 bool outside_group(const Place& call, const char* why);
 void check_groups_closed();
+constexpr const char* waiting_in_group =
+    "the host waits inside a group, whose calls are not issued until it ends";
 
 // Adds a range that must be device or pinned memory, or reports it and returns false.
 bool add_touch(std::vector<Touch>& touches, const void* start, size_t bytes, bool write, const Place& call);

@@ -10,6 +10,7 @@ namespace cclgen_check {
 struct HostThread {
   int device = 0;
   const char* step = nullptr;
+  const char* whole_call = nullptr;  // the user's call, such as ncclAllToAll, that is issuing transfers
 
   // Set between cclgen_check_enter and cclgen_check_leave.
   uint64_t kernel = 0;

@@ -14,9 +14,6 @@ namespace {
 int stopped() { return cclgen_device::fail(cclgen_device::stopped_error); }
 int outcome() { return halted() ? stopped() : CCLGEN_CPU_SUCCESS; }
 
-constexpr const char* waiting_in_group =
-    "the host waits inside a group, whose calls are not issued until it ends";
-
 // Runs body under the lock of the stream's device.
 template <class Body>
 int on_stream(Stream* stream, const Place& call, Body body) {
