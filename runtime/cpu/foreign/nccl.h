@@ -1,5 +1,6 @@
 // NCCL, for a hand-written kernel on the cpu backend.
 #pragma once
 
-#include "cuda_runtime.h"
-#include "../include/cclgen_cpu_ccl.h"
+#include "cuda_bf16.h"
+#include "cuda_fp16.h"
+#include "vendor_ccl.h"

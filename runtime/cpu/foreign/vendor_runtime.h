@@ -1,8 +1,12 @@
 // All that both vendors' compilers give a source before its first line.
 #pragma once
 
-// Each of these builds on those before it.
-// clang-format off
-#include "vendor_types.h"
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "kernel_api.h"
-// clang-format on
+#include "vendor_device.h"
+#include "vendor_math.h"
+#include "vendor_memory.h"
+#include "vendor_streams.h"

@@ -8,7 +8,7 @@
 namespace cclgen_vendor {
 
 template <class T, int N>
-constexpr size_t vector_alignment = N == 3                        ? sizeof(T)
+constexpr size_t vector_alignment = N == 3                          ? sizeof(T)
                                     : !is_hip && N * sizeof(T) > 16 ? 16
                                                                     : N * sizeof(T);
 
@@ -58,28 +58,28 @@ struct alignas(cclgen_vendor::vector_alignment<T, N>) HIP_vector_type : cclgen_v
   const T& operator[](size_t lane) const { return reinterpret_cast<const T*>(this)[lane]; }
 };
 
-#define CCLGEN_VECTOR_OPERATOR(op)                                                             \
-  template <class T, unsigned N>                                                               \
-  HIP_vector_type<T, N>& operator op##=(HIP_vector_type<T, N>& a, HIP_vector_type<T, N> b) {   \
-    for (unsigned i = 0; i < N; ++i) a[i] op## = b[i];                                         \
-    return a;                                                                                  \
-  }                                                                                            \
-  template <class T, unsigned N, class U, cclgen_vendor::IfNumber<U> = 0>                      \
-  HIP_vector_type<T, N>& operator op##=(HIP_vector_type<T, N>& a, U b) {                       \
-    return a op## = HIP_vector_type<T, N>(b);                                                  \
-  }                                                                                            \
-  template <class T, unsigned N>                                                               \
-  HIP_vector_type<T, N> operator op(HIP_vector_type<T, N> a, HIP_vector_type<T, N> b) {        \
-    for (unsigned i = 0; i < N; ++i) a[i] op## = b[i];                                         \
-    return a;                                                                                  \
-  }                                                                                            \
-  template <class T, unsigned N, class U, cclgen_vendor::IfNumber<U> = 0>                      \
-  HIP_vector_type<T, N> operator op(HIP_vector_type<T, N> a, U b) {                            \
-    return a op HIP_vector_type<T, N>(b);                                                      \
-  }                                                                                            \
-  template <class T, unsigned N, class U, cclgen_vendor::IfNumber<U> = 0>                      \
-  HIP_vector_type<T, N> operator op(U a, HIP_vector_type<T, N> b) {                            \
-    return HIP_vector_type<T, N>(a) op b;                                                      \
+#define CCLGEN_VECTOR_OPERATOR(op)                                                           \
+  template <class T, unsigned N>                                                             \
+  HIP_vector_type<T, N>& operator op##=(HIP_vector_type<T, N>& a, HIP_vector_type<T, N> b) { \
+    for (unsigned i = 0; i < N; ++i) a[i] op## = b[i];                                       \
+    return a;                                                                                \
+  }                                                                                          \
+  template <class T, unsigned N, class U, cclgen_vendor::IfNumber<U> = 0>                    \
+  HIP_vector_type<T, N>& operator op##=(HIP_vector_type<T, N>& a, U b) {                     \
+    return a op## = HIP_vector_type<T, N>(b);                                                \
+  }                                                                                          \
+  template <class T, unsigned N>                                                             \
+  HIP_vector_type<T, N> operator op(HIP_vector_type<T, N> a, HIP_vector_type<T, N> b) {      \
+    for (unsigned i = 0; i < N; ++i) a[i] op## = b[i];                                       \
+    return a;                                                                                \
+  }                                                                                          \
+  template <class T, unsigned N, class U, cclgen_vendor::IfNumber<U> = 0>                    \
+  HIP_vector_type<T, N> operator op(HIP_vector_type<T, N> a, U b) {                          \
+    return a op HIP_vector_type<T, N>(b);                                                    \
+  }                                                                                          \
+  template <class T, unsigned N, class U, cclgen_vendor::IfNumber<U> = 0>                    \
+  HIP_vector_type<T, N> operator op(U a, HIP_vector_type<T, N> b) {                          \
+    return HIP_vector_type<T, N>(a) op b;                                                    \
   }
 
 CCLGEN_VECTOR_OPERATOR(+)
@@ -123,14 +123,14 @@ bool operator!=(HIP_vector_type<T, N> a, HIP_vector_type<T, N> b) {
 
 #endif
 
-#define CCLGEN_VECTORS(name, T)                                             \
-  CCLGEN_VECTOR(name, T, 1, x)                                              \
-  CCLGEN_VECTOR(name, T, 2, x, y)                                           \
-  CCLGEN_VECTOR(name, T, 3, x, y, z)                                        \
-  CCLGEN_VECTOR(name, T, 4, x, y, z, w)                                     \
-  inline name##1 make_##name##1(T x) { return name##1 {x}; }                \
-  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }             \
-  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }     \
+#define CCLGEN_VECTORS(name, T)                                         \
+  CCLGEN_VECTOR(name, T, 1, x)                                          \
+  CCLGEN_VECTOR(name, T, 2, x, y)                                       \
+  CCLGEN_VECTOR(name, T, 3, x, y, z)                                    \
+  CCLGEN_VECTOR(name, T, 4, x, y, z, w)                                 \
+  inline name##1 make_##name##1(T x) { return name##1 {x}; }            \
+  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }         \
+  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
   constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 CCLGEN_VECTORS(char, signed char)

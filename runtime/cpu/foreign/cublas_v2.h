@@ -1,0 +1,103 @@
+// cuBLAS, for a hand-written kernel on the cpu backend.
+#pragma once
+
+#include "cuda_bf16.h"
+#include "cuda_fp16.h"
+
+#define CUBLAS_VER_MAJOR 12
+#define CUBLAS_VER_MINOR 8
+#define CUBLAS_VER_PATCH 0
+#define CUBLAS_VERSION 120800
+
+enum cublasStatus_t : int {
+  CUBLAS_STATUS_SUCCESS = 0,
+  CUBLAS_STATUS_NOT_INITIALIZED = 1,
+  CUBLAS_STATUS_ALLOC_FAILED = 3,
+  CUBLAS_STATUS_INVALID_VALUE = 7,
+  CUBLAS_STATUS_ARCH_MISMATCH = 8,
+  CUBLAS_STATUS_MAPPING_ERROR = 11,
+  CUBLAS_STATUS_EXECUTION_FAILED = 13,
+  CUBLAS_STATUS_INTERNAL_ERROR = 14,
+  CUBLAS_STATUS_NOT_SUPPORTED = 15,
+  CUBLAS_STATUS_LICENSE_ERROR = 16,
+};
+
+enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
+enum cublasGemmAlgo_t : int {
+  CUBLAS_GEMM_DEFAULT = -1,
+  CUBLAS_GEMM_DFALT = -1,
+  CUBLAS_GEMM_DEFAULT_TENSOR_OP = 99,
+  CUBLAS_GEMM_DFALT_TENSOR_OP = 99
+};
+enum cublasMath_t : int {
+  CUBLAS_DEFAULT_MATH = 0,
+  CUBLAS_TENSOR_OP_MATH = 1,
+  CUBLAS_PEDANTIC_MATH = 2,
+  CUBLAS_TF32_TENSOR_OP_MATH = 3,
+  CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
+};
+enum cublasComputeType_t {
+  CUBLAS_COMPUTE_16F = 64,
+  CUBLAS_COMPUTE_16F_PEDANTIC = 65,
+  CUBLAS_COMPUTE_32F = 68,
+  CUBLAS_COMPUTE_32F_PEDANTIC = 69,
+  CUBLAS_COMPUTE_64F = 70,
+  CUBLAS_COMPUTE_64F_PEDANTIC = 71,
+  CUBLAS_COMPUTE_32F_FAST_16F = 74,
+  CUBLAS_COMPUTE_32F_FAST_16BF = 75,
+  CUBLAS_COMPUTE_32F_FAST_TF32 = 77
+};
+
+namespace cclgen_vendor {
+
+inline cublasStatus_t blas_status(int status) { return cublasStatus_t(status); }
+
+struct MatrixType {
+  MatrixType(cudaDataType type) : element(element_type_of(type)) {}
+  int element;
+};
+
+struct ComputeType {
+  ComputeType(cudaDataType type) : element(element_type_of(type)) {}
+  ComputeType(cublasComputeType_t type)
+      : element(type <= CUBLAS_COMPUTE_16F_PEDANTIC                                 ? CCLGEN_CPU_F16
+                : type == CUBLAS_COMPUTE_64F || type == CUBLAS_COMPUTE_64F_PEDANTIC ? CCLGEN_CPU_F64
+                                                                                    : CCLGEN_CPU_F32) {}
+  int element;
+};
+
+}  // namespace cclgen_vendor
+
+#define CCLGEN_BLAS(name) cublas##name
+#define CCLGEN_BLAS_CONSTANT(name) CUBLAS_##name
+#include "vendor_blas.h"
+
+inline const char* cublasGetStatusString(cublasStatus_t status) {
+  return cclgen_cpu_blas_error_string(status);
+}
+
+inline const char* cublasGetStatusName(cublasStatus_t status) {
+  switch (status) {
+    case CUBLAS_STATUS_SUCCESS: return "CUBLAS_STATUS_SUCCESS";
+    case CUBLAS_STATUS_NOT_INITIALIZED: return "CUBLAS_STATUS_NOT_INITIALIZED";
+    case CUBLAS_STATUS_ALLOC_FAILED: return "CUBLAS_STATUS_ALLOC_FAILED";
+    case CUBLAS_STATUS_INVALID_VALUE: return "CUBLAS_STATUS_INVALID_VALUE";
+    case CUBLAS_STATUS_NOT_SUPPORTED: return "CUBLAS_STATUS_NOT_SUPPORTED";
+    default: return "<unknown>";
+  }
+}
+
+// Every form takes 64-bit extents.
+#define cublasGemmEx_64 cublasGemmEx
+#define cublasGemmStridedBatchedEx_64 cublasGemmStridedBatchedEx
+#define cublasSgemm_64 cublasSgemm
+#define cublasDgemm_64 cublasDgemm
+#define cublasHgemm_64 cublasHgemm
+#define cublasSgemmStridedBatched_64 cublasSgemmStridedBatched
+#define cublasDgemmStridedBatched_64 cublasDgemmStridedBatched
+#define cublasHgemmStridedBatched_64 cublasHgemmStridedBatched
+#define cublasCreate_v2 cublasCreate
+#define cublasDestroy_v2 cublasDestroy
+#define cublasSetStream_v2 cublasSetStream
+#define cublasSgemm_v2 cublasSgemm
+#define cublasDgemm_v2 cublasDgemm

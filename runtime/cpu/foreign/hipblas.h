@@ -1,0 +1,4 @@
+// hipBLAS's header, where it lay before ROCm 5.2.
+#pragma once
+
+#include "hipblas/hipblas.h"
