@@ -63,15 +63,22 @@ func (a *arithmetic) expr(e *program.Expr) string {
 	case program.FnMin, program.FnMax:
 		return fmt.Sprintf("std::%s<int64_t>(%s, %s)", e.Fn, a.expr(e.Args[0]), a.expr(e.Args[1]))
 	case program.FnDiv:
-		return a.operand(e.Args[0]) + " / " + a.call("nonzero", a.expr(e.Args[1]))
+		return a.operand(e.Args[0]) + " / " + a.divisor(e.Args[1])
 	case program.FnMod:
-		return a.operand(e.Args[0]) + " % " + a.call("nonzero", a.expr(e.Args[1]))
+		return a.operand(e.Args[0]) + " % " + a.divisor(e.Args[1])
 	}
 	first := a.operand(e.Args[0])
 	if e.Args[0].Fn == program.FnConst && e.Args[1].Fn != program.FnSize {
-		first = "int64_t{" + first + "}" // or a sum of two numbers would be an int
+		first = "int64_t{" + first + "}" // or the arithmetic could be an int's
 	}
 	return first + " " + string(e.Fn) + " " + a.operand(e.Args[1])
+}
+
+func (a *arithmetic) divisor(e *program.Expr) string {
+	if e.Fn == program.FnConst && e.Int != 0 {
+		return a.expr(e)
+	}
+	return a.call("nonzero", a.expr(e))
 }
 
 func floatLiteral(value float64) string {

@@ -101,7 +101,10 @@ func (e *emitter) collective(op *ir.Collective) string {
 	if op.Kind == ir.AllGather {
 		whole, own = own, whole
 	} else {
-		e.use("kernels", "packs", "convert")
+		e.use("kernels", "packs")
+		if whole.DType().IsNarrow() {
+			e.use("convert")
+		}
 		call["Op"], call["Inbox"] = e.reduction(op.Reduce), e.address(op.Inbox)
 	}
 	blocks := blocksName(own.Buffer.Dims[0])

@@ -1,0 +1,137 @@
+package export
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/emit/gpu"
+	"github.com/cclgen/cclgen/internal/standin"
+	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+const awkward = "testdata/awkward.yaml"
+
+func load(t *testing.T, recipe string) *program.Program {
+	t.Helper()
+	p, err := check.Load(recipe)
+	require.NoError(t, err)
+	return p
+}
+
+func exported(t *testing.T, p *program.Program, dialect gpu.Dialect, stub bool) (dir string) {
+	t.Helper()
+	files, err := Files(p, dialect, stub)
+	require.NoError(t, err)
+	dir = filepath.Join(t.TempDir(), "my export")
+	require.NoError(t, Write(dir, files, false))
+	return dir
+}
+
+func run(t *testing.T, dir, name string, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), name, args...)
+	command.Dir = dir
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	return string(output)
+}
+
+// need skips the test if a tool is missing, except in CI.
+func need(t *testing.T, errs ...error) {
+	t.Helper()
+	for _, err := range errs {
+		if err != nil && os.Getenv("CI") == "" {
+			t.Skip(err)
+		}
+		require.NoError(t, err)
+	}
+}
+
+func installed(name string) error {
+	_, err := exec.LookPath(name)
+	return err
+}
+
+func TestExportsBuildWithCMake(t *testing.T) {
+	type build struct {
+		recipe  string
+		dialect gpu.Dialect
+		stub    bool
+	}
+	const shipped = "../../recipes/"
+	builds := []build{{shipped + "groupnorm.yaml", gpu.CUDA, false}, {shipped + "moe.yaml", gpu.HIP, false}}
+	if os.Getenv("CCLGEN_LONG") != "" {
+		builds = append(builds, []build{
+			{shipped + "groupnorm.yaml", gpu.HIP, false}, {shipped + "moe.yaml", gpu.CUDA, false},
+			{shipped + "reduce_scatter.yaml", gpu.CUDA, false}, {shipped + "reduce_scatter.yaml", gpu.HIP, false},
+			{awkward, gpu.CUDA, false}, {awkward, gpu.HIP, true},
+		}...)
+	}
+	standins := t.TempDir()
+	require.NoError(t, standin.Build(standins))
+	t.Setenv("RCCL_HOME", standins)
+	t.Setenv("HIPBLAS_HOME", standins)
+	for _, b := range builds {
+		p := load(t, b.recipe)
+		t.Run(p.Name+"_"+string(b.dialect), func(t *testing.T) {
+			_, err := toolchain.FindGPU(toolchain.Backend(b.dialect), true)
+			need(t, err, installed("cmake"), installed("mpicc"))
+			dir := exported(t, p, b.dialect, b.stub)
+			run(t, dir, "cmake", "-S", ".", "-B", "build", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
+			assert.NotContains(t, run(t, dir, "cmake", "--build", "build"), "warning")
+			drivers, _ := filepath.Glob(filepath.Join(dir, "build", "*_driver"))
+			assert.Len(t, drivers, 1)
+		})
+	}
+}
+
+func TestHeaderCompilesAsC(t *testing.T) {
+	need(t, installed("mpicc"))
+	p := load(t, awkward)
+	dir := exported(t, p, gpu.CUDA, false)
+	run(t, dir, "mpicc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-include", "stdio.h", "-x", "c", p.Name+".h")
+}
+
+func TestArgumentNamesAreSafeAndDistinct(t *testing.T) {
+	assert.Equal(t,
+		[]string{"x", "N", "int_", "int_2", "comm_", "EOF_", "arg_1", "a_b", "a_b_2", "int64_t_"},
+		argumentNames([]string{"x", "N", "int", "int_", "comm", "EOF", "_1", "a__b", "a_b", "int64_t"}))
+}
+
+func TestAnEditedStubIsKept(t *testing.T) {
+	p := load(t, awkward)
+	dir := exported(t, p, gpu.HIP, true)
+	files, err := Files(p, gpu.HIP, true)
+	require.NoError(t, err)
+	stub, edited := filepath.Join(dir, files[0].Name), string(files[0].Text)+"// mine\n"
+	require.NoError(t, os.WriteFile(stub, []byte(edited), 0o644))
+
+	require.ErrorIs(t, Write(dir, files, false), ErrInTheWay)
+	text, err := os.ReadFile(stub)
+	require.NoError(t, err)
+	assert.Equal(t, edited, string(text))
+}
+
+func TestAMeshThatFollowsASplitSizeIsRefused(t *testing.T) {
+	p, err := check.Source("r.yaml", []byte(`cclgen: 1
+name: r
+sizes: {n: 4}
+mesh: {a: "min(n, ranks)", b: ranks / a}
+inputs:
+  x: {dtype: f32, shape: [n], split: {n: a}}
+outputs:
+  y: {dtype: f32, shape: [n], split: {n: a}}
+steps:
+  y: x + 1
+`))
+	require.NoError(t, err)
+	_, err = Files(p, gpu.CUDA, false)
+	assert.ErrorContains(t, err, "mesh dimension a depends on n")
+}
