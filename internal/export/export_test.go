@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,4 +135,17 @@ steps:
 	require.NoError(t, err)
 	_, err = Files(p, gpu.CUDA, false)
 	assert.ErrorContains(t, err, "mesh dimension a depends on n")
+}
+
+func TestDriverBindsFillsAndCallsTwice(t *testing.T) {
+	need(t, installed("mpicxx.mpich"), installed("mpiexec.mpich"))
+	t.Setenv("UCX_TLS", "self,sm")
+	dir := exported(t, load(t, "../../recipes/moe.yaml"), gpu.CUDA, true)
+	run(t, ".", "mpicxx.mpich", "-std=c++17", "-Itestdata/driver", "-I"+dir, "testdata/driver/kernel.cpp",
+		filepath.Join(dir, "moe_driver.cpp"), "-o", filepath.Join(dir, "driver"))
+	output := run(t, dir, "mpiexec.mpich", "-n", "3", "./driver")
+	// The first weight is -0.05 as a bf16.
+	assert.Equal(t, 2, strings.Count(output, "device 0: experts=6 hidden_out=1024 tokens=342 id=1 w=bd4c\n"), output)
+	assert.Equal(t, 2, strings.Count(output, "device 2: experts=5 hidden_out=1024 tokens=341 id=1 w=bd4c\n"), output)
+	assert.Contains(t, output, "moe on 3 ranks: ")
 }
