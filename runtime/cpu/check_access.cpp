@@ -44,11 +44,20 @@ void Grid::find_segments() {
   dl_iterate_phdr(visit, this);
 }
 
+// A loaded module gets its thread-local memory on first use, which taking the buffer's address was.
+void Grid::use_dynamic_shared(uintptr_t start, size_t capacity, size_t bytes) {
+  if (!hand_written()) find_segments();
+  dynamic_shared_ = {start, capacity};
+  dynamic_bytes_ = bytes;
+}
+
 bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   if (--accesses_left_ == 0) wait(Thread::State::ready, {}, pc);
+  if (is_atomic(use)) now_.acquired = last_fence_;
   Footprint*& footprint = recent_[pc / 4 % std::size(recent_)];
   if (!footprint || !footprint->holds(address, bytes)) {
-    if (!in_arena(address)) return access_outside_arena(address, bytes, use, pc);
+    if (!in_arena(address) && !is_variable(address, bytes))
+      return access_outside_arena(address, bytes, use, pc);
     footprint = footprint_of(address, bytes, use, pc);
     if (!footprint) return false;
   }
@@ -56,11 +65,15 @@ bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   return rival.stamp == Moment::nobody || report_race(*footprint, address, bytes, use, pc, rival);
 }
 
+bool Grid::is_variable(uintptr_t address, size_t bytes) const {
+  return hand_written() && !shared_.holds(address, bytes) && find_variable(address, bytes, launch_.rank);
+}
+
 Footprint* Grid::footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   for (Footprint& footprint : footprints_) {
     if (footprint.holds(address, bytes)) return &footprint;
   }
-  auto owner = find_owner(address, bytes, launch_.rank);
+  auto owner = (in_arena(address) ? find_owner : find_variable)(address, bytes, launch_.rank);
   if (!owner)
     owner = owner_of(address, bytes, launch_.rank, {place_of(*thread_, name_of(use, bytes), pc), launch_});
   return owner ? &footprints_.emplace_back(std::move(owner), &race_budget_) : nullptr;
@@ -84,15 +97,29 @@ bool Grid::report_race(const Footprint& footprint, uintptr_t address, size_t byt
 }
 
 bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
-  if (shared_.holds(address, bytes)) {
-    bool built_in = overlaps(running, address, bytes);
-    for (const Index* index : {&cclgen_check_thread_index, &cclgen_check_block_index,
-                               &cclgen_check_block_extent, &cclgen_check_grid_extent}) {
-      built_in |= overlaps(*index, address, bytes);
-    }
-    if (!built_in) return access_shared(address, bytes, use, pc);
+  if (dynamic_shared_.holds(address, 1)) {
+    const size_t offset = address - dynamic_shared_.start;
+    if (offset + bytes <= dynamic_bytes_)
+      return access_shared(dynamic_uses_, offset, address, bytes, use, pc);
+    return fault(
+        "out-of-bounds",
+        format("an access at offset %zu of dynamic shared memory is past the %zu bytes of its launch", offset,
+               dynamic_bytes_),
+        name_of(use, bytes), pc);
+  }
+  bool built_in = overlaps(running, address, bytes);
+  for (const Index* index : {&cclgen_check_thread_index, &cclgen_check_block_index,
+                             &cclgen_check_block_extent, &cclgen_check_grid_extent}) {
+    built_in |= overlaps(*index, address, bytes);
+  }
+  if (built_in) {
     return use == Use::read ||
            fault("out-of-bounds", "a kernel writes outside its shared variables", name_of(use, bytes), pc);
+  }
+  if (shared_.holds(address, bytes)) {
+    size_t offset = address - shared_.start;
+    if (address > dynamic_shared_.start) offset -= dynamic_shared_.bytes;
+    return access_shared(shared_uses_, offset, address, bytes, use, pc);
   }
   for (const Span& constants : constants_) {
     if (use == Use::read && constants.holds(address, bytes)) return true;
@@ -108,16 +135,17 @@ bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintpt
 
 // Any two uses within an epoch are unordered, whichever ran first. Of two readers, at least one is
 // not the thread that writes next.
-bool Grid::access_shared(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
-  const size_t offset = address - shared_.start;
-  if (shared_bytes_.size() < offset + bytes) shared_bytes_.resize(offset + bytes);
+bool Grid::access_shared(std::vector<SharedByte>& uses, size_t offset, uintptr_t address, size_t bytes,
+                         Use use, uintptr_t pc) {
+  if (uses.size() < offset + bytes) uses.resize(offset + bytes);
   const SharedUse now{now_.epoch, now_.thread, use, pc};
   const auto conflicts = [&](const SharedUse& earlier) {
-    return earlier.epoch == now.epoch && earlier.thread != now.thread &&
-           (earlier.use != use || use == Use::write);
+    if (earlier.thread == now.thread || now_.follows(earlier.thread, earlier.epoch)) return false;
+    if (earlier.use == Use::write || use == Use::write) return true;
+    return earlier.use != use && earlier.use != Use::swap && use != Use::swap;
   };
   for (size_t i = 0; i < bytes; ++i) {
-    SharedByte& byte = shared_bytes_[offset + i];
+    SharedByte& byte = uses[offset + i];
     if (byte.block_epoch != now_.block_epoch) {
       byte.block_epoch = now_.block_epoch;
       reinterpret_cast<unsigned char*>(address)[i] = 0xff;

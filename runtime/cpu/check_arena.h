@@ -29,6 +29,9 @@ std::shared_ptr<const Allocation> owner_of(uintptr_t address, size_t bytes, int 
 // As owner_of, but it reports nothing.
 std::shared_ptr<const Allocation> find_owner(uintptr_t address, size_t bytes, int device);
 
+// The __device__ or __constant__ variable that holds a range outside the arena, or null.
+std::shared_ptr<const Allocation> find_variable(uintptr_t address, size_t bytes, int device);
+
 // As in "64 bytes of device 1's memory".
 std::string describe(const Allocation& allocation);
 

@@ -42,10 +42,11 @@ inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uin
     Word& word = page.words[index];
     const uint64_t whole = uint64_t{0xf} << index * word_bytes % 64, part = whole & mine;
     if ((before[1] & part) && now.races_with(word.writer)) return {word.writer, true};
-    if (write && (before[0] & part) && now.races_with(word.reader)) return {word.reader, false};
+    if (write && use != Use::swap && (before[0] & part) && now.races_with(word.reader))
+      return {word.reader, false};
     uint32_t& owner = write ? word.writer : word.reader;
     const uint64_t owned = before[write] & whole;
-    if (use == Use::atomic) {
+    if (is_atomic(use)) {
       owner = Moment::nobody;
     } else if (owned == 0) {
       owner = stamp;

@@ -9,14 +9,20 @@
 
 namespace cclgen_check {
 
-// An epoch is the run of one block from one barrier to the next. A stamp is a thread in an epoch.
+// An epoch is the run of one block from one barrier to the next. In a hand-written kernel, a shuffle or
+// fence starts one too. A stamp is a thread in an epoch.
 struct Moment {
   static constexpr int thread_bits = 10;
   static constexpr uint32_t nobody = 0, several = ~0u;
   static constexpr uint32_t and_others = 1u << 31;  // marks a stamp that stands for more threads of its epoch
 
   uint64_t epoch = 0, block_epoch = 0;  // the current one, and the running block's first
+  uint64_t barrier_epoch = 0;           // the first since the last barrier
+  uint64_t acquired = 0;                // earlier ones are ordered by a fence and an atomic update
   uint32_t thread = 0;
+  // For each thread and each lane of its warp, the epoch before which that lane's accesses are ordered.
+  const uint64_t* warp_clocks = nullptr;
+  uint32_t warp_size = 0;
 
   bool fits_stamp() const { return epoch < ~and_others >> thread_bits; }
   uint32_t stamp() const { return static_cast<uint32_t>(epoch) << thread_bits | thread; }
@@ -24,14 +30,27 @@ struct Moment {
   static uint32_t epoch_of(uint32_t stamp) { return (stamp & ~and_others) >> thread_bits; }
   bool in_other_block(uint32_t stamp) const { return epoch_of(stamp) < block_epoch; }
 
+  // Whether the running thread comes after what a thread of its block did in an epoch, by any means but
+  // being that thread.
+  bool follows(uint32_t other, uint64_t then) const {
+    if (then < barrier_epoch || then < acquired) return true;
+    return warp_clocks && other / warp_size == thread / warp_size &&
+           then < warp_clocks[thread * warp_size + other % warp_size];
+  }
+
   // Whether nothing orders the running thread after an earlier stamp.
   bool races_with(uint32_t other) const {
     if (other == nobody || other == several || other == stamp()) return false;
-    return in_other_block(other) || epoch_of(other) == epoch;
+    if (in_other_block(other)) return epoch_of(other) >= acquired;
+    return (thread_of(other) != thread || (other & and_others)) &&
+           !follows(thread_of(other), epoch_of(other));
   }
 };
 
-enum class Use { read, write, atomic };
+// A swap is a compare-and-swap. The plain read that its loop starts with is no race.
+enum class Use { read, write, atomic, swap };
+
+inline bool is_atomic(Use use) { return use == Use::atomic || use == Use::swap; }
 
 // The earlier side of a race, if stamp is not Moment::nobody.
 struct Rival {

@@ -3,11 +3,7 @@
 // The order in which blocks, warps and threads run, and the barriers between them.
 #include "check_grid.h"
 
-#include <cstring>
 #include <numeric>
-
-__thread cclgen_check::Index cclgen_check_thread_index, cclgen_check_block_index;
-__thread cclgen_check::Index cclgen_check_block_extent, cclgen_check_grid_extent;
 
 namespace cclgen_check {
 
@@ -15,9 +11,10 @@ __thread Grid* running;
 
 namespace {
 
+using cclgen_device::index_of;
+using cclgen_device::max_threads;
 using State = Thread::State;
 
-constexpr unsigned max_threads = 1024;
 // Threads take turns, so that neighbours use a cache line while it is still there.
 constexpr unsigned accesses_per_turn = 48;
 
@@ -45,11 +42,6 @@ class Order {
  private:
   uint64_t count_, at_, stride_;
 };
-
-Index index_of(uint64_t number, const unsigned (&extent)[3]) {
-  return {static_cast<unsigned>(number % extent[0]), static_cast<unsigned>(number / extent[0] % extent[1]),
-          static_cast<unsigned>(number / extent[0] / extent[1])};
-}
 
 // What a system thread keeps from one launch to the next.
 struct Workspace {
@@ -102,7 +94,8 @@ std::vector<Touch> Grid::run() {
 }
 
 bool Grid::run_block() {
-  now_.block_epoch = ++now_.epoch;
+  now_.block_epoch = now_.barrier_epoch = ++now_.epoch;
+  now_.acquired = 0;
   for (unsigned number = 0; number < block_threads_; ++number) threads_[number].state = State::fresh;
   const unsigned width = kernel_.warp_size, warps = (block_threads_ + width - 1) / width;
   while (!halted()) {
@@ -135,7 +128,7 @@ bool Grid::run_warp(Thread* lanes, unsigned count) {
       interrupted |= lane.state == State::ready;
     }
     if (interrupted || !shuffling) return true;
-    if (halted() || !pass_shuffles(lanes, count)) return false;
+    if (halted() || !pass_shuffle(lanes, count)) return false;
   }
 }
 
@@ -176,28 +169,21 @@ void Grid::leave() {
   __builtin_unreachable();
 }
 
-void Grid::barrier(cclgen_cpu_site site, uintptr_t pc) { wait(State::at_barrier, site, pc); }
+int Grid::barrier(bool vote, cclgen_cpu_site site, uintptr_t pc) {
+  thread_->exchange.value = vote;
+  wait(State::at_barrier, site, pc);
+  return static_cast<int>(thread_->exchange.result);
+}
 
-// Barriers are told apart by their source lines, since the compiler may copy one.
 bool Grid::pass_barrier() {
-  Thread* const end = threads_ + block_threads_;
-  const Thread& first =
-      *std::find_if(threads_, end, [](const Thread& t) { return t.state == State::at_barrier; });
-  const auto with_first = [&](const Thread& thread) {
-    return thread.state == State::at_barrier && thread.site.line == first.site.line &&
-           (thread.site.file == first.site.file || std::strcmp(thread.site.file, first.site.file) == 0);
-  };
-  const Thread* const other = std::find_if_not(threads_, end, with_first);
-  if (other != end) {
-    report("divergent-barrier",
-           format("only %td of a block's %u threads reach a __syncthreads; another %s",
-                  std::count_if(threads_, end, with_first), block_threads_,
-                  other->state == State::exited ? "has left the kernel" : "waits at a different one"),
-           {waiting_place(first), waiting_place(*other), launch_});
+  cclgen_device::Barrier<Thread> barrier(threads_, block_threads_);
+  if (barrier.diverges()) {
+    report("divergent-barrier", barrier.describe(),
+           {waiting_place(*barrier.first), waiting_place(*barrier.absent), launch_});
     return false;
   }
-  for (Thread* thread = threads_; thread != end; ++thread) thread->state = State::ready;
-  ++now_.epoch;
+  barrier.pass();
+  now_.barrier_epoch = ++now_.epoch;
   return true;
 }
 
@@ -224,8 +210,12 @@ Place Grid::waiting_place(const Thread& thread) const {
   return place;
 }
 
-bool Grid::fault(const char* rule, const std::string& message, const std::string& action, uintptr_t pc) {
-  report(rule, message, {place_of(*thread_, action, pc), launch_});
+bool Grid::fault(const char* rule, const std::string& message, const std::string& action, uintptr_t pc,
+                 cclgen_cpu_site site) {
+  Place place = place_of(*thread_, action, pc);
+  if (site.file) place.file = site.file;
+  place.line = site.line;
+  report(rule, message, {place, launch_});
   return false;
 }
 

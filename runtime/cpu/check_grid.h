@@ -5,14 +5,17 @@
 
 #include <deque>
 
-#include "check_fiber.h"
 #include "check_footprint.h"
+#include "fiber.h"
+#include "lanes.h"
 
 namespace cclgen_check {
 
-struct Index {
-  unsigned x, y, z;
-};
+using cclgen_device::Fiber;
+using cclgen_device::Index;
+using cclgen_device::stack_bytes;
+using cclgen_device::stack_headroom;
+using cclgen_device::Stacks;
 
 // The return addresses of the instrumented functions that a thread is in, outermost first.
 struct Calls {
@@ -24,21 +27,12 @@ struct Calls {
   std::vector<uintptr_t> stack_from(uintptr_t pc) const;
 };
 
-struct Thread {
-  enum class State { fresh, ready, at_barrier, at_shuffle, exited };
-
-  State state;
+struct Thread : cclgen_device::Lane {
   uint32_t number;  // within the block
   Index index;
   char* stack;
   Fiber fiber;
-  cclgen_cpu_site site;  // where it waits
-  uintptr_t pc;
-  struct {
-    uint64_t mask;    // the lanes that take part; 0 in HIP, where those are the ones that come
-    unsigned source;  // a lane
-    uint64_t value, result;
-  } shuffle;
+  uintptr_t pc;  // where it waits
   Calls calls;
 };
 
@@ -50,9 +44,13 @@ class Grid {
   // The rest is for the running thread. What returns false has reported a fault, and leave must follow.
   Thread& thread() { return *thread_; }
   bool access(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
-  void barrier(cclgen_cpu_site site, uintptr_t pc);
+  int barrier(bool vote, cclgen_cpu_site site, uintptr_t pc);
+  void meet_warp(cclgen_cpu_exchange* exchange, cclgen_cpu_site site, uintptr_t pc);
+  void fence();
+  void use_dynamic_shared(uintptr_t start, size_t capacity, size_t bytes);
   bool shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, cclgen_cpu_site site, uintptr_t pc);
-  bool fault(const char* rule, const std::string& message, const std::string& action, uintptr_t pc);
+  bool fault(const char* rule, const std::string& message, const std::string& action, uintptr_t pc,
+             cclgen_cpu_site site = {});
   [[noreturn]] void leave();
 
  private:
@@ -84,15 +82,17 @@ class Grid {
   Place waiting_place(const Thread& thread) const;
 
   // check_shuffle.cpp
-  uint64_t partners(const Thread* lanes, unsigned count, unsigned lane) const;
-  bool pass_shuffles(Thread* lanes, unsigned count);
-  void report_shuffle(const Thread* lanes, unsigned count, unsigned lane) const;
+  bool hand_written() const { return dynamic_shared_.start != 0; }
+  bool pass_shuffle(Thread* lanes, unsigned count);
+  void order_lanes(unsigned first_thread, uint64_t group, uint64_t after);
 
   // check_access.cpp
   void find_segments();
+  bool is_variable(uintptr_t address, size_t bytes) const;
   Footprint* footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
   bool access_outside_arena(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
-  bool access_shared(uintptr_t address, size_t bytes, Use use, uintptr_t pc);
+  bool access_shared(std::vector<SharedByte>& uses, size_t offset, uintptr_t address, size_t bytes, Use use,
+                     uintptr_t pc);
   bool report_race(const Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc,
                    Rival rival);
 
@@ -112,8 +112,11 @@ class Grid {
   std::deque<Footprint> footprints_;
   Footprint* recent_[128] = {};  // by a hash of the pc
   std::vector<Span> constants_;
-  Span shared_;
-  std::vector<SharedByte> shared_bytes_;
+  Span shared_, dynamic_shared_;
+  size_t dynamic_bytes_ = 0;  // the launch's part of dynamic_shared_
+  std::vector<SharedByte> shared_uses_, dynamic_uses_;
+  std::vector<uint64_t> warp_clocks_;
+  uint64_t last_fence_ = 0;
 };
 
 // The grid whose kernel code this system thread is in. It is null within the device's own code, which
@@ -121,9 +124,3 @@ class Grid {
 extern __thread Grid* running;
 
 }  // namespace cclgen_check
-
-// threadIdx, blockIdx, blockDim and gridDim.
-extern "C" {
-extern __thread cclgen_check::Index cclgen_check_thread_index, cclgen_check_block_index;
-extern __thread cclgen_check::Index cclgen_check_block_extent, cclgen_check_grid_extent;
-}

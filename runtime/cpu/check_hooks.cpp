@@ -8,6 +8,7 @@
 
 #include "check_arena.h"
 #include "check_grid.h"
+#include "resources.h"
 
 #define CALLER reinterpret_cast<uintptr_t>(__builtin_return_address(0))
 
@@ -100,7 +101,7 @@ using namespace cclgen_check;
 extern "C" {
 
 void cclgen_check_barrier(cclgen_cpu_site site) {
-  if (Grid* const grid = kernel_only("__syncthreads", CALLER)) grid->barrier(site, CALLER);
+  if (Grid* const grid = kernel_only("__syncthreads", CALLER)) grid->barrier(false, site, CALLER);
 }
 
 uint64_t cclgen_check_shuffle(uint64_t value, uint64_t mask, int lane_mask, int width, cclgen_cpu_site site) {
@@ -112,6 +113,40 @@ uint64_t cclgen_check_shuffle(uint64_t value, uint64_t mask, int lane_mask, int 
 }
 
 void cclgen_check_atomic(void* at, size_t bytes) { access(at, bytes, Use::atomic, CALLER, bytes); }
+
+void cclgen_check_compare_and_swap(void* at, size_t bytes) { access(at, bytes, Use::swap, CALLER, bytes); }
+
+void cclgen_check_fence(void) {
+  if (running) running->fence();
+}
+
+void cclgen_check_dynamic_shared(const void* start, size_t capacity, size_t bytes) {
+  running->use_dynamic_shared(reinterpret_cast<uintptr_t>(start), capacity, bytes);
+}
+
+int cclgen_cpu_block_meet(int vote, cclgen_cpu_site site) {
+  Grid* const grid = kernel_only("__syncthreads", CALLER);
+  return grid ? grid->barrier(vote, site, CALLER) : 0;
+}
+
+void cclgen_cpu_warp_meet(cclgen_cpu_exchange* exchange, cclgen_cpu_site site) {
+  if (Grid* const grid = kernel_only("a shuffle", CALLER)) grid->meet_warp(exchange, site, CALLER);
+}
+
+// Threads take turns by their accesses already.
+void cclgen_cpu_spin(void) {}
+
+void cclgen_cpu_kernel_fault(const char* rule, const char* message, cclgen_cpu_site site) {
+  const uintptr_t pc = CALLER;
+  if (Grid* const grid = running)
+    in_device(grid, [&] { return grid->fault(rule, message, "call", pc, site); });
+  cclgen_device::abort_at(message, site);
+}
+
+int cclgen_cpu_refuse_launch(int error, const char* rule, const char* message, cclgen_cpu_site site) {
+  report(rule, message, {here("a kernel launch", site)});
+  return cclgen_device::fail(error);
+}
 
 void __tsan_init() {}
 

@@ -233,12 +233,12 @@ std::shared_ptr<const Allocation> owner_of(uintptr_t address, size_t bytes, int 
 
 Resolved resolve(const void* start, size_t bytes, bool write, const Place& call, Touch* touch) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(start);
-  if (!in_arena(address)) {
+  auto owner = (in_arena(address) ? find_owner : find_variable)(address, bytes, call.rank);
+  if (!owner && !in_arena(address)) {
     if (bytes == 0 || is_mapped(address)) return Resolved::pageable;
     report("out-of-bounds", format("%zu bytes at %p belong to no allocation", bytes, start), {call});
     return Resolved::reported;
   }
-  auto owner = find_owner(address, bytes, call.rank);
   if (!owner) owner = owner_of(address, bytes, call.rank, {call});
   if (!owner) return Resolved::reported;
   const size_t begin = static_cast<const char*>(start) - owner->base;

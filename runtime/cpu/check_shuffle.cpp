@@ -1,16 +1,9 @@
 //go:build cclgen_check
 
-// Shuffles. A lane waits until no lane of its warp can run, and then trades with those that came too.
+// Shuffles, and the order that they and fences put a kernel's accesses in.
 #include "check_grid.h"
 
 namespace cclgen_check {
-namespace {
-
-using State = Thread::State;
-
-uint64_t first_lanes(unsigned count) { return ~uint64_t{0} >> (64 - count); }
-
-}  // namespace
 
 bool Grid::shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, cclgen_cpu_site site,
                    uintptr_t pc) {
@@ -28,66 +21,55 @@ bool Grid::shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, ccl
   }
   // A lane may read from an earlier group of `width` lanes, but gets its own value for a later one.
   const unsigned source = lane ^ lane_mask, group_end = (lane | (width - 1)) + 1;
-  thread_->shuffle = {mask, source < group_end ? source : lane, *value, 0};
-  wait(State::at_shuffle, site, pc);
-  *value = thread_->shuffle.result;
+  cclgen_cpu_exchange exchange{mask, source < group_end ? source : lane, false, *value, 0, 0, 0};
+  meet_warp(&exchange, site, pc);
+  *value = exchange.result;
   return true;
 }
 
-// The lanes that wait in the same shuffle as one: in CUDA with the same mask, in HIP at the same line.
-uint64_t Grid::partners(const Thread* lanes, unsigned count, unsigned lane) const {
-  const Thread& one = lanes[lane];
-  uint64_t found = 0;
-  for (uint64_t left = (one.shuffle.mask ? one.shuffle.mask : ~uint64_t{0}) & first_lanes(count); left;
-       left &= left - 1) {
-    const Thread& other = lanes[__builtin_ctzll(left)];
-    if (other.state == State::at_shuffle && other.shuffle.mask == one.shuffle.mask &&
-        (one.shuffle.mask || other.site.line == one.site.line)) {
-      found |= left & -left;
-    }
-  }
-  return found;
+void Grid::meet_warp(cclgen_cpu_exchange* exchange, cclgen_cpu_site site, uintptr_t pc) {
+  thread_->exchange = *exchange;
+  wait(Thread::State::at_shuffle, site, pc);
+  *exchange = thread_->exchange;
 }
 
-// Completes each shuffle that has all its lanes. One that lacks some may get them once others go on.
-bool Grid::pass_shuffles(Thread* lanes, unsigned count) {
-  bool passed = false;
-  unsigned stuck = 0;
-  uint64_t seen = 0;
-  for (unsigned lane = 0; lane < count; ++lane) {
-    if (lanes[lane].state != State::at_shuffle || (seen >> lane & 1)) continue;
-    const uint64_t group = partners(lanes, count, lane);
-    seen |= group;
-    bool whole = (lanes[lane].shuffle.mask & first_lanes(count) & ~group) == 0;
-    if (!whole) stuck = lane;
-    for (uint64_t left = group; whole && left; left &= left - 1) {
-      whole = group >> lanes[__builtin_ctzll(left)].shuffle.source & 1;
-      if (!whole) stuck = __builtin_ctzll(left);
-    }
-    for (uint64_t left = group; whole && left; left &= left - 1) {
-      Thread& member = lanes[__builtin_ctzll(left)];
-      member.shuffle.result = lanes[member.shuffle.source].shuffle.value;
-      member.state = State::ready;
-    }
-    passed |= whole;
+// Generated kernels are held to more than the vendors ask: they name no lane that has exited, and
+// count on no shuffle to order their accesses.
+bool Grid::pass_shuffle(Thread* lanes, unsigned count) {
+  cclgen_device::Warp warp(lanes, count, !hand_written());
+  if (const uint64_t group = warp.pass()) {
+    if (hand_written()) order_lanes(lanes->number, group, group | warp.exited());
+    return true;
   }
-  if (!passed) report_shuffle(lanes, count, stuck);
-  return passed;
-}
-
-void Grid::report_shuffle(const Thread* lanes, unsigned count, unsigned lane) const {
-  const uint64_t mask = lanes[lane].shuffle.mask;
-  const uint64_t absent = mask & first_lanes(count) & ~partners(lanes, count, lane);
-  const unsigned other = absent ? __builtin_ctzll(absent) : lanes[lane].shuffle.source;
-  std::vector<Place> places{waiting_place(lanes[lane])};
-  if (other < count) places.push_back(waiting_place(lanes[other]));
+  const auto stuck = warp.stuck();
+  std::vector<Place> places{waiting_place(lanes[stuck.lane])};
+  if (stuck.other < count) places.push_back(waiting_place(lanes[stuck.other]));
   places.push_back(launch_);
-  report("bad-shuffle",
-         absent
-             ? format("lane %u is in a shuffle's mask 0x%08x, but does not come to a shuffle with that mask",
-                      other, static_cast<unsigned>(mask))
-             : format("lane %u reads from lane %u, which takes no part in the shuffle", lane, other),
-         std::move(places));
+  report("bad-shuffle", stuck.message, std::move(places));
+  return false;
 }
+
+// A group's members now come after all that the lanes `after` have done, or came after.
+void Grid::order_lanes(unsigned first_thread, uint64_t group, uint64_t after) {
+  const unsigned width = kernel_.warp_size;
+  warp_clocks_.resize(block_threads_ * width);
+  now_.warp_clocks = warp_clocks_.data();
+  now_.warp_size = width;
+  ++now_.epoch;
+  const auto clock_of = [&](uint64_t lanes) {
+    return &warp_clocks_[(first_thread + __builtin_ctzll(lanes)) * width];
+  };
+  uint64_t joined[64];
+  for (unsigned lane = 0; lane < width; ++lane) {
+    joined[lane] = after >> lane & 1 ? now_.epoch : 0;
+    for (uint64_t left = group; left && joined[lane] != now_.epoch; left &= left - 1) {
+      joined[lane] = std::max(joined[lane], clock_of(left)[lane]);
+    }
+  }
+  for (uint64_t left = group; left; left &= left - 1) std::copy_n(joined, width, clock_of(left));
+}
+
+// Which atomic update answers which fence is not tracked, so a race may be missed but is never made up.
+void Grid::fence() { last_fence_ = ++now_.epoch; }
 
 }  // namespace cclgen_check

@@ -127,11 +127,16 @@ func TestHeaderCopiesAreEqual(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, string(public), string(own), "copy include/%s to this folder", name)
 	}
-	own, err := os.ReadFile("cclgen_wire.h")
-	require.NoError(t, err)
-	original, err := os.ReadFile("../internal/wire/cclgen_wire.h")
-	require.NoError(t, err)
-	assert.Equal(t, string(original), string(own), "copy ../internal/wire/cclgen_wire.h to this folder")
+	for own, original := range map[string]string{
+		"cclgen_wire.h":    "../internal/wire/cclgen_wire.h",
+		"cclgen_threads.h": "foreign/cclgen_threads.h",
+	} {
+		ownText, err := os.ReadFile(own)
+		require.NoError(t, err)
+		originalText, err := os.ReadFile(original)
+		require.NoError(t, err)
+		assert.Equal(t, string(originalText), string(ownText), "copy %s to this folder", original)
+	}
 }
 
 func TestAFreshProcessHasMemoryAndNoResources(t *testing.T) {

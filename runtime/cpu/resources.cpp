@@ -36,11 +36,11 @@ const char* cclgen_cpu_error_string(int error) {
     case CCLGEN_CPU_SUCCESS: return "no error";
     case CCLGEN_CPU_INVALID_VALUE: return "invalid argument";
     case CCLGEN_CPU_OUT_OF_MEMORY: return "out of memory";
-    case CCLGEN_CPU_INVALID_CONFIGURATION: return "invalid launch: the cpu device runs 1 block of 1 thread";
+    case CCLGEN_CPU_INVALID_CONFIGURATION: return "the device cannot run a launch of this shape";
     case CCLGEN_CPU_INVALID_DEVICE: return "no such device";
     case CCLGEN_CPU_INVALID_HANDLE: return "invalid stream or event";
     case CCLGEN_CPU_NOT_READY: return "the work is not finished";
-    case stopped_error: return "the checked device has stopped";
+    case stopped_error: return "the device has stopped at a fault";
     default: return "unknown error";
   }
 }

@@ -1,6 +1,8 @@
 // Bookkeeping shared by the parts of the device.
 #pragma once
 
+#include "cclgen_cpu.h"
+
 namespace cclgen_device {
 
 // resource is one of CCLGEN_CPU_COMMUNICATORS and its siblings.
@@ -13,5 +15,10 @@ constexpr int stopped_error = 719;
 
 // Keeps error as the calling thread's last, and returns it.
 int fail(int error);
+
+// For hand-written kernels.
+void count_emulated_launch();
+void note_kernel_fault(const char* fault);
+[[noreturn]] void abort_at(const char* message, cclgen_cpu_site site);
 
 }  // namespace cclgen_device

@@ -1,4 +1,4 @@
-//go:build cclgen_check
+//go:build linux
 
 // Stacks that one system thread switches between.
 #pragma once
@@ -10,7 +10,7 @@
 #include <ucontext.h>
 #endif
 
-namespace cclgen_check {
+namespace cclgen_device {
 
 // The vendors' limit on a thread's local memory, and room to make a report. The odd part spreads the
 // stacks' tops over the cache.
@@ -51,4 +51,4 @@ class Stacks {
   size_t left_ = 0;
 };
 
-}  // namespace cclgen_check
+}  // namespace cclgen_device

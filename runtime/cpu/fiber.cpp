@@ -1,31 +1,31 @@
-//go:build cclgen_check
+//go:build linux
 
-#include "check_fiber.h"
+#include "fiber.h"
 
 #include <sys/mman.h>
 
 #ifdef __x86_64__
 // swapcontext makes a system call, which would cost more than most kernel threads do. This jumps
 // where it could return, because the processor would mispredict that return and those after it.
-extern "C" void cclgen_check_switch(void** save, void* next);
+extern "C" void cclgen_fiber_switch(void** save, void* next);
 asm(R"(
   .pushsection .text
-  .globl cclgen_check_switch
-  .hidden cclgen_check_switch
-  .type cclgen_check_switch, @function
-cclgen_check_switch:
+  .globl cclgen_fiber_switch
+  .hidden cclgen_fiber_switch
+  .type cclgen_fiber_switch, @function
+cclgen_fiber_switch:
   push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15
   mov %rsp, (%rdi)
   mov %rsi, %rsp
   pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp
   pop %rax
   jmp *%rax
-  .size cclgen_check_switch, . - cclgen_check_switch
+  .size cclgen_fiber_switch, . - cclgen_fiber_switch
   .popsection
 )");
 #endif
 
-namespace cclgen_check {
+namespace cclgen_device {
 
 #ifdef __x86_64__
 
@@ -36,7 +36,7 @@ void Fiber::prepare(char* stack, void (*entry)()) {
   top_ = end - 8;  // below six saved registers
 }
 
-void Fiber::switch_to(Fiber& next) { cclgen_check_switch(&top_, next.top_); }
+void Fiber::switch_to(Fiber& next) { cclgen_fiber_switch(&top_, next.top_); }
 
 #else
 
@@ -72,4 +72,4 @@ bool Stacks::reset() {
   return true;
 }
 
-}  // namespace cclgen_check
+}  // namespace cclgen_device
