@@ -40,7 +40,8 @@ var dialectFlags = map[string][]string{
 // Compile builds a .cu or .hip file into the shared object out. includeDir is the runtime's cpu folder.
 // The program that loads the object supplies its cclgen_cpu_*, cclgen_check_*, __tsan_*, __ubsan_* and
 // MPI_* symbols. An error that the source causes is an *UnsupportedError or a *CompileError.
-func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out string, check bool) (warnings []byte, err error) {
+func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out string, check bool,
+	linkFlags ...string) (warnings []byte, err error) {
 	dialect, ok := dialectFlags[filepath.Ext(source)]
 	if !ok {
 		return nil, fmt.Errorf("%s must end in .cu or .hip, which picks the dialect", source)
@@ -75,7 +76,7 @@ func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out s
 		return nil, err
 	}
 	// Linked without the sanitizers' flags, which would bring their libraries.
-	if err := run("-shared", "-pthread", "-Wl,-Bsymbolic", object, "-o", library); err != nil {
+	if err := run(append([]string{"-shared", "-pthread", "-Wl,-Bsymbolic", object, "-o", library}, linkFlags...)...); err != nil {
 		return nil, err
 	}
 	return warnings, os.Rename(library, out)
@@ -127,8 +128,8 @@ func blame(source string, err error) error {
 		return err
 	}
 	_, output, _ := strings.Cut(err.Error(), "\n")
-	if unsupported := classify(output); unsupported != nil {
+	if unsupported := classify(source, output); unsupported != nil {
 		return unsupported
 	}
-	return &CompileError{Source: source, Output: output}
+	return &CompileError{Source: source, Output: output + hint(source, output)}
 }
