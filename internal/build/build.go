@@ -79,16 +79,21 @@ func Harness(ctx context.Context, request Request) (string, error) {
 		return "", err
 	}
 	entry := cache.entry(job.key())
+	return cache.obtain(ctx, entry, request, func(binary string) ([]byte, error) {
+		return job.compile(ctx, cache, entry.dir, binary)
+	})
+}
+
+// obtain returns an entry's binary, which compile writes if the cache lacks it.
+func (c cache) obtain(ctx context.Context, entry entry, request Request, compile func(binary string) ([]byte, error)) (string, error) {
 	if !entry.isBuilt() {
 		if request.OnCompile != nil {
 			request.OnCompile()
 		}
-		if err := entry.fill(ctx, func(binary string) ([]byte, error) {
-			return job.compile(ctx, cache, entry.dir, binary)
-		}); err != nil {
+		if err := entry.fill(ctx, compile); err != nil {
 			return "", err
 		}
-		cache.trim()
+		c.trim()
 	}
 	markUsed(entry.dir)
 	if request.Log != nil {

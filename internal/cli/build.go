@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -43,6 +44,9 @@ func buildCommand() *cli.Command {
 }
 
 func buildBinary(c *cli.Context) error {
+	if c.String("kernel") != "" {
+		return errors.New("--kernel: a stand-alone binary holds only the generated kernel; use `cclgen run RECIPE --kernel FILE`")
+	}
 	args := slices.DeleteFunc(harnessArgs(c), func(arg string) bool { return strings.HasPrefix(arg, "--check=") })
 	if len(args) > 0 && !c.Bool("run") {
 		flag, _, _ := strings.Cut(args[0], "=")
@@ -95,6 +99,9 @@ func readTarget(c *cli.Context, args []string) (build.Request, *options.Options,
 		return request, nil, err
 	}
 	request.Check = run.Check
+	if err := followKernel(&request, run.Kernel); err != nil {
+		return request, nil, err
+	}
 	return request, run, cmp.Or(request.CheckTarget(), run.CheckBackend(string(request.Backend)))
 }
 
@@ -116,6 +123,12 @@ func readRequest(c *cli.Context) (build.Request, error) {
 }
 
 func buildHarness(c *cli.Context, request build.Request) (string, error) {
+	return awaitBuild(c, request, request.Program.Name, build.Harness)
+}
+
+// awaitBuild shows the progress of a build of what, and gives its error an exit code.
+func awaitBuild(c *cli.Context, request build.Request, what string,
+	compile func(context.Context, build.Request) (string, error)) (string, error) {
 	ctx, stop := untilSignal(c.Context)
 	defer stop()
 	line := progress.Start(c.App.ErrWriter, "finding the compilers")
@@ -126,14 +139,16 @@ func buildHarness(c *cli.Context, request build.Request) (string, error) {
 		if request.Check {
 			backend = "checked " + backend
 		}
-		printLine(line, "cclgen: building %s for the %s backend", request.Program.Name, backend)
+		printLine(line, "cclgen: building %s for the %s backend", what, backend)
 		line.Set("compiling")
 	}
-	path, err := build.Harness(ctx, request)
+	path, err := compile(ctx, request)
 	var signal interruption
 	switch {
 	case errors.As(err, &signal):
 		return "", failure{signal, signal.exitCode()}
+	case errors.As(err, new(build.KernelError)):
+		return "", err
 	case err != nil:
 		return "", environmentError(err)
 	}

@@ -33,11 +33,17 @@ func run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	var env []string
+	if c.String("kernel") != "" {
+		if env, err = buildKernel(c, request); err != nil {
+			return err
+		}
+	}
 	harness, err := buildHarness(c, request)
 	if err != nil {
 		return err
 	}
-	return runHarness(c, harness)
+	return runHarness(c, harness, env...)
 }
 
 // endingSignals are passed on to a harness, and end a build.
@@ -79,7 +85,7 @@ func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
 }
 
 // runHarness passes the run flags and signals to a harness, and its exit code back.
-func runHarness(c *cli.Context, path string) error {
+func runHarness(c *cli.Context, path string, env ...string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return environmentError(err)
@@ -90,6 +96,7 @@ func runHarness(c *cli.Context, path string) error {
 	stdout := &watchedWriter{Writer: c.App.Writer}
 	cmd := exec.Command(path, harnessArgs(c)...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.App.Writer, c.App.ErrWriter, endWithParent()
+	cmd.Env = append(cmd.Environ(), env...)
 	if c.Bool("json") {
 		cmd.Stdout = stdout
 	}

@@ -65,7 +65,7 @@ func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out s
 	}
 
 	text, object, library := filepath.Join(scratch, "kernel.ii"), filepath.Join(scratch, "kernel.o"), filepath.Join(scratch, "kernel.so")
-	search := []string{"-DCCLGEN_FOREIGN", "-I" + filepath.Join(includeDir, "foreign")}
+	search := searchFlags(includeDir)
 	if err := run(slices.Concat(flags, search, dialect, keepQualifiers(), []string{"-E", "-xc++", source, "-o", text})...); err != nil {
 		return nil, err
 	}
@@ -80,6 +80,15 @@ func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out s
 		return nil, err
 	}
 	return warnings, os.Rename(library, out)
+}
+
+// ReadingFlags let a compiler read a source as Compile does, with the same headers and macros.
+func ReadingFlags(source, includeDir string) []string {
+	return slices.Concat([]string{"-std=c++17"}, searchFlags(includeDir), dialectFlags[filepath.Ext(source)])
+}
+
+func searchFlags(includeDir string) []string {
+	return []string{"-DCCLGEN_FOREIGN", "-I" + filepath.Join(includeDir, "foreign")}
 }
 
 func codeFlags(ctx context.Context, host toolchain.Host, check bool) ([]string, error) {

@@ -72,7 +72,8 @@ func (g *GPU) Extension() string {
 
 // Archive compiles one source file to a static library, and returns that with any warnings. name is
 // what the compiler's messages call the file, and must be a plain one.
-func (g *GPU) Archive(ctx context.Context, host Host, arch, name string, source []byte) (archive, warnings []byte, err error) {
+func (g *GPU) Archive(ctx context.Context, host Host, arch, name string, source []byte,
+	moreIncludeDirs ...string) (archive, warnings []byte, err error) {
 	ar, ok := lookPath("ar")
 	if !ok {
 		return nil, nil, fmt.Errorf("ar is not on PATH; install binutils")
@@ -88,7 +89,7 @@ func (g *GPU) Archive(ctx context.Context, host Host, arch, name string, source 
 
 	args, env := g.CompilerFlags(host, arch)
 	// Both compilers pass their arguments through a shell, so they see only paths of our own.
-	for i, includeDir := range g.includeDirs() {
+	for i, includeDir := range slices.Concat(moreIncludeDirs, g.includeDirs()) {
 		link := fmt.Sprintf("include%d", i)
 		if err := os.Symlink(includeDir, filepath.Join(dir, link)); err != nil {
 			return nil, nil, err

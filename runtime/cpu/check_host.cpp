@@ -2,6 +2,8 @@
 
 #include "check_host.h"
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -14,10 +16,15 @@ struct Entry {
   int resource;
   uint64_t kernel;
   Place made;
+  bool kept;    // by a kernel that never releases anything
+  bool steady;  // made after the first call
 };
+
+constexpr size_t most_shown = 8;
 
 std::mutex mutex;
 std::map<const void*, Entry> ledger;
+std::map<int, std::vector<size_t>> holdings;  // by rank: how many resources were kept after each call
 
 const char* noun(int resource) {
   switch (resource) {
@@ -48,7 +55,8 @@ void note_made(const void* handle, int resource, const Place& place) {
   if (handle == nullptr) return;
   std::lock_guard lock(mutex);
   // Sub-communicators outlive their kernel, in the world's cache.
-  ledger[handle] = {resource, resource == CCLGEN_CPU_COMMUNICATORS ? 0 : host.kernel, place};
+  ledger[handle] = {resource, resource == CCLGEN_CPU_COMMUNICATORS ? 0 : host.kernel, place, host.keeps,
+                    host.phase == CCLGEN_CHECK_STEADY};
   cclgen_device::count_made(resource);
 }
 
@@ -62,6 +70,10 @@ bool require_alive(const void* handle, int resource, const Place& place) {
 
 bool note_released(const void* handle, int resource, const Place& place) {
   if (!require_alive(handle, resource, place)) return false;
+  if (const HostThread& host = host_thread();
+      host.keeps && host.phase == CCLGEN_CHECK_STEADY && resource == CCLGEN_CPU_COMMUNICATORS) {
+    report("recreated", "a communicator is destroyed after the warm-up; make it once and keep it", {place});
+  }
   std::lock_guard lock(mutex);
   if (ledger.erase(handle) == 0) return false;
   cclgen_device::count_released(resource);
@@ -69,11 +81,11 @@ bool note_released(const void* handle, int resource, const Place& place) {
 }
 
 void report_leaks(uint64_t kernel) {
-  constexpr size_t most_shown = 8;
   std::lock_guard lock(mutex);
   std::vector<Place> places;
   size_t count = 0;
   for (const auto& [handle, entry] : ledger) {
+    if (entry.kept) continue;
     if ((kernel == 0 || (entry.kernel == kernel && entry.made.rank == host_thread().device)) &&
         ++count <= most_shown) {
       places.push_back(entry.made);
@@ -86,9 +98,30 @@ void report_leaks(uint64_t kernel) {
          std::move(places));
 }
 
+// A buffer that is replaced by a larger one is no leak, and nor is one that a later call is first to need.
+void note_holdings(const HostThread& host) {
+  std::lock_guard lock(mutex);
+  size_t count = 0;
+  std::vector<Place> later;
+  for (const auto& [handle, entry] : ledger) {
+    if (!entry.kept || entry.made.rank != host.device) continue;
+    ++count;
+    if (entry.steady && later.size() < most_shown) later.push_back(entry.made);
+  }
+  std::vector<size_t>& counts = holdings[host.device];
+  if (host.in_call) counts.push_back(count);
+  if (host.phase != CCLGEN_CHECK_DESTROY || counts.size() < 3 ||
+      std::adjacent_find(counts.begin(), counts.end(), std::greater_equal<>()) != counts.end()) {
+    return;
+  }
+  report("leak", "every call makes resources that it does not release; only the first call's may be kept",
+         std::move(later));
+}
+
 void forget_resources() {
   std::lock_guard lock(mutex);
   ledger.clear();
+  holdings.clear();
 }
 
 }  // namespace cclgen_check

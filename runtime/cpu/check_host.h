@@ -16,6 +16,7 @@ struct HostThread {
   uint64_t kernel = 0;
   int phase = CCLGEN_CHECK_SETUP;
   bool in_call = false;
+  bool keeps = false;  // see cclgen_check_keeps_resources
 };
 
 HostThread& host_thread();
@@ -28,6 +29,8 @@ bool require_alive(const void* handle, int resource, const Place& place);
 
 // Reports what a kernel has left alive, or for 0 what anyone has.
 void report_leaks(uint64_t kernel);
+// Notes how much a kernel that keeps its resources holds, as an entry into it ends.
+void note_holdings(const HostThread& host);
 void forget_resources();
 
 }  // namespace cclgen_check

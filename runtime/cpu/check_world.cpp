@@ -109,6 +109,7 @@ void cclgen_check_leave(int finished) {
     device->in_kernels.erase(std::this_thread::get_id());
     device->end_wait();
   }
+  if (host.keeps) note_holdings(host);
   if (host.phase == CCLGEN_CHECK_DESTROY) report_leaks(host.kernel);
   host = {host.device};
 }

@@ -33,6 +33,9 @@ func (j *job) planArguments(rank int) *arguments {
 	for _, output := range j.manifest.Program.Outputs {
 		a.outputs = append(a.outputs, newTile(output.Name, output.Type, j.binding, rank))
 	}
+	if j.judged != nil { // every output has a buffer of its own
+		return a
+	}
 	paired := map[*tile]bool{}
 	for _, pair := range inplace.Pairs(j.manifest, j.binding, rank) {
 		input, output := a.inputs[pair.Input], a.outputs[pair.Output]
@@ -78,7 +81,13 @@ func (a *arguments) load(ctx context.Context, rank *cclgenrt.Rank) (err error) {
 			}
 		}
 	}
+	return a.fill(ctx)
+}
+
+// fill poisons the outputs, and brings the inputs from their sources.
+func (a *arguments) fill(ctx context.Context) error {
 	for _, output := range a.outputs {
+		output.prints = nil
 		if output.host == nil {
 			if err := output.poison(ctx, a.scratch); err != nil {
 				return err
@@ -86,6 +95,7 @@ func (a *arguments) load(ctx context.Context, rank *cclgenrt.Rank) (err error) {
 		}
 	}
 	for _, input := range a.inputs {
+		input.prints = nil
 		if err := input.load(ctx, a.scratch); err != nil {
 			return err
 		}
@@ -96,8 +106,8 @@ func (a *arguments) load(ctx context.Context, rank *cclgenrt.Rank) (err error) {
 // planRestores looks at what the first call did to the consumed inputs. A small input is restored
 // whole, as a caller would write it anew. Of a large one only the pieces that changed are, since
 // the same input changes the same pieces again. Copies on the device take at most a quarter as
-// much as the tiles, or 1 MiB.
-func (a *arguments) planRestores(ctx context.Context, rank *cclgenrt.Rank) error {
+// much as the tiles, or 1 MiB. With whole, large inputs too are restored whole.
+func (a *arguments) planRestores(ctx context.Context, rank *cclgenrt.Rank, whole bool) error {
 	available, err := rank.AvailableMemory()
 	if err != nil {
 		return err
@@ -108,7 +118,7 @@ func (a *arguments) planRestores(ctx context.Context, rank *cclgenrt.Rank) error
 			continue
 		}
 		var pieces []piece
-		if input.bytes(input.box.Len()) <= budget {
+		if whole || input.bytes(input.box.Len()) <= budget {
 			err = input.eachPiece(ctx, a.scratch, func(_ int, p piece, _ []byte) error {
 				pieces = append(pieces, p)
 				return nil

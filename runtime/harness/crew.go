@@ -21,6 +21,7 @@ type crew struct {
 	copies     *cclgenrt.Workers // nil for a single worker, which uses the rank itself
 	resources  []cclgenrt.Resource
 	runKernels func() error
+	reference  *cclgenrt.Kernel // under --kernel, while it is timed
 	stage      string
 	calls      int64
 	lastTime   time.Duration
@@ -32,6 +33,7 @@ type result struct {
 	Checked, Total, Wrong int64
 	Failures              []failure
 	Times                 []time.Duration
+	ReferenceTimes        []time.Duration // of the generated kernel, under --kernel
 }
 
 // run returns every rank's result.
@@ -53,9 +55,11 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 	if err := c.each(ctx, (*worker).verify); err != nil {
 		return nil, err
 	}
-	all, err := gather(ctx, c.rank, c.result)
-	if err != nil || slices.ContainsFunc(all, func(r result) bool { return len(r.Failures) > 0 }) {
+	if all, failed, err := c.standings(ctx); failed {
 		return all, err
+	}
+	if c.judged != nil {
+		return c.judgeLaterCalls(ctx)
 	}
 	if err := c.measure(ctx); err != nil {
 		return nil, err
@@ -68,6 +72,12 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	return gather(ctx, c.rank, c.result)
+}
+
+// standings returns every rank's result so far, and whether the run has failed.
+func (c *crew) standings(ctx context.Context) (all []result, failed bool, err error) {
+	all, err = gather(ctx, c.rank, c.result)
+	return all, err != nil || slices.ContainsFunc(all, func(r result) bool { return len(r.Failures) > 0 }), err
 }
 
 // announce shows the first rank's stage as the run's.
@@ -128,9 +138,13 @@ func (c *crew) measure(ctx context.Context) (err error) {
 	if c.options.Check { // two steady calls, so that one of them follows another
 		warmups, timed = phase{}, phase{least: 2, most: 2}
 	}
+	if c.options.Check && c.judged != nil { // which has steady calls before and after these
+		timed = phase{least: 1, most: 1}
+	}
 	if _, err := c.repeat(ctx, "warming up", warmups.or(c.options.Warmup)); err != nil {
 		return err
 	}
+	c.result.ReferenceTimes = nil
 	c.result.Times, err = c.repeat(ctx, "timing", timed.or(c.options.Iters))
 	return err
 }
@@ -145,11 +159,10 @@ func (c *crew) repeat(ctx context.Context, stage string, p phase) ([]time.Durati
 			}
 		}
 		c.announce(fmt.Sprintf("%s, call %d", stage, len(times)+1))
-		if err := c.each(ctx, (*worker).restore); err != nil {
+		if err := c.timeReference(ctx); err != nil {
 			return nil, err
 		}
-		// This barrier takes up the ranks' different waits, so that none sleeps in the call's own.
-		if err := c.rank.Barrier(ctx); err != nil {
+		if err := c.prepareCall(ctx); err != nil {
 			return nil, err
 		}
 		if err := c.call(ctx); err != nil {
@@ -158,6 +171,15 @@ func (c *crew) repeat(ctx context.Context, stage string, p phase) ([]time.Durati
 		times = append(times, c.lastTime)
 	}
 	return times, nil
+}
+
+// prepareCall restores the inputs. Its barrier takes up the ranks' different waits, so that none sleeps in the
+// call's own.
+func (c *crew) prepareCall(ctx context.Context) error {
+	if err := c.each(ctx, (*worker).restore); err != nil {
+		return err
+	}
+	return c.rank.Barrier(ctx)
 }
 
 // exchanger is a Rank or a Job.

@@ -17,6 +17,7 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/harness/progress"
 	"github.com/cclgen/cclgen/runtime/internal/checked"
+	"github.com/cclgen/cclgen/runtime/judge"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -55,6 +56,9 @@ func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer)
 	if opts.Workers.Clamped() {
 		_, _ = fmt.Fprintln(stderr, opts.Workers.Notice())
 	}
+	if opts.Kernel != "" && stdout == io.Writer(os.Stdout) {
+		stdout = judge.KeepStdout()
+	}
 	line := progress.Start(stderr, "setting up")
 	j.manifest, j.options, j.progress = manifest, opts, line
 	err = j.watchNetwork(ctx, r, line, func() error { return execute(ctx, j, r) })
@@ -85,15 +89,19 @@ func execute(ctx context.Context, j *job, r *report) error {
 		return err
 	}
 	r.describe(j)
+	if err := j.reportIndices(); err != nil {
+		return err
+	}
 	if err := j.checkThreadLevel(ctx); err != nil {
 		return err
 	}
 	results, err := j.supervise(j.withCheckSettings(ctx))
 	traceErr := j.writeTrace(ctx, r)
 	if err != nil {
-		return err
+		return r.blameKernel(j.judged, err)
 	}
 	r.record(results)
+	r.compare(j.judged, results)
 	if len(r.Failures) == 0 && traceErr != nil {
 		return traceErr
 	}

@@ -26,6 +26,8 @@ type job struct {
 	sources []tensor.Source // the global inputs from the file, if there is one
 	cases   []inputCase     // one for each worker
 
+	judged *judged // nil without --kernel
+
 	inputs  *safetensors.File // or nil
 	outputs outputFile
 	network networkWatch
@@ -58,10 +60,14 @@ func (j *job) prepare() (err error) {
 	if err := j.checkTerms(); err != nil {
 		return fmt.Errorf("--inputs %s: %w", j.options.Inputs, err)
 	}
-	return j.planCases()
+	if err := j.planCases(); err != nil {
+		return err
+	}
+	return j.planJudging()
 }
 
 func (j *job) close() {
+	j.judged.close()
 	j.outputs.discard()
 	if j.inputs != nil {
 		_ = j.inputs.Close() // it was only read

@@ -52,6 +52,7 @@ type report struct {
 	Seed     uint64             `json:"seed"`
 	Iters    int                `json:"iters"`
 	Time     *timing            `json:"time_us"` // null unless the verdict is PASS
+	Kernel   *kernelReport      `json:"kernel,omitempty"`
 	Elements *coverage          `json:"elements,omitempty"`
 	Failures []failure          `json:"failures,omitempty"`
 	Check    bool               `json:"check,omitempty"`
@@ -88,6 +89,9 @@ func newReport() *report {
 func (r *report) describe(j *job) {
 	r.Ranks, r.Seed, r.Check = j.binding.Ranks, j.options.Seed, j.options.Check
 	r.Workers = j.options.Workers.Count()
+	if j.judged != nil {
+		r.Kernel = &kernelReport{CheckIndex: j.options.CheckIndex, File: j.options.Kernel}
+	}
 	r.Preset, r.Blocks, r.blockSettings = j.options.Preset, j.options.Blocks, j.options.BlockSettings()
 	r.sizeNames = j.manifest.Program.SettableSizes()
 	for _, name := range r.sizeNames {
@@ -108,19 +112,27 @@ func (r *report) describe(j *job) {
 
 func (r *report) record(results []result) {
 	r.Elements = &coverage{}
-	slowest := make([]time.Duration, len(results[0].Times))
 	for _, rank := range results {
 		r.Elements.Checked += rank.Checked
 		r.Elements.Total += rank.Total
 		r.Elements.Wrong += rank.Wrong
 		r.Failures = append(r.Failures, rank.Failures...)
-		for call, took := range rank.Times {
-			slowest[call] = max(slowest[call], took)
-		}
 	}
 	if len(r.Failures) == 0 {
-		r.Iters, r.Time = len(slowest), summarize(slowest)
+		times := slowest(results, func(rank result) []time.Duration { return rank.Times })
+		r.Iters, r.Time = len(times), summarize(times)
 	}
+}
+
+// slowest returns each call's time on the rank that took longest.
+func slowest(results []result, timesOf func(result) []time.Duration) []time.Duration {
+	times := make([]time.Duration, len(timesOf(results[0])))
+	for _, rank := range results {
+		for call, took := range timesOf(rank) {
+			times[call] = max(times[call], took)
+		}
+	}
+	return times
 }
 
 // summarize takes the 99th percentile by nearest rank, so up to 99 calls it is the slowest.
@@ -199,7 +211,7 @@ func (r *report) print(err error, asJSON bool, stdout, stderr io.Writer) int {
 
 func (r *report) text() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s %s on the %s backend", r.Verdict, r.Recipe, r.Backend)
+	fmt.Fprintf(&text, "%s %s on the %s backend", r.Verdict, r.subject(), r.Backend)
 	if r.Ranks > 0 {
 		text.WriteString(", " + count(r.Ranks, "rank"))
 	}
@@ -211,11 +223,14 @@ func (r *report) text() string {
 		fmt.Fprintf(&text, ": %s\n  %s\n", count(len(r.Findings), "finding"), strings.ReplaceAll(r.Error, "\n", "\n  "))
 	case r.Verdict == "PASS" && r.Check:
 		fmt.Fprintf(&text, ": no findings, %s\n", r.coverageText())
-		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n")
+		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.indexText())
 	case r.Verdict == "PASS":
 		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.coverageText())
 		fmt.Fprintf(&text, "  time:  min %s, p99 %s, over %s on the slowest rank\n",
 			formatMicros(r.Time.Min), formatMicros(r.Time.P99), count(r.Iters, "call"))
+		text.WriteString(r.Kernel.text() + r.indexText())
+	case r.Verdict == "FAIL" && r.Elements == nil: // a judged kernel did not return
+		fmt.Fprintf(&text, ": %s\n", strings.ReplaceAll(r.Failures[0].Message, "\n", "\n  "))
 	case r.Verdict == "FAIL":
 		text.WriteString(": ")
 		for _, f := range r.Failures[:min(len(r.Failures), failuresShown)] {
@@ -249,6 +264,9 @@ func (r *report) coverageText() string {
 	}
 	if r.Workers > 1 {
 		text += " of all workers"
+	}
+	if r.Kernel != nil {
+		text += " of the verified calls"
 	}
 	if r.hasCopies {
 		text += " (counted once for each rank that holds them)"

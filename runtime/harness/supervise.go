@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -39,7 +40,7 @@ func (j *job) supervise(ctx context.Context) ([]result, error) {
 		case err := <-finished:
 			return results, err
 		case <-ticker.C:
-			if err := dog.check(); err != nil {
+			if err := cmp.Or(j.judged.failure(), dog.check()); err != nil {
 				cancel(err)
 			}
 		case <-ended:

@@ -21,24 +21,32 @@ type inputCase struct {
 
 // planCases gives each worker a seed of its own, so that data that crosses between workers is wrong.
 func (j *job) planCases() error {
-	p := j.manifest.Program
 	for number := range j.options.Workers.Count() {
 		if number > 0 && j.inputs != nil {
 			j.cases = append(j.cases, j.cases[0])
 			continue
 		}
-		globals := slices.Clone(j.sources)
-		for id := len(globals); id < len(p.Inputs()); id++ {
-			source, err := fill.New(p, j.binding, j.params, program.ValueID(id), j.options.Seed+uint64(number))
-			if err != nil {
-				return err
-			}
-			globals = append(globals, source)
+		made, err := j.newCase(j.sources, j.options.Seed+uint64(number))
+		if err != nil {
+			return err
 		}
-		judge := sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, globals) })
-		j.cases = append(j.cases, inputCase{globals: globals, oracle: judge})
+		j.cases = append(j.cases, made)
 	}
 	return nil
+}
+
+// newCase generates the inputs that are not given.
+func (j *job) newCase(given []tensor.Source, seed uint64) (inputCase, error) {
+	p, globals := j.manifest.Program, slices.Clone(given)
+	for id := len(globals); id < len(p.Inputs()); id++ {
+		source, err := fill.New(p, j.binding, j.params, program.ValueID(id), seed)
+		if err != nil {
+			return inputCase{}, err
+		}
+		globals = append(globals, source)
+	}
+	judge := sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, globals) })
+	return inputCase{globals: globals, oracle: judge}, nil
 }
 
 // worker is one copy of a rank's kernel, with its tensors. Only start runs on a thread other than the crew's.
@@ -70,7 +78,11 @@ func (c *crew) newWorker(number int) *worker {
 
 func (w *worker) makeKernel(ctx context.Context) error {
 	_, err := w.watchdog.time(w.rank.Index(), 0, func() (err error) {
-		w.kernel, err = w.definition.NewWithBlocks(ctx, w.rank, w.sizes, w.options.Blocks)
+		if w.judged != nil {
+			w.kernel, err = w.judged.NewKernel(ctx, w.rank, w.sizes, w.options.Blocks)
+		} else {
+			w.kernel, err = w.definition.NewWithBlocks(ctx, w.rank, w.sizes, w.options.Blocks)
+		}
 		return err
 	})
 	return err
@@ -95,7 +107,7 @@ func (w *worker) start(ctx context.Context) (*cclgenrt.Call, error) {
 }
 
 func (w *worker) planRestores(ctx context.Context) error {
-	return w.arguments.planRestores(ctx, w.rank)
+	return w.arguments.planRestores(ctx, w.rank, w.judged != nil) // two kernels change different pieces
 }
 
 func (w *worker) restore(context.Context) error { return w.arguments.restore() }

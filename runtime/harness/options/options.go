@@ -33,7 +33,9 @@ var Run = []Flag{
 	{Name: "timeout", Value: "TIME", Usage: "limit of one call, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
 	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
 	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
+	{Name: "kernel", Value: "FILE", Usage: "judge this hand-written .cu or .hip against the recipe, and time it beside the generated kernel"},
 	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
+	{Name: "check-index", Usage: "with --kernel, first search its source for 32-bit indices into global memory"},
 	{Name: "trace", Value: "FILE", Usage: "write a Chrome/Perfetto trace of the last call; implies --check"},
 	{Name: "launcher", Value: "mpi|env",
 		Usage: "run as one rank of a launcher's processes (default: detected from its variables)"},
@@ -65,11 +67,13 @@ type Options struct {
 	Timeout time.Duration
 	Inputs  string
 	Outputs string
-	Check   bool // also set by Trace
+	Kernel  string // the source file
+	Check   bool   // also set by Trace
 	Trace   string
 	JSON    bool
 	Help    bool
 
+	CheckIndex    bool
 	Launcher      string // "mpi", "env", or empty to detect it
 	Rendezvous    string
 	Workers       Workers

@@ -27,6 +27,7 @@ func (o *Options) Validate(p *program.Program) error {
 		checkNames("param", o.Params, params, "size", sizes),
 		o.ValidateChoices(p),
 		o.checkInputs(),
+		o.checkKernel(),
 		o.checkDestination("outputs", o.Outputs, p),
 		o.checkTrace(p),
 	)
@@ -82,6 +83,8 @@ func (o *Options) checkDestination(flag, path string, p *program.Program) error 
 		switch {
 		case sameFile(path, o.Inputs):
 			return fmt.Errorf("--%s %s is the --inputs file; choose another path", flag, path)
+		case sameFile(path, o.Kernel):
+			return fmt.Errorf("--%s %s is the --kernel file; choose another path", flag, path)
 		case !info.Mode().IsRegular():
 			return fmt.Errorf("--%s %s is not a regular file; give the path of a file", flag, path)
 		case filepath.Base(path) == p.Source || filepath.Base(resolve(path)) == p.Source:

@@ -42,6 +42,8 @@ func (o *Options) set(flag, value string) (err error) {
 		o.Inputs, err = parsePath(value)
 	case "outputs":
 		o.Outputs, err = parsePath(value)
+	case "kernel":
+		o.Kernel, err = parsePath(value)
 	case "trace":
 		o.Trace, err = parsePath(value)
 	case "launcher":
@@ -56,6 +58,8 @@ func (o *Options) set(flag, value string) (err error) {
 		err = o.Workers.set(value)
 	case "expect-network":
 		o.ExpectNetwork, err = parseNetwork(value)
+	case "check-index":
+		o.CheckIndex, err = parseSwitch(value)
 	case "check":
 		o.Check, err = parseSwitch(value)
 	case "json":

@@ -25,7 +25,8 @@ type frame struct {
 
 // foreignFile matches the system's headers, those that stand in for the vendors', and the runtime.
 var foreignFile = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|/lib/(gcc|clang)/|/sysroot/|` +
-	`(^|/)(cclgen_cpu|cpu/include)/|(^|/)cclgen_(cpu|check)\w*\.h$|/cpu/check_\w+\.\w+$|(^|/)bridge\w*\.(cpp|h)$|` +
+	`(^|/)(cclgen_cpu|cpu/include|cpu/foreign|runtime/judge)/|(^|/)cclgen-entry$|` +
+	`(^|/)cclgen_(cpu|check)\w*\.h$|/cpu/check_\w+\.\w+$|(^|/)bridge\w*\.(cpp|h)$|` +
 	`\.(go|s|c)$|^cgo-|/cgo-|<built-in>`)
 
 // The compiler's two records of where a call is may pick different lines of one statement.

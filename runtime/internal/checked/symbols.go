@@ -46,7 +46,13 @@ var ownSymbols = sync.OnceValue(openSelf)
 
 // ownBinary returns the frames of a return address in this process, innermost first, or none.
 func ownBinary(returnAddress uint64) []frame {
-	s := ownSymbols()
+	if frames, found := inObject(returnAddress); found {
+		return frames
+	}
+	return ownSymbols().framesOf(returnAddress)
+}
+
+func (s *symbols) framesOf(returnAddress uint64) []frame {
 	if s == nil {
 		return nil
 	}
@@ -67,17 +73,21 @@ func openSelf() *symbols {
 		return nil
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	s := &symbols{frames: map[uint64][]frame{}}
-	if s.data, err = file.DWARF(); err != nil {
+	if file.Type != elf.ET_DYN {
+		return readSymbols(file, 0)
+	}
+	if entry := loadedEntryPoint(); entry != 0 {
+		return readSymbols(file, entry-file.Entry)
+	}
+	return nil
+}
+
+func readSymbols(file *elf.File, bias uint64) *symbols {
+	data, err := file.DWARF()
+	if err != nil {
 		return nil
 	}
-	if file.Type == elf.ET_DYN {
-		entry := loadedEntryPoint()
-		if entry == 0 {
-			return nil
-		}
-		s.bias = entry - file.Entry
-	}
+	s := &symbols{data: data, bias: bias, frames: map[uint64][]frame{}}
 	for reader := s.data.Reader(); ; reader.SkipChildren() {
 		entry, err := reader.Next()
 		if err != nil || entry == nil {

@@ -1,0 +1,189 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen"
+	"github.com/cclgen/cclgen/internal/foreign"
+	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/internal/toolchain"
+)
+
+// KernelError is a fault in a hand-written kernel's source.
+type KernelError struct{ error }
+
+// The harness defines what these calls become, so that a kernel cannot end its process.
+var wrapExits = []string{"-Wl,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit"}
+
+// Kernel returns the path, in the cache, of the shared object that a harness loads to judge a hand-written
+// .cu or .hip file. An error that is the file's fault is a KernelError.
+func Kernel(ctx context.Context, request Request, source string) (string, error) {
+	k, err := newKernelJob(ctx, request, source)
+	if err != nil {
+		return "", err
+	}
+	cache, err := openCache()
+	if err != nil {
+		return "", err
+	}
+	return cache.obtain(ctx, entry{filepath.Join(cache.dir, "kernel-"+k.key())}, request, func(object string) ([]byte, error) {
+		warnings, err := k.compile(ctx, cache, object)
+		return includedHere.ReplaceAll(warnings, nil), k.explain(err)
+	})
+}
+
+// kernelJob holds everything that a kernel's shared object is made from.
+type kernelJob struct {
+	Request
+	name    string    // as the user wrote it
+	path    string    // absolute
+	sources gen.Files // the file and its own headers
+	entry   *entryPoint
+	host    toolchain.Host
+	gpu     *toolchain.GPU // nil on the cpu backend
+	runtime gen.Files
+}
+
+func newKernelJob(ctx context.Context, request Request, source string) (k *kernelJob, err error) {
+	k = &kernelJob{Request: request, name: source, sources: gen.Files{}, entry: newEntryPoint(request.Program.Convention())}
+	if k.path, err = filepath.Abs(source); err != nil {
+		return nil, err
+	}
+	if strings.ContainsAny(k.path, "\"\\\r\n") {
+		return nil, KernelError{fmt.Errorf("--kernel %q: a compiler cannot include a path with a quote, a backslash or "+
+			"a line break; move the file", k.path)}
+	}
+	if err := readWithHeaders(k.path, k.sources); err != nil {
+		return nil, KernelError{fmt.Errorf("--kernel: %w", err)}
+	}
+	if k.runtime, err = cclgen.RuntimeSource(); err != nil {
+		return nil, err
+	}
+	if k.host, err = toolchain.FindHost(); err != nil || cmp.Or(k.Backend, toolchain.CPU) == toolchain.CPU {
+		return k, err
+	}
+	usesBLAS := false
+	for _, text := range k.sources {
+		usesBLAS = usesBLAS || blasInclude.Match(text)
+	}
+	if k.Arch == "" {
+		k.Arch = toolchain.DefaultArch(ctx, k.Backend)
+	}
+	k.gpu, err = toolchain.FindGPU(k.Backend, usesBLAS)
+	return k, err
+}
+
+var (
+	localInclude = regexp.MustCompile(`(?m)^\s*#\s*include\s*"([^"\n]+)"`)
+	blasInclude  = regexp.MustCompile(`(?m)^\s*#\s*include\s*[<"].*(cu|hip)blas`)
+)
+
+// readWithHeaders also reads the files that path includes in quotes, so that a change to one is noticed.
+func readWithHeaders(path string, files gen.Files) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	files[path] = text
+	for _, match := range localInclude.FindAllSubmatch(text, -1) {
+		header := string(match[1])
+		if !filepath.IsAbs(header) {
+			header = filepath.Join(filepath.Dir(path), header)
+		}
+		if info, err := os.Stat(header); err == nil && info.Mode().IsRegular() && files[header] == nil {
+			if err := readWithHeaders(header, files); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// key covers all that affects the object. The translation is part of this program, so that counts too.
+func (k *kernelJob) key() string {
+	self, _ := os.Executable() // without it, the runtime still tells most versions apart
+	inputs := gen.Files{
+		"sources":  []byte(k.sources.Hash()),
+		"entry":    k.entry.source(k.path),
+		"runtime":  []byte(k.runtime.Hash()),
+		"tools":    []byte(toolchain.Host{Go: toolchain.Command{self}, CXX: k.host.CXX}.Identity()),
+		"settings": fmt.Appendf(nil, "%t %q", k.Check, variables(nativeVariable)),
+	}
+	if k.gpu != nil {
+		inputs["gpu"] = []byte(DeviceSettings(k.host, k.gpu, k.Arch))
+	}
+	return inputs.Hash()
+}
+
+func (k *kernelJob) compile(ctx context.Context, cache cache, object string) (warnings []byte, err error) {
+	dir, name := filepath.Dir(object), entryFile+filepath.Ext(k.path)
+	if k.gpu != nil {
+		return k.compileForGPU(ctx, dir, name, object)
+	}
+	runtimeDir, err := cache.runtimeModule(k.runtime)
+	if err != nil {
+		return nil, err
+	}
+	if err := writeFiles(dir, gen.Files{name: k.entry.source(k.path)}); err != nil {
+		return nil, err
+	}
+	return foreign.Compile(ctx, k.host, filepath.Join(dir, name), filepath.Join(runtimeDir, "runtime", "cpu"), object,
+		k.Check, wrapExits...)
+}
+
+func (k *kernelJob) compileForGPU(ctx context.Context, dir, name, object string) ([]byte, error) {
+	if err := writeFiles(dir, gen.Files{"mpi/mpi.h": k.runtime["judge/mpi.h"]}); err != nil {
+		return nil, err
+	}
+	archive, warnings, err := k.gpu.Archive(ctx, k.host, k.Arch, name, k.entry.source(k.path), filepath.Join(dir, "mpi"))
+	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) && firstError.MatchString(err.Error()) {
+		_, output, _ := strings.Cut(err.Error(), "\n")
+		return nil, cmp.Or(unsupportedMPI(output), error(&foreign.CompileError{Output: output}))
+	} else if err != nil {
+		return nil, err
+	}
+	if err := writeFiles(dir, gen.Files{"kernel.a": archive}); err != nil {
+		return nil, err
+	}
+	// Without the script, all copies of the object would share the statics of inline functions and templates.
+	if err := writeFiles(dir, gen.Files{"exports": []byte("{ global: cclgen_judge_entry; local: *; };\n")}); err != nil {
+		return nil, err
+	}
+	link := []string{"-shared", "-o", object, "-Wl,--version-script=exports,--whole-archive", "kernel.a", "-Wl,--no-whole-archive"}
+	output, err := k.host.CXX.Run(ctx, dir, nil, slices.Concat(link, wrapExits, k.gpu.LinkFlags())...)
+	return append(warnings, output...), err
+}
+
+var unknownMPIName = regexp.MustCompile(`error: (?:identifier "|use of undeclared identifier '|unknown type name ')(MPI_\w+)`)
+
+// unsupportedMPI finds a name that the stand-in lacks in the output of a vendor's compiler.
+func unsupportedMPI(output string) error {
+	for _, line := range strings.Split(output, "\n") {
+		if match := unknownMPIName.FindStringSubmatch(line); match != nil {
+			return fmt.Errorf("%s is not supported by cclgen's stand-in for MPI, which is no fault of the kernel:\n%s", match[1], line)
+		}
+	}
+	return nil
+}
+
+// explain puts a compiler's refusal in the user's terms.
+func (k *kernelJob) explain(err error) error {
+	var refused *foreign.CompileError
+	if !errors.As(err, &refused) {
+		return err
+	}
+	if fault, ok := k.entry.explain(refused.Output, filepath.Ext(k.path)); ok {
+		return KernelError{fmt.Errorf("%s %s", k.name, fault)}
+	}
+	output, _, _ := strings.Cut(includedHere.ReplaceAllString(refused.Output, ""), "\n"+entryFile) // which only follows
+	return KernelError{&foreign.CompileError{Source: k.name, Output: output}}
+}

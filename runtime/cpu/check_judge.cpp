@@ -1,0 +1,61 @@
+//go:build cclgen_check
+
+// Lets the judge's MPI stand-in take part in the checks.
+#include "cclgen_check_judge.h"
+#include "check_device.h"
+
+using namespace cclgen_check;
+
+namespace {
+
+Place place_of(const cclgen_check_call& call) {
+  Place place = here(call.what, {call.file, call.line});
+  if (place.rank != call.rank) place.stack.clear();  // the stack is this thread's
+  place.rank = call.rank;
+  return place;
+}
+
+}  // namespace
+
+void cclgen_check_halt(void) { halt(); }
+
+void cclgen_check_report(const char* rule, const char* message, const cclgen_check_call* calls, int count) {
+  std::vector<Place> places;
+  for (int i = 0; i < count; ++i) places.push_back(place_of(calls[i]));
+  report(rule, message, std::move(places));
+}
+
+void cclgen_check_keeps_resources(void) { host_thread().keeps = true; }
+
+int cclgen_check_wait(cclgen_check_call call, int (*is_over)(void*), void* argument) {
+  const Place place = place_of(call);
+  Device* const device = current_device(place);
+  if (device == nullptr) return 0;
+  Lock lock(device->mutex);
+  return device->block(lock, {place, [=] { return is_over(argument) != 0; }});
+}
+
+// The proof of a deadlock counts messages, so one that nobody reads goes along with each of MPI's.
+void cclgen_check_wake(int from, int to) {
+  Message message;
+  message.channel = Channel::membership;
+  message.place.rank = from;
+  Device* const device = current_device(message.place);
+  if (device == nullptr) return;
+  Lock lock(device->mutex);
+  device->end_wait();
+  device->post(to, std::move(message));
+}
+
+void cclgen_check_host_range(cclgen_check_call call, const void* start, size_t bytes, int write) {
+  const Place place = place_of(call);
+  Touch touch;
+  if (resolve(start, bytes, write != 0, place, &touch) != Resolved::allocation) return;
+  if (!touch.allocation->pinned) {
+    return report("host-touches-device",
+                  "MPI is given device memory, which only a GPU-aware MPI accepts; copy it to the host first",
+                  {place, touch.allocation->made});
+  }
+  if (!place.stack.empty()) touch.pc = place.stack[0];
+  host_touches(touch);
+}
