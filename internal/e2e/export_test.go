@@ -1,0 +1,70 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/emit/gpu"
+	"github.com/cclgen/cclgen/internal/export"
+	"github.com/cclgen/cclgen/internal/starter"
+	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+)
+
+// judgingExport builds a recipe's export, between two pieces of text, and returns the arguments with
+// which env has a harness judge it at small sizes.
+func judgingExport(t *testing.T, name string, dialect toolchain.Backend, before, after string) []string {
+	t.Helper()
+	p, err := check.Load(shipped(name))
+	require.NoError(t, err)
+	files, err := export.Files(p, gpu.Dialect(dialect), false)
+	require.NoError(t, err)
+	source := filepath.Join(t.TempDir(), files[0].Name)
+	require.NoError(t, os.WriteFile(source, []byte(before+string(files[0].Text)+after), 0o644))
+	object, err := build.Kernel(t.Context(), build.Request{Program: p, Dialect: dialect}, source)
+	require.NoError(t, err)
+	return slices.Concat([]string{
+		options.KernelObjectVariable + "=" + object, harness(t, shipped(name), build.Request{}),
+		"--kernel", source, "--iters", "2", "--warmup", "0",
+	}, smallSizes(t, shipped(name)))
+}
+
+func exportPasses(t *testing.T, judging []string, flags ...string) {
+	t.Helper()
+	got := execute(t, "env", slices.Concat(judging, flags)...)
+	require.Equal(t, 0, got.code, "%v\n%s", flags, got)
+	require.Contains(t, got.stdout, "PASS")
+}
+
+func TestExportsPassTheJudge(t *testing.T) {
+	t.Parallel()
+	for _, name := range sweep([]string{"moe"}, starter.Names()) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			judging := judgingExport(t, name, bothDialects[slices.Index(starter.Names(), name)%2], "", "")
+			exportPasses(t, judging, "--ranks", "3")
+			exportPasses(t, judging, "--ranks", "4")
+		})
+	}
+}
+
+func TestAnExportServesOtherHosts(t *testing.T) {
+	t.Parallel()
+	host, err := os.ReadFile("testdata/export_host.inc")
+	require.NoError(t, err)
+	judging := judgingExport(t, "groupnorm", toolchain.CUDA, "#define groupnorm_mpi exported_mpi\n", string(host))
+	exportPasses(t, judging, "--ranks", "3")
+	exportPasses(t, judging, "--ranks", "4", "--blocks", "channels=13,0,2,7")
+
+	got := execute(t, "env", append(judging, "--ranks", "3", "--param", "eps=1")...)
+	assert.NotZero(t, got.code)
+	assert.Regexp(t, `groupnorm.cu:\d+: bad sizes: the ranks disagree on pixels`, got.stderr)
+	assert.Contains(t, got.String(), "MPI_Abort")
+}
