@@ -54,6 +54,8 @@ var (
 		`|^(?:there are no arguments to|use of undeclared identifier|unknown type name|no template named) '(\w+)'`)
 	missingMember = regexp.MustCompile(`(?:cudaDeviceProp|hipDeviceProp_t|ncclConfig_t)'.* has no member named '(\w+)'` +
 		`|^no member named '(\w+)' in '(?:cudaDeviceProp|hipDeviceProp_t|ncclConfig_t)'`)
+	missingInGroups = regexp.MustCompile(`^'(\w+)' (?:is not a member of|in namespace) '(?:cg|cooperative_groups)'` +
+		`|cooperative_groups::.* has no member named '(\w+)'|^no \w+ named '(\w+)' in (?:namespace )?'cooperative_groups`)
 	// The headers declare a few types, such as cudaLaunchAttribute, only so that pointers to them exist.
 	incompleteType = regexp.MustCompile(`'(cudaLaunchAttribute)\b.*incomplete|incomplete .*'(cudaLaunchAttribute)\b`)
 	vectorAtomic   = regexp.MustCompile(`^no matching function for call to '(atomicAdd\(float[24])\*`)
@@ -114,6 +116,9 @@ func unsupportedIn(message string, hip bool) string {
 	}
 	if member := captured(missingMember, message); unmodelled()["members"][member] {
 		return "the field " + member
+	}
+	if name := captured(missingInGroups, message); unmodelled()["groups"][name] {
+		return name
 	}
 	if call := captured(vectorAtomic, message); call != "" && !hip {
 		return call + "*)"
