@@ -91,7 +91,7 @@ void cclgen_check_end(void) {
 
 void cclgen_check_enter(uint64_t kernel, int phase, int is_call) {
   HostThread& host = host_thread();
-  host = {host.device, nullptr, kernel, phase, is_call != 0};
+  host = {host.device, nullptr, nullptr, kernel, phase, is_call != 0};
   if (Device* device = device_at(host.device)) {
     Lock lock(device->mutex);
     device->calls += host.in_call;
