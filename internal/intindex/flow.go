@@ -277,6 +277,6 @@ func (s *search) findings() []Finding {
 			findings = append(findings, Finding{Computed: w.at, Used: use})
 		}
 	}
-	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(a.Computed.compare(b.Computed), a.Used.compare(b.Used)) })
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(compare(a.Computed, b.Computed), compare(a.Used, b.Used)) })
 	return slices.CompactFunc(findings, func(a, b Finding) bool { return a.Computed == b.Computed })
 }

@@ -17,21 +17,18 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/runtime/harness/options"
 )
 
-// Position is a line of the user's source.
-type Position struct {
-	File string
-	Line int
-}
+type (
+	// Finding is what a harness reports.
+	Finding = options.NarrowIndex
+	// Position is a line of the user's source.
+	Position = options.SourceLine
+)
 
-func (p Position) compare(q Position) int {
+func compare(p, q Position) int {
 	return cmp.Or(cmp.Compare(p.File, q.File), cmp.Compare(p.Line, q.Line))
-}
-
-// Finding is a 32-bit value that grows with the sizes, and one place where it becomes part of an address.
-type Finding struct {
-	Computed, Used Position
 }
 
 // ErrNeedsGCC is returned for a compiler that writes no dump.

@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/foreign"
 	"github.com/cclgen/cclgen/internal/intindex"
 	"github.com/cclgen/cclgen/internal/toolchain"
 )
 
 const source = "testdata/indices.cu"
 
-var flags = []string{"-std=c++17", "-DCCLGEN_CHECK", "-I../../runtime/cpu/include", "-include", "cuda_runtime.h"}
+var flags = foreign.ReadingFlags(source, "../../runtime/cpu")
 
 func compiler(t *testing.T, name string) toolchain.Command {
 	t.Helper()

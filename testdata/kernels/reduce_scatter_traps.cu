@@ -50,7 +50,8 @@ extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t n, MPI_Fint 
   const bool first = calls++ == 0;
   MPI_Comm_rank(mpi, &rank);
   MPI_Comm_size(mpi, &ranks);
-  if (trap("device")) cudaSetDevice(0);  // finds device
+  if (trap("device")) cudaSetDevice(0);                    // finds device
+  if (!first && trap("destroyed")) ncclCommDestroy(comm);  // finds destroyed
   if (first || trap("made") || trap("destroyed")) connect(mpi);
   if (first) {
     cudaStreamCreateWithFlags(&compute, cudaStreamNonBlocking);
@@ -75,5 +76,5 @@ extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t n, MPI_Fint 
 
   cudaStreamSynchronize(wire);
   if (!trap("sync")) cudaStreamSynchronize(compute);
-  if (trap("destroyed")) ncclCommDestroy(comm);  // finds destroyed
+  if (trap("made")) ncclCommDestroy(comm);
 }
