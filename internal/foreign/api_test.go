@@ -2,6 +2,7 @@ package foreign_test
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -53,6 +54,9 @@ func TestVendorAPIsGiveKnownValues(t *testing.T) {
 }
 
 func TestVendorAPIsAreChecked(t *testing.T) {
+	if os.Getenv("CCLGEN_LONG") == "" {
+		t.Skip("builds the checked device; set CCLGEN_LONG=1")
+	}
 	t.Parallel()
 	run := apiProgram(t, apiLoader(t, "cclgen_check"), ".cu", true)
 	for _, scenario := range []string{"numbers", "runtime", "products", "collectives"} {

@@ -25,7 +25,11 @@ std::shared_ptr<const Allocation> allocation_at(const void* address) {
   return find_owner(reinterpret_cast<uintptr_t>(address), 1, -1);
 }
 
-bool has_seen_all_of(const Device& device, const Stream& stream) {
+// Whether the host has seen the end of the stream's work, and of all work that is known to use the block.
+bool can_free_now(const Device& device, const Stream& stream, const Touch& block) {
+  for (const auto& work : device.history) {
+    if (!work->happens_before(device.host_clock) && conflict(work->touches, {block})) return false;
+  }
   for (size_t i = 0; i < stream.tail.latest.size(); ++i) {
     if (stream.tail[i] > device.host_clock[i]) return false;
   }
@@ -58,14 +62,15 @@ int cclgen_cpu_free_async(void* block, Stream* stream, cclgen_cpu_site site) {
   if (!note_released(block, CCLGEN_CPU_ALLOCATIONS, call)) return outcome();
   Lock lock(device->mutex);
   Stream* const on = device->or_null(stream);
-  if (has_seen_all_of(*device, *on)) {
+  const Touch whole{allocation, 0, allocation->bytes, true, 0};
+  if (can_free_now(*device, *on, whole)) {
     release(block, false, call);
     return outcome();
   }
   auto work = std::make_shared<Work>();
   work->kind = "copy";
   work->place = call;
-  work->touches = {{allocation, 0, allocation->bytes, true, 0}};
+  work->touches = {whole};
   work->run = [block, call] { return release(block, false, call), std::vector<Touch>(); };
   device->issue(work, {on});
   return outcome();
