@@ -43,12 +43,25 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
 			env.Setenv("GOPROXY", "off")
 			env.Setenv("CCLGEN_CACHE", cache)
+			keepCompilerCache(env)
 			return os.WriteFile(filepath.Join(env.WorkDir, "small.yaml"), []byte(smallRecipe), 0o666)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "verdict": verdict,
 		},
 	})
+}
+
+// keepCompilerCache lets a g++ that is ccache work, although a script has no home.
+func keepCompilerCache(env *testscript.Env) {
+	if dir, err := os.UserCacheDir(); err == nil {
+		env.Setenv("CCACHE_DIR", filepath.Join(dir, "ccache"))
+	}
+	for _, variable := range os.Environ() {
+		if strings.HasPrefix(variable, "CCACHE_") {
+			env.Vars = append(env.Vars, variable)
+		}
+	}
 }
 
 // exits CODE PROGRAM ARGS... runs a program and checks its exit code.

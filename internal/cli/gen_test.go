@@ -27,6 +27,7 @@ func TestGenScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, "CHECKOUT="+checkout, "GOCACHE="+goCache, "GOMODCACHE="+moduleCache,
 				"GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false")
+			keepCompilerCache(env)
 			for _, name := range []string{"CUDA_HOME", "NCCL_HOME", "ROCM_PATH"} {
 				if value := os.Getenv(name); value != "" {
 					env.Setenv(name, value)
