@@ -1,8 +1,10 @@
 package intindex_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -10,14 +12,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/emit/gpu"
+	"github.com/cclgen/cclgen/internal/export"
 	"github.com/cclgen/cclgen/internal/foreign"
 	"github.com/cclgen/cclgen/internal/intindex"
+	"github.com/cclgen/cclgen/internal/starter"
 	"github.com/cclgen/cclgen/internal/toolchain"
 )
 
-const source = "testdata/indices.cu"
+const source, headers = "testdata/indices.cu", "../../runtime/cpu"
 
-var flags = foreign.ReadingFlags(source, "../../runtime/cpu")
+var flags = foreign.ReadingFlags(source, headers)
 
 func compiler(t *testing.T, name string) toolchain.Command {
 	t.Helper()
@@ -55,4 +61,33 @@ func TestAMissingSymbolIsNoPass(t *testing.T) {
 func TestClangIsRefused(t *testing.T) {
 	_, err := intindex.Find(t.Context(), compiler(t, "clang++-15"), flags, source, "indices_mpi")
 	assert.ErrorIs(t, err, intindex.ErrNeedsGCC)
+}
+
+func TestExportsHaveNoNarrowIndex(t *testing.T) {
+	names := []string{"reduce_scatter"}
+	if os.Getenv("CCLGEN_LONG") != "" {
+		names = starter.Names()
+	}
+	for i, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p, err := check.Load("../../recipes/" + name + ".yaml")
+			require.NoError(t, err)
+			files, err := export.Files(p, []gpu.Dialect{"cuda", "hip"}[i%2], false)
+			require.NoError(t, err)
+			path := filepath.Join(t.TempDir(), files[0].Name)
+			search := func(text []byte) []intindex.Finding {
+				require.NoError(t, os.WriteFile(path, text, 0o644))
+				flags := foreign.ReadingFlags(path, headers)
+				findings, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, path, p.Convention().Symbol)
+				require.NoError(t, err)
+				return findings
+			}
+			assert.Empty(t, search(files[0].Text))
+			if name == "reduce_scatter" {
+				narrowed := bytes.ReplaceAll(files[0].Text, []byte("static_cast<int64_t>(blockIdx.x)"), []byte("blockIdx.x"))
+				assert.NotEmpty(t, search(narrowed))
+			}
+		})
+	}
 }

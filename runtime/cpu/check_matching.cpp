@@ -108,7 +108,9 @@ bool finish(Device& device, Call& call) {
       const std::string text =
           format("ranks %d and %d disagree on the %s of %s", places[0].rank, places[1].rank, field,
                  call.is_transfer() ? "a send and its recv" : "a collective");
-      report("mismatch", text, std::move(places));
+      const bool reordered = std::string(field) == "operation";
+      report("mismatch", text + (reordered ? "; every rank must call the same ones in the same order" : ""),
+             std::move(places));
       return false;
     }
     messages.push_back(message);

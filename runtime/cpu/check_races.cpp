@@ -114,8 +114,8 @@ void Device::check_nothing_pending(uint64_t kernel) {
     if ((*work)->kernel != kernel || (*work)->happens_before(host_clock)) continue;
     return report(
         "pending-work",
-        "a call returns while its work may still be running; wait for each stream, or join them with "
-        "events and wait for the last",
+        "a call returns while its work may still be running; synchronise each stream, or join them with "
+        "events and synchronise the last",
         {(*work)->place, here("the return from the call", {})});
   }
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/judge"
@@ -88,7 +89,12 @@ func (c *crew) verifyCall(ctx context.Context, inputs inputCase) (all []result, 
 	if err != nil {
 		return nil, true, err
 	}
-	return c.standings(ctx)
+	all, failed, err = c.standings(ctx)
+	if i := slices.IndexFunc(all, func(r result) bool { return r.Wrong > 0 && len(r.Failures) > 0 }); i >= 0 {
+		all[i].Failures[0].Message += "; the first call was right and this one has new inputs, " +
+			"so look for a cached answer or stale state"
+	}
+	return all, failed, err
 }
 
 // take loads other inputs into the same buffers, and poisons the outputs.
