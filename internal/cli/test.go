@@ -113,7 +113,7 @@ func testFlags() []cli.Flag {
 const defaultTestRanks = "1,2,4"
 
 // notForEntries are the run flags that the matrix sets itself, and files that each entry would overwrite.
-var notForEntries = []string{"ranks", "workers", "json", "outputs", "trace"}
+var notForEntries = []string{"ranks", "workers", "json", "outputs", "kernel", "trace"}
 
 // defaultLimit allows for the set-up, a few slow calls and the verification, which --timeout does not bound.
 func defaultLimit(timeout time.Duration) time.Duration {
