@@ -19,6 +19,10 @@ type UnsupportedError struct {
 }
 
 func (e *UnsupportedError) Error() string {
+	if strings.HasPrefix(e.Name, "MPI_") {
+		return fmt.Sprintf("%s:%d: unsupported: cclgen stands in for MPI and does not model %s; this is no fault of "+
+			"the kernel", e.File, e.Line, e.Name)
+	}
 	return fmt.Sprintf("%s:%d: unsupported: the cpu backend does not model %s; this is no fault of the kernel, "+
 		"and the cuda and hip backends have no such limit", e.File, e.Line, e.Name)
 }

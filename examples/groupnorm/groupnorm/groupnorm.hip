@@ -138,12 +138,6 @@ struct Range {
       length); }
 };
 
-// One of `parts` parts of n items. The first n mod parts hold one more.
-EVERYWHERE Range deal(int64_t n, int64_t parts, int64_t part) {
-  const int64_t least = n / parts, extra = n % parts;
-  return {part * least + smaller(part, extra), least + (part < extra)};
-}
-
 // One of `parts` segments of n items. Each starts on a whole pack, so the last ones may be empty.
 EVERYWHERE Range segment(int64_t n, int64_t parts, int64_t part) {
   const int64_t size = ceil_div(ceil_div(n, parts), 64) * 64;
@@ -164,12 +158,11 @@ struct Team {
   }
 };
 
-// The block of a split axis that each rank of a team holds, or one chunk of each block.
+// The block of a split axis that each rank of a team holds.
 struct Blocks {
   const int64_t* starts = nullptr;
   int rank = 0, count = 0;
   bool even = false;  // equal and adjacent, as the vendor's collectives need them
-  int64_t chunks = 1, current = 0;
 
   static Blocks take(const int64_t*& table, const Team& team) {
     Blocks blocks{table, team.rank, team.size, true};
@@ -178,14 +171,9 @@ struct Blocks {
     return blocks;
   }
 
-  Range of(int peer) const {
-    const Range block{starts[peer], starts[peer + 1] - starts[peer]};
-    return chunks == 1 ? block : deal(block.size, chunks, current).moved(block.begin);
-  }
+  Range of(int peer) const { return {starts[peer], starts[peer + 1] - starts[peer]}; }
   Range own() const { return of(rank); }
   int64_t total() const { return starts[count]; }
-  Blocks chunk(int64_t of_all, int64_t index) const { return {starts, rank, count, even && of_all == 1,
-      of_all, index}; }
 };
 
 template <typename T>

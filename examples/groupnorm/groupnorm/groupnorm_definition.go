@@ -14,7 +14,7 @@ const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_12bbb353d2d15a35
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_acab70ba6a5cf146
 
 var definition = cclgenrt.Define(manifest, C.cclgen_groupnorm_9fedcad1_kernel())
 

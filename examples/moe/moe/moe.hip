@@ -161,12 +161,11 @@ struct Team {
   }
 };
 
-// The block of a split axis that each rank of a team holds, or one chunk of each block.
+// The block of a split axis that each rank of a team holds.
 struct Blocks {
   const int64_t* starts = nullptr;
   int rank = 0, count = 0;
   bool even = false;  // equal and adjacent, as the vendor's collectives need them
-  int64_t chunks = 1, current = 0;
 
   static Blocks take(const int64_t*& table, const Team& team) {
     Blocks blocks{table, team.rank, team.size, true};
@@ -175,14 +174,9 @@ struct Blocks {
     return blocks;
   }
 
-  Range of(int peer) const {
-    const Range block{starts[peer], starts[peer + 1] - starts[peer]};
-    return chunks == 1 ? block : deal(block.size, chunks, current).moved(block.begin);
-  }
+  Range of(int peer) const { return {starts[peer], starts[peer + 1] - starts[peer]}; }
   Range own() const { return of(rank); }
   int64_t total() const { return starts[count]; }
-  Blocks chunk(int64_t of_all, int64_t index) const { return {starts, rank, count, even && of_all == 1,
-      of_all, index}; }
 };
 
 template <typename T>

@@ -14,7 +14,7 @@ const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_2823c7ecf8388e00
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_9d3152c2c93dbe26
 
 var definition = cclgenrt.Define(manifest, C.cclgen_moe_ca8fb3f8_kernel())
 
