@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/export"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -47,43 +48,38 @@ type entryPoint struct {
 	values       []string
 }
 
-func newEntryPoint(c program.Convention) *entryPoint {
-	e := &entryPoint{symbol: c.Symbol, faults: map[int]string{}}
-	count := len(c.Tensors) + len(c.Scalars) + 3
+func newEntryPoint(p *program.Program) (*entryPoint, error) {
+	declarations, err := export.Declarations(p)
+	if err != nil {
+		return nil, err
+	}
+	declarations = append(declarations, "MPI_Fint comm", "uint8_t* workspace", "int64_t workspace_bytes")
+	c, count := p.Convention(), len(declarations)
+	e := &entryPoint{symbol: c.Symbol, faults: map[int]string{}, declarations: declarations}
 	e.line("does not define one function called "+c.Symbol, "using cclgen_function = cclgen_entry::Function<decltype(::%s)>;", c.Symbol)
 	e.line(fmt.Sprintf("has a %s that does not take %d arguments and return void", c.Symbol, count),
 		"static_assert(cclgen_function::count == %d);", count)
 	for _, t := range c.Tensors {
-		declaration := elementTypes[t.Type.DType] + "* " + t.Name
-		if !t.IsOutput {
-			declaration = "const " + declaration
-		}
-		e.argument(declaration, fmt.Sprintf("cclgen_entry::Pointer{tensors[%d]}", t.Index),
+		e.argument(fmt.Sprintf("cclgen_entry::Pointer{tensors[%d]}", t.Index),
 			fmt.Sprintf("cclgen_entry::is_tile<%%s, %d, %t, %t>", t.Type.DType.Bytes(), t.Type.DType.IsFloat(), t.IsOutput))
 	}
 	const isInt64 = "cclgen_entry::is_integer<%s, 8>"
 	for _, s := range c.Scalars {
 		if s.IsParam {
-			e.argument("double "+s.Name, fmt.Sprintf("params[%d]", s.Index), "std::is_same_v<%s, double>")
+			e.argument(fmt.Sprintf("params[%d]", s.Index), "std::is_same_v<%s, double>")
 		} else {
-			e.argument("int64_t "+s.Name, fmt.Sprintf("sizes[%d]", s.Index), isInt64)
+			e.argument(fmt.Sprintf("sizes[%d]", s.Index), isInt64)
 		}
 	}
-	e.argument("MPI_Fint comm", "comm", "cclgen_entry::is_integer<%s, 4>")
-	e.argument("uint8_t* workspace", "nullptr", "std::is_pointer_v<%s>")
-	e.argument("int64_t workspace_size", "0", isInt64)
+	e.argument("comm", "cclgen_entry::is_integer<%s, 4>")
+	e.argument("nullptr", "std::is_pointer_v<%s>")
+	e.argument("0", isInt64)
 	e.line(fmt.Sprintf(`has a %s that is static or lacks extern "C", so a caller could not find it`, c.Symbol),
 		`extern "C" decltype(::%s) %[1]s;`, c.Symbol)
 	e.line("", `extern "C" __attribute__((visibility("default"))) void cclgen_judge_entry([[maybe_unused]] void* const* tensors, `+
 		"[[maybe_unused]] const int64_t* sizes, [[maybe_unused]] const double* params, int comm) { ::%s(%s); }",
 		c.Symbol, strings.Join(e.values, ", "))
-	return e
-}
-
-var elementTypes = map[program.DType]string{
-	program.F64: "double", program.F32: "float", program.F16: "__half", program.BF16: "__nv_bfloat16",
-	program.I64: "int64_t", program.U64: "uint64_t", program.I32: "int32_t", program.U32: "uint32_t",
-	program.I8: "int8_t", program.U8: "uint8_t", program.F8E4M3: "uint8_t", program.F8E5M2: "uint8_t",
+	return e, nil
 }
 
 func (e *entryPoint) line(fault, format string, args ...any) {
@@ -91,11 +87,11 @@ func (e *entryPoint) line(fault, format string, args ...any) {
 	e.faults[len(e.lines)] = fault
 }
 
-// argument adds one, whose type must pass test.
-func (e *entryPoint) argument(declaration, value, test string) {
+// argument passes the next one, whose type must pass test.
+func (e *entryPoint) argument(value, test string) {
 	index := len(e.values)
-	e.declarations, e.values = append(e.declarations, declaration), append(e.values, value)
-	e.line(fmt.Sprintf("has a %s whose argument %d does not fit `%s`", e.symbol, index+1, declaration),
+	e.values = append(e.values, value)
+	e.line(fmt.Sprintf("has a %s whose argument %d does not fit `%s`", e.symbol, index+1, e.declarations[index]),
 		"static_assert("+test+");", fmt.Sprintf("cclgen_function::Argument<%d>", index))
 }
 
@@ -111,15 +107,12 @@ var (
 )
 
 // explain returns what a compiler's output means, if its first error is in the entry point.
-func (e *entryPoint) explain(output, extension string) (fault string, ok bool) {
+func (e *entryPoint) explain(output string) (fault string, ok bool) {
 	match := firstError.FindStringSubmatch(output)
 	if match == nil || match[1] != entryFile {
 		return "", false
 	}
 	line, _ := strconv.Atoi(match[2]) // it is digits
 	signature := fmt.Sprintf(`extern "C" void %s(%s)`, e.symbol, strings.Join(e.declarations, ", "))
-	if extension == ".hip" {
-		signature = strings.ReplaceAll(signature, elementTypes[program.BF16]+"*", "__hip_bfloat16*")
-	}
 	return e.faults[line] + "; the recipe needs\n  " + signature, e.faults[line] != ""
 }

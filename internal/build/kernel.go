@@ -54,7 +54,10 @@ type kernelJob struct {
 }
 
 func newKernelJob(ctx context.Context, request Request, source string) (k *kernelJob, err error) {
-	k = &kernelJob{Request: request, name: source, sources: gen.Files{}, entry: newEntryPoint(request.Program.Convention())}
+	k = &kernelJob{Request: request, name: source, sources: gen.Files{}}
+	if k.entry, err = newEntryPoint(request.Program); err != nil {
+		return nil, err
+	}
 	if k.path, err = filepath.Abs(source); err != nil {
 		return nil, err
 	}
@@ -181,7 +184,7 @@ func (k *kernelJob) explain(err error) error {
 	if !errors.As(err, &refused) {
 		return err
 	}
-	if fault, ok := k.entry.explain(refused.Output, filepath.Ext(k.path)); ok {
+	if fault, ok := k.entry.explain(refused.Output); ok {
 		return KernelError{fmt.Errorf("%s %s", k.name, fault)}
 	}
 	output, _, _ := strings.Cut(includedHere.ReplaceAllString(refused.Output, ""), "\n"+entryFile) // which only follows

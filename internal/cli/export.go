@@ -43,14 +43,18 @@ func exportRecipe(c *cli.Context) error {
 	default:
 		return fmt.Errorf("cannot export for the backend %q; use --backend cuda or --backend hip", dialect)
 	}
-	files, err := export.Files(p, dialect, c.Bool("stub"))
+	dir := cmp.Or(c.String("output"), p.Name)
+	var stub *export.Stub
+	if c.Bool("stub") {
+		stub = &export.Stub{Recipe: c.Args().First(), Dir: dir}
+	}
+	files, err := export.Files(p, dialect, stub)
 	if err != nil {
 		return err
 	}
 	// Writing takes moments, and a signal waits for it so as not to leave half an export.
 	_, stop := untilSignal(c.Context)
 	defer stop()
-	dir := cmp.Or(c.String("output"), p.Name)
 	if err := export.Write(dir, files, c.Bool("force")); errors.Is(err, export.ErrInTheWay) {
 		return err
 	} else if err != nil {

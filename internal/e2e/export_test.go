@@ -24,7 +24,7 @@ func judgingExport(t *testing.T, name string, dialect toolchain.Backend, before,
 	t.Helper()
 	p, err := check.Load(shipped(name))
 	require.NoError(t, err)
-	files, err := export.Files(p, gpu.Dialect(dialect), false)
+	files, err := export.Files(p, gpu.Dialect(dialect), nil)
 	require.NoError(t, err)
 	source := filepath.Join(t.TempDir(), files[0].Name)
 	require.NoError(t, os.WriteFile(source, []byte(before+string(files[0].Text)+after), 0o644))

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,13 +53,13 @@ func TestAJudgedKernelGetsAVerdictWhateverItDoes(t *testing.T) {
 	assert.Contains(t, got.stderr, "rank 2 is ready")
 	assert.Positive(t, decode[verdict](t, got.stdout).Kernel.Ratio)
 	assert.Empty(t, decode[verdict](t, got.stdout).Kernel.Meaningless)
-	assert.Regexp(t, `(?s)^PASS.*ratio: .*mean nothing`, run(t, "launches").stdout)
+	assert.Regexp(t, `(?s)^PASS.*ratio: .*mean nothing.*add --check`, run(t, "launches").stdout)
 	assert.Regexp(t, `^HANG`, run(t, "sleeps", "--timeout", "1").stdout)
 	assert.Equal(t, 2, run(t, "none", "--workers", "2").code)
 
 	for misdeed, want := range map[string]string{
 		"caches":            `output out.*in call 2`,
-		"skips_later_calls": `got NaN.*in call 2`,
+		"skips_later_calls": `got NaN.*in call 2.*never written`,
 		"aborts":            `rank 1: .*MPI_Abort with code 7 at all_reduce.cu:\d+.*out of luck`,
 		"exits":             `exit\(0\) at all_reduce.cu:\d+`,
 		"crashes":           `bad address at all_reduce.cu:\d+`,
@@ -88,6 +89,7 @@ func TestMPICallsAndKeptResourcesAreChecked(t *testing.T) {
 		got := run(t, misdeed)
 		assert.Equal(t, 1, got.code, misdeed)
 		assert.Regexp(t, `(?s)`+want+`.*at all_reduce.cu:\d+`, got.stdout, misdeed)
+		assert.Equal(t, misdeed != "aborts", strings.Contains(got.stdout, "are its effects"), misdeed)
 	}
 }
 
@@ -95,11 +97,13 @@ func TestAWrongSignatureIsExplained(t *testing.T) {
 	p, err := check.Load(shipped("all_reduce"))
 	require.NoError(t, err)
 	const linked, rest = `extern "C" void all_reduce_mpi`, `, int, unsigned char*, long) {}`
-	const needs = `(?s).*all_reduce_mpi\(float\* out, const float\* x, int64_t n, MPI_Fint comm`
+	const needs = `(?s).*all_reduce_mpi\(float\* out, float\* x, int64_t n, MPI_Fint comm, uint8_t\* workspace, int64_t workspace_bytes`
 	cases := [][2]string{
 		{`void all_reduce_mpi(float*, float*, long` + rest, `lacks extern "C"` + needs},
-		{linked + `(const float*, float*, long` + rest, `argument 1 does not fit` + needs},
+		{"#include <mpi.h>\n" + linked + `(float*, float*, long, MPI_Comm, unsigned char*, long) {}`, `argument 4 does not fit` + needs},
 		{"\nint x = y;", `^\S+ does not compile:\n\S+mine.cu:2:[^\n]*error`},
+		{linked + `(const float*, float*, long` + rest, `argument 1 does not fit` + needs},
+		{"#include <mpi.h>\nMPI_Comm cast(MPI_Fint comm) { return comm; }", `does not compile`},
 		{`extern "C" void other() {}`, `does not define` + needs},
 		{linked + `(float*, float*, int` + rest, `argument 3 does not fit` + needs},
 		{linked + `(float*, long` + rest, `take 6 arguments` + needs},

@@ -4,6 +4,8 @@ package export
 
 import (
 	"maps"
+	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/cclgen/cclgen"
@@ -22,8 +24,27 @@ type File struct {
 
 type view = map[string]any
 
-// Files returns the export of p, with the kernel's source first. A stub's NAME_mpi has an empty body.
-func Files(p *program.Program, dialect gpu.Dialect, stub bool) ([]File, error) {
+// Stub asks for a NAME_mpi with an empty body. It has the paths for the command that judges the result.
+type Stub struct{ Recipe, Dir string }
+
+var (
+	plainWord    = regexp.MustCompile(`^[\w./-]+$`)
+	quotableWord = regexp.MustCompile(`^[\pL\pN\w ./+,:@~()-]+$`)
+)
+
+// shellWord gives the placeholder for a path that is not safe in both a command and a comment.
+func shellWord(path, placeholder string) string {
+	switch {
+	case plainWord.MatchString(path):
+		return path
+	case quotableWord.MatchString(path):
+		return "'" + path + "'"
+	}
+	return placeholder
+}
+
+// Files returns the export of p, with the kernel's source first. stub may be nil.
+func Files(p *program.Program, dialect gpu.Dialect, stub *Stub) ([]File, error) {
 	plan, err := compile.Compile(p)
 	if err != nil {
 		return nil, err
@@ -41,12 +62,14 @@ func Files(p *program.Program, dialect gpu.Dialect, stub bool) ([]File, error) {
 	if dialect == gpu.HIP {
 		source = p.Name + ".hip"
 	}
-	if stub {
+	if stub != nil {
 		body = "stub"
+		data["JudgeCommand"] = "cclgen run " + shellWord(stub.Recipe, "RECIPE") +
+			" --kernel " + shellWord(filepath.Join(stub.Dir, source), "FILE")
 	}
 	maps.Copy(data, call.view())
 	maps.Copy(data, view{
-		"Backend": string(dialect), "Stub": stub, "Types": sharedTypes(), "Driver": driverView(call),
+		"Backend": string(dialect), "Stub": stub != nil, "Types": sharedTypes(), "Driver": driverView(call),
 		"SourceFile": source, "DriverFile": driver,
 	})
 	var files []File

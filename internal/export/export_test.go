@@ -28,7 +28,7 @@ func load(t *testing.T, recipe string) *program.Program {
 
 func exported(t *testing.T, p *program.Program, dialect gpu.Dialect, stub bool) (dir string) {
 	t.Helper()
-	files, err := Files(p, dialect, stub)
+	files, err := Files(p, dialect, map[bool]*Stub{true: {}}[stub])
 	require.NoError(t, err)
 	dir = filepath.Join(t.TempDir(), "my export")
 	require.NoError(t, Write(dir, files, false))
@@ -109,7 +109,7 @@ func TestArgumentNamesAreSafeAndDistinct(t *testing.T) {
 func TestAnEditedStubIsKept(t *testing.T) {
 	p := load(t, awkward)
 	dir := exported(t, p, gpu.HIP, true)
-	files, err := Files(p, gpu.HIP, true)
+	files, err := Files(p, gpu.HIP, &Stub{})
 	require.NoError(t, err)
 	stub, edited := filepath.Join(dir, files[0].Name), string(files[0].Text)+"// mine\n"
 	require.NoError(t, os.WriteFile(stub, []byte(edited), 0o644))
@@ -133,7 +133,7 @@ steps:
   y: x + 1
 `))
 	require.NoError(t, err)
-	_, err = Files(p, gpu.CUDA, false)
+	_, err = Files(p, gpu.CUDA, nil)
 	assert.ErrorContains(t, err, "mesh dimension a depends on n")
 }
 
@@ -148,4 +148,10 @@ func TestDriverBindsFillsAndCallsTwice(t *testing.T) {
 	assert.Equal(t, 2, strings.Count(output, "device 0: experts=6 hidden_out=1024 tokens=342 id=1 w=bd4c\n"), output)
 	assert.Equal(t, 2, strings.Count(output, "device 2: experts=5 hidden_out=1024 tokens=341 id=1 w=bd4c\n"), output)
 	assert.Contains(t, output, "moe on 3 ranks: ")
+}
+
+func TestAPathStaysTextInAStubsCommand(t *testing.T) {
+	for path, want := range map[string]string{"a/b.yaml": "a/b.yaml", "my b.yaml": "'my b.yaml'", "a\nb": "RECIPE", "it's": "RECIPE"} {
+		assert.Equal(t, want, shellWord(path, "RECIPE"))
+	}
 }

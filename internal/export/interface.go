@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/compile"
 	"github.com/cclgen/cclgen/internal/ir"
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -89,8 +90,17 @@ func (c *callInterface) localSplit(size string) *program.Split {
 	return nil
 }
 
-func (c *callInterface) view() view {
-	var signature, legend []string
+// Declarations returns NAME_mpi's tensors and scalars as an export declares them.
+func Declarations(p *program.Program) ([]string, error) {
+	plan, err := compile.Compile(p)
+	if err != nil {
+		return nil, err
+	}
+	signature, _ := newInterface(p, plan.Manifest().Consumed).arguments()
+	return signature, nil
+}
+
+func (c *callInterface) arguments() (signature, legend []string) {
 	width := 0
 	add := func(declaration, name, text string) {
 		signature, legend = append(signature, declaration+" "+name), append(legend, name+" "+text)
@@ -117,6 +127,11 @@ func (c *callInterface) view() view {
 		name, text, _ := strings.Cut(line, " ")
 		legend[i] = fmt.Sprintf("%-*s  %s", width, name, text)
 	}
+	return signature, legend
+}
+
+func (c *callInterface) view() view {
+	signature, legend := c.arguments()
 	declared, params := c.declaredTensors(), c.declaredScalars(true)
 	return view{
 		"Signature": signature, "Legend": legend, "Declared": declared, "ParamNames": params,

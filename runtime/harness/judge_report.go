@@ -51,12 +51,23 @@ func (k *kernelReport) text() string {
 	if k.Meaningless != "" {
 		text += "  note:  the time and the ratio mean nothing, since " + k.Meaningless + "\n"
 	}
-	return text
+	return text + "  note:  this run did not look for races or missing synchronisation; add --check for that\n"
+}
+
+func (r *report) effectsText() string {
+	if !r.kernelPrinted {
+		return ""
+	}
+	return "  note:  a finding stops the device, so any errors that the kernel printed are its effects\n"
 }
 
 // blameKernel makes a FAIL of an error that is only the effect of a kernel's abort or crash.
 func (r *report) blameKernel(k *judged, err error) error {
-	if k == nil || errors.As(err, new(*cclgenrt.CheckError)) {
+	if k == nil {
+		return err
+	}
+	if errors.As(err, new(*cclgenrt.CheckError)) {
+		r.kernelPrinted = len(k.Close()) > 0
 		return err
 	}
 	cause := k.Failure()

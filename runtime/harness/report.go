@@ -65,6 +65,7 @@ type report struct {
 	sizeNames     []string // in declared order
 	blockSettings []string
 	hasCopies     bool // some output element is on several ranks
+	kernelPrinted bool // in a run that a finding ended
 	traceErr      error
 }
 
@@ -221,6 +222,7 @@ func (r *report) text() string {
 	switch {
 	case len(r.Findings) > 0:
 		fmt.Fprintf(&text, ": %s\n  %s\n", count(len(r.Findings), "finding"), strings.ReplaceAll(r.Error, "\n", "\n  "))
+		text.WriteString(r.effectsText())
 	case r.Verdict == "PASS" && r.Check:
 		fmt.Fprintf(&text, ": no findings, %s\n", r.coverageText())
 		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.indexText())

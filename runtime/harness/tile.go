@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"hash/maphash"
@@ -101,12 +102,26 @@ func (t *tile) load(ctx context.Context, scratch []byte) error {
 	})
 }
 
+func (t *tile) poisonByte() byte {
+	if t.typ.DType.IsFloat() {
+		return 0xFF // a NaN at every width
+	}
+	return 0xA5
+}
+
+// holdsPoison takes a global index.
+func (t *tile) holdsPoison(index []int64) bool {
+	var local int64
+	for axis, at := range index {
+		local = local*t.box.Shape[axis] + at - t.box.Offset[axis]
+	}
+	raw := make([]byte, t.bytes(1))
+	return t.array.ReadAt(raw, local) == nil && bytes.Count(raw, []byte{t.poisonByte()}) == len(raw)
+}
+
 // poison makes an element that the kernel does not write stand out.
 func (t *tile) poison(ctx context.Context, scratch []byte) error {
-	pattern := byte(0xA5)
-	if t.typ.DType.IsFloat() {
-		pattern = 0xFF // a NaN at every width
-	}
+	pattern := t.poisonByte()
 	for i := range scratch {
 		scratch[i] = pattern
 	}

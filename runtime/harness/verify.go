@@ -67,6 +67,9 @@ func (w *worker) verifyOutput(ctx context.Context, index int) (oracle.Report, er
 			message += fmt.Sprintf(" within %.3g", m.Tolerance)
 		}
 		message += fmt.Sprintf(" (%d wrong of %d checked, in call %d)", found.Wrong, found.Checked, w.calls)
+		if w.judged != nil && output.holdsPoison(m.Index) {
+			message += "; it holds poison, so it was never written, or was made from memory that never was"
+		}
 		w.result.Wrong += found.Wrong
 		w.fail(failure{Message: message, Rank: m.Rank, Output: m.Output, Index: m.Index, Got: m.Got, Want: m.Want})
 	}

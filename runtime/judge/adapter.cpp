@@ -55,7 +55,7 @@ int resize(void*, const int64_t*, const int64_t*, cclgen_error*) { return CCLGEN
 int run(void* kernel, void* const* tensors, const double* params, cclgen_error* error) {
   const Rank& rank = *static_cast<Rank*>(kernel);
   return in_users_code(error, [&] {
-    rank.entry(tensors, rank.sizes.data(), params, MPI_COMM_WORLD);
+    rank.entry(tensors, rank.sizes.data(), params, MPI_Comm_c2f(MPI_COMM_WORLD));
     if (const char* const fault = cclgen_cpu_first_kernel_fault()) fail(fault);
   });
 }
@@ -86,8 +86,8 @@ void cclgen_judge_begin(int count) {
   for (const int index : everyone) {
     Rank& rank = ranks().emplace_back();
     rank.index = index;
-    rank.communicators[MPI_COMM_WORLD] = {MPI_COMM_WORLD, everyone, index};
-    rank.communicators[MPI_COMM_SELF] = {MPI_COMM_SELF, {index}, 0};
+    rank.communicators[MPI_COMM_WORLD] = {number(MPI_COMM_WORLD), everyone, index};
+    rank.communicators[MPI_COMM_SELF] = {number(MPI_COMM_SELF), {index}, 0};
   }
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   stderr = stdout;

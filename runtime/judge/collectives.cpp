@@ -85,21 +85,17 @@ int scatter(const Context& context, const Parts& sent, Part own, int root) {
 template <typename T>
 T combine(const Context& context, MPI_Op op, T a, T b) {
   using Wide = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;  // so that integers wrap
-  switch (op) {
-    case MPI_SUM: return static_cast<T>(static_cast<Wide>(a) + static_cast<Wide>(b));
-    case MPI_PROD: return static_cast<T>(static_cast<Wide>(a) * static_cast<Wide>(b));
-    case MPI_MAX: return std::max(a, b);
-    case MPI_MIN: return std::min(a, b);
-  }
+  if (op == MPI_SUM) return static_cast<T>(static_cast<Wide>(a) + static_cast<Wide>(b));
+  if (op == MPI_PROD) return static_cast<T>(static_cast<Wide>(a) * static_cast<Wide>(b));
+  if (op == MPI_MAX) return std::max(a, b);
+  if (op == MPI_MIN) return std::min(a, b);
   if constexpr (std::is_integral_v<T>) {
-    switch (op) {
-      case MPI_LAND: return a && b;
-      case MPI_LOR: return a || b;
-      case MPI_LXOR: return !a != !b;
-      case MPI_BAND: return a & b;
-      case MPI_BOR: return a | b;
-      case MPI_BXOR: return a ^ b;
-    }
+    if (op == MPI_LAND) return a && b;
+    if (op == MPI_LOR) return a || b;
+    if (op == MPI_LXOR) return !a != !b;
+    if (op == MPI_BAND) return a & b;
+    if (op == MPI_BOR) return a | b;
+    if (op == MPI_BXOR) return a ^ b;
   }
   context.refuse("the op is not one of MPI's for this datatype");
 }
@@ -107,8 +103,8 @@ T combine(const Context& context, MPI_Op op, T a, T b) {
 std::string reduction(const char* name, int count, MPI_Datatype type, MPI_Op op) {
   static const char* const ops[] = {"sum", "prod", "max",  "min", "land",
                                     "lor", "lxor", "band", "bor", "bxor"};
-  return name + (" of " + describe(count, type)) + " by " +
-         (op >= MPI_SUM && op <= MPI_BXOR ? ops[op - MPI_SUM] : "?");
+  const uintptr_t index = number(op) - number(MPI_SUM);
+  return name + (" of " + describe(count, type)) + " by " + (index < std::size(ops) ? ops[index] : "?");
 }
 
 // Gives this rank the fold of the first ranks' terms, in order of rank. With no terms it leaves recv alone.
@@ -153,7 +149,7 @@ int split(const Context& context, int color, int key, MPI_Comm* part) {
     if (wish.member == own.member) made.rank = made.size();
     if (wish.color == color) made.members.push_back(wish.member);
   }
-  *part = ++context.rank.last_handle;
+  *part = context.rank.new_handle<MPI_Comm>();
   context.rank.communicators[*part] = std::move(made);
   return MPI_SUCCESS;
 }

@@ -106,8 +106,8 @@ int finish(const Context& context, MPI_Request handle, MPI_Status* status) {
 std::string describe(int count, MPI_Datatype type) {
   static const char* const names[] = {"byte", "i8",  "u8",  "i16", "u16", "i32",
                                       "u32",  "i64", "u64", "f32", "f64"};
-  return std::to_string(count) + " x " +
-         (type >= MPI_BYTE && type <= MPI_DOUBLE ? names[type - MPI_BYTE] : "?");
+  const uintptr_t index = number(type) - number(MPI_BYTE);
+  return std::to_string(count) + " x " + (index < std::size(names) ? names[index] : "?");
 }
 
 Context::Context(std::string what, MPI_Comm handle, MpiSite site)
@@ -166,8 +166,9 @@ MPI_Request Context::post(void* buffer, int count, MPI_Datatype type, int from, 
   Request request{comm.id, from, tag, buffer, count, type, call, from == MPI_PROC_NULL};
   request.message.source = MPI_PROC_NULL;
   request.message.tag = MPI_ANY_TAG;
-  rank.requests[++rank.last_handle] = std::move(request);
-  return rank.last_handle;
+  const auto handle = rank.new_handle<MPI_Request>();
+  rank.requests[handle] = std::move(request);
+  return handle;
 }
 
 Request Context::await(MPI_Request handle) const {

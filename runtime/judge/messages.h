@@ -36,20 +36,17 @@ std::string describe(int count, MPI_Datatype type);
 // Calls visit with a value of an MPI type's C++ type, and returns false if there is no such type.
 template <typename Visit>
 bool with_type(MPI_Datatype type, Visit visit) {
-  switch (type) {
-    case MPI_INT8_T: return visit(int8_t{}), true;
-    case MPI_BYTE:
-    case MPI_UINT8_T: return visit(uint8_t{}), true;
-    case MPI_INT16_T: return visit(int16_t{}), true;
-    case MPI_UINT16_T: return visit(uint16_t{}), true;
-    case MPI_INT32_T: return visit(int32_t{}), true;
-    case MPI_UINT32_T: return visit(uint32_t{}), true;
-    case MPI_INT64_T: return visit(int64_t{}), true;
-    case MPI_UINT64_T: return visit(uint64_t{}), true;
-    case MPI_FLOAT: return visit(float{}), true;
-    case MPI_DOUBLE: return visit(double{}), true;
-    default: return false;
-  }
+  if (type == MPI_INT8_T) return visit(int8_t{}), true;
+  if (type == MPI_UINT8_T || type == MPI_BYTE) return visit(uint8_t{}), true;
+  if (type == MPI_INT16_T) return visit(int16_t{}), true;
+  if (type == MPI_UINT16_T) return visit(uint16_t{}), true;
+  if (type == MPI_INT32_T) return visit(int32_t{}), true;
+  if (type == MPI_UINT32_T) return visit(uint32_t{}), true;
+  if (type == MPI_INT64_T) return visit(int64_t{}), true;
+  if (type == MPI_UINT64_T) return visit(uint64_t{}), true;
+  if (type == MPI_FLOAT) return visit(float{}), true;
+  if (type == MPI_DOUBLE) return visit(double{}), true;
+  return false;
 }
 
 }  // namespace cclgen_judge

@@ -9,7 +9,16 @@
 #define MPI_VERSION 3
 #define MPI_SUBVERSION 1
 
-typedef int MPI_Fint, MPI_Comm, MPI_Datatype, MPI_Op, MPI_Request, MPI_Info, MPI_Errhandler;
+// Handles are distinct pointer types, as Open MPI's are, so that what it refuses is refused here. Each holds
+// a number, and points at nothing.
+typedef struct cclgen_mpi_comm* MPI_Comm;
+typedef struct cclgen_mpi_datatype* MPI_Datatype;
+typedef struct cclgen_mpi_op* MPI_Op;
+typedef struct cclgen_mpi_request* MPI_Request;
+typedef struct cclgen_mpi_info* MPI_Info;
+typedef struct cclgen_mpi_errhandler* MPI_Errhandler;
+
+typedef int MPI_Fint;
 typedef ptrdiff_t MPI_Aint;
 
 typedef struct MPI_Status {
@@ -27,22 +36,53 @@ constexpr int MPI_COMM_TYPE_SHARED = 1;
 constexpr int MPI_IDENT = 0, MPI_CONGRUENT = 1, MPI_SIMILAR = 2, MPI_UNEQUAL = 3;
 constexpr int MPI_THREAD_SINGLE = 0, MPI_THREAD_FUNNELED = 1, MPI_THREAD_SERIALIZED = 2,
               MPI_THREAD_MULTIPLE = 3;
-constexpr MPI_Comm MPI_COMM_NULL = 0, MPI_COMM_WORLD = 1, MPI_COMM_SELF = 2;
-constexpr MPI_Request MPI_REQUEST_NULL = 0;
-constexpr MPI_Info MPI_INFO_NULL = 0;
-constexpr MPI_Errhandler MPI_ERRORS_ARE_FATAL = 1, MPI_ERRORS_RETURN = 2;
 
-constexpr MPI_Datatype MPI_DATATYPE_NULL = 0, MPI_BYTE = 100, MPI_INT8_T = 101, MPI_UINT8_T = 102,
-                       MPI_INT16_T = 103, MPI_UINT16_T = 104, MPI_INT32_T = 105, MPI_UINT32_T = 106,
-                       MPI_INT64_T = 107, MPI_UINT64_T = 108, MPI_FLOAT = 109, MPI_DOUBLE = 110;
-constexpr MPI_Datatype MPI_CHAR = MPI_INT8_T, MPI_SIGNED_CHAR = MPI_INT8_T, MPI_UNSIGNED_CHAR = MPI_UINT8_T,
-                       MPI_C_BOOL = MPI_UINT8_T, MPI_CXX_BOOL = MPI_UINT8_T, MPI_SHORT = MPI_INT16_T,
-                       MPI_UNSIGNED_SHORT = MPI_UINT16_T, MPI_INT = MPI_INT32_T, MPI_UNSIGNED = MPI_UINT32_T,
-                       MPI_LONG = MPI_INT64_T, MPI_LONG_LONG = MPI_INT64_T, MPI_LONG_LONG_INT = MPI_INT64_T,
-                       MPI_AINT = MPI_INT64_T, MPI_UNSIGNED_LONG = MPI_UINT64_T,
-                       MPI_UNSIGNED_LONG_LONG = MPI_UINT64_T;
-constexpr MPI_Op MPI_SUM = 200, MPI_PROD = 201, MPI_MAX = 202, MPI_MIN = 203, MPI_LAND = 204, MPI_LOR = 205,
-                 MPI_LXOR = 206, MPI_BAND = 207, MPI_BOR = 208, MPI_BXOR = 209;
+#define MPI_COMM_NULL (reinterpret_cast<MPI_Comm>(0))
+#define MPI_COMM_WORLD (reinterpret_cast<MPI_Comm>(1))
+#define MPI_COMM_SELF (reinterpret_cast<MPI_Comm>(2))
+#define MPI_REQUEST_NULL (reinterpret_cast<MPI_Request>(0))
+#define MPI_INFO_NULL (reinterpret_cast<MPI_Info>(0))
+#define MPI_ERRORS_ARE_FATAL (reinterpret_cast<MPI_Errhandler>(1))
+#define MPI_ERRORS_RETURN (reinterpret_cast<MPI_Errhandler>(2))
+
+#define MPI_DATATYPE_NULL (reinterpret_cast<MPI_Datatype>(0))
+#define MPI_BYTE (reinterpret_cast<MPI_Datatype>(100))
+#define MPI_INT8_T (reinterpret_cast<MPI_Datatype>(101))
+#define MPI_UINT8_T (reinterpret_cast<MPI_Datatype>(102))
+#define MPI_INT16_T (reinterpret_cast<MPI_Datatype>(103))
+#define MPI_UINT16_T (reinterpret_cast<MPI_Datatype>(104))
+#define MPI_INT32_T (reinterpret_cast<MPI_Datatype>(105))
+#define MPI_UINT32_T (reinterpret_cast<MPI_Datatype>(106))
+#define MPI_INT64_T (reinterpret_cast<MPI_Datatype>(107))
+#define MPI_UINT64_T (reinterpret_cast<MPI_Datatype>(108))
+#define MPI_FLOAT (reinterpret_cast<MPI_Datatype>(109))
+#define MPI_DOUBLE (reinterpret_cast<MPI_Datatype>(110))
+#define MPI_CHAR MPI_INT8_T
+#define MPI_SIGNED_CHAR MPI_INT8_T
+#define MPI_UNSIGNED_CHAR MPI_UINT8_T
+#define MPI_C_BOOL MPI_UINT8_T
+#define MPI_CXX_BOOL MPI_UINT8_T
+#define MPI_SHORT MPI_INT16_T
+#define MPI_UNSIGNED_SHORT MPI_UINT16_T
+#define MPI_INT MPI_INT32_T
+#define MPI_UNSIGNED MPI_UINT32_T
+#define MPI_LONG MPI_INT64_T
+#define MPI_LONG_LONG MPI_INT64_T
+#define MPI_LONG_LONG_INT MPI_INT64_T
+#define MPI_AINT MPI_INT64_T
+#define MPI_UNSIGNED_LONG MPI_UINT64_T
+#define MPI_UNSIGNED_LONG_LONG MPI_UINT64_T
+
+#define MPI_SUM (reinterpret_cast<MPI_Op>(200))
+#define MPI_PROD (reinterpret_cast<MPI_Op>(201))
+#define MPI_MAX (reinterpret_cast<MPI_Op>(202))
+#define MPI_MIN (reinterpret_cast<MPI_Op>(203))
+#define MPI_LAND (reinterpret_cast<MPI_Op>(204))
+#define MPI_LOR (reinterpret_cast<MPI_Op>(205))
+#define MPI_LXOR (reinterpret_cast<MPI_Op>(206))
+#define MPI_BAND (reinterpret_cast<MPI_Op>(207))
+#define MPI_BOR (reinterpret_cast<MPI_Op>(208))
+#define MPI_BXOR (reinterpret_cast<MPI_Op>(209))
 
 extern "C++" {
 inline namespace cclgen_mpi {
@@ -67,8 +107,10 @@ int MPI_Get_processor_name(char* name, int* length);
 double MPI_Wtime();
 int MPI_Type_size(MPI_Datatype type, int* bytes, CCLGEN_MPI_SITE);
 
-inline MPI_Comm MPI_Comm_f2c(MPI_Fint comm) { return comm; }
-inline MPI_Fint MPI_Comm_c2f(MPI_Comm comm) { return comm; }
+inline MPI_Comm MPI_Comm_f2c(MPI_Fint comm) { return reinterpret_cast<MPI_Comm>(intptr_t{comm}); }
+inline MPI_Fint MPI_Comm_c2f(MPI_Comm comm) {
+  return static_cast<MPI_Fint>(reinterpret_cast<intptr_t>(comm));
+}
 inline int MPI_Comm_set_errhandler(MPI_Comm, MPI_Errhandler) { return MPI_SUCCESS; }  // an error is a FAIL
 int MPI_Comm_rank(MPI_Comm comm, int* rank, CCLGEN_MPI_SITE);
 int MPI_Comm_size(MPI_Comm comm, int* size, CCLGEN_MPI_SITE);

@@ -70,7 +70,8 @@ int MPI_Comm_free(MPI_Comm* comm, MpiSite site) {
   const Context context("MPI_Comm_free", *comm, site);
   if (*comm == MPI_COMM_WORLD || *comm == MPI_COMM_SELF) context.refuse("the communicator is the caller's");
   context.rank.communicators.erase(*comm);
-  return answer(comm, MPI_COMM_NULL);
+  *comm = MPI_COMM_NULL;
+  return MPI_SUCCESS;
 }
 
 }  // namespace cclgen_mpi

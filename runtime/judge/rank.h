@@ -15,6 +15,8 @@
 
 namespace cclgen_judge {
 
+inline uintptr_t number(const void* handle) { return reinterpret_cast<uintptr_t>(handle); }
+
 // One MPI call, for messages.
 struct Call {
   std::string what;
@@ -61,12 +63,17 @@ struct Rank {
 
   std::map<MPI_Comm, Communicator> communicators;
   std::map<MPI_Request, Request> requests;  // in order of posting
-  int last_handle = MPI_COMM_SELF;
+  uintptr_t last_handle = number(MPI_COMM_SELF);
 
   std::mutex mutex;  // guards inbox
   std::condition_variable arrived;
   std::list<Message> inbox;
   std::atomic<uint64_t> arrivals{0};
+
+  template <typename Handle>
+  Handle new_handle() {
+    return reinterpret_cast<Handle>(++last_handle);
+  }
 
   bool interrupted() const { return world != nullptr && world->interrupted(world->owner) != 0; }
 };

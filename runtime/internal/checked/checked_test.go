@@ -1,6 +1,7 @@
 package checked
 
 import (
+	"debug/elf"
 	"encoding/json"
 	"testing"
 
@@ -38,6 +39,7 @@ func TestPlacesKeepTheKernelsOwnFrames(t *testing.T) {
 		"an access":               {rawPlace{Stack: []uint64{1, 2, 3, 4}}, []string{"moe.cu:701", "moe.cu:930"}},
 		"a call seen twice":       {rawPlace{File: source, Line: 700, Stack: []uint64{1, 2}}, []string{"moe.cu:700", "moe.cu:930"}},
 		"a call and its caller":   {rawPlace{File: source, Line: 700, Stack: []uint64{2, 3}}, []string{"moe.cu:700", "moe.cu:930"}},
+		"a launch":                {rawPlace{What: launch, File: source, Line: 700, Stack: []uint64{5, 1, 2}}, []string{"moe.cu:700", "moe.cu:930"}},
 		"the wait after a call":   {rawPlace{Stack: []uint64{5, 3}}, []string{"moe.cu:260", "moe.cu:1020"}},
 		"no debug information":    {rawPlace{File: source, Line: 700, Stack: []uint64{99}}, []string{"moe.cu:700"}},
 		"a call by the runtime":   {rawPlace{File: "bridge.cpp", Stack: []uint64{4}}, []string{}},
@@ -47,6 +49,14 @@ func TestPlacesKeepTheKernelsOwnFrames(t *testing.T) {
 		assert.Equal(t, c.want, got.Stack, name)
 		assert.Equal(t, len(c.want) > 0, got.File == "moe.cu" && got.Line > 0, name)
 	}
+}
+
+func TestThreadLocalStorageIsNoPartOfALoadedCopy(t *testing.T) {
+	assert.EqualValues(t, 0x9100, mappedLength([]*elf.Prog{
+		{ProgHeader: elf.ProgHeader{Type: elf.PT_LOAD, Memsz: 0x8000}},
+		{ProgHeader: elf.ProgHeader{Type: elf.PT_LOAD, Vaddr: 0x9000, Memsz: 0x100}},
+		{ProgHeader: elf.ProgHeader{Type: elf.PT_TLS, Vaddr: 0x9000, Memsz: 227 << 10}},
+	}))
 }
 
 func TestFindingText(t *testing.T) {

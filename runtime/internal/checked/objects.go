@@ -23,16 +23,23 @@ func SharedObject(path string) (loadedAt func(base uint64)) {
 	if err != nil {
 		return func(uint64) {} // places will lack lines, and say so
 	}
-	var length uint64
-	for _, segment := range file.Progs {
-		length = max(length, segment.Vaddr+segment.Memsz)
-	}
+	length := mappedLength(file.Progs)
 	read := sync.OnceValue(func() *symbols { return readSymbols(file, 0) })
 	return func(base uint64) {
 		objectsMutex.Lock()
 		defer objectsMutex.Unlock()
 		objects = append(objects, object{base, length, read})
 	}
+}
+
+// mappedLength leaves out thread-local storage, which is elsewhere in memory and would reach into the next copy.
+func mappedLength(segments []*elf.Prog) (length uint64) {
+	for _, segment := range segments {
+		if segment.Type == elf.PT_LOAD {
+			length = max(length, segment.Vaddr+segment.Memsz)
+		}
+	}
+	return length
 }
 
 func inObject(returnAddress uint64) (frames []frame, found bool) {

@@ -32,6 +32,12 @@ var foreignFile = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|/lib/(gcc|c
 // The compiler's two records of where a call is may pick different lines of one statement.
 const statementLines = 4
 
+const launch = "a kernel launch"
+
+func (r rawPlace) isAt(f frame) bool {
+	return path.Base(f.file) == path.Base(r.File) && max(f.line-r.Line, r.Line-f.line) < statementLines
+}
+
 func (r rawPlace) resolve(lookUp func(returnAddress uint64) []frame) Place {
 	var frames []frame
 	for _, pc := range r.Stack {
@@ -40,9 +46,11 @@ func (r rawPlace) resolve(lookUp func(returnAddress uint64) []frame) Place {
 	frames = slices.DeleteFunc(frames, func(f frame) bool { return f.line == 0 || foreignFile.MatchString(f.file) })
 	frames = upToSchedule(frames)
 	if r.Line > 0 && r.File != "" && !foreignFile.MatchString(r.File) {
-		if len(frames) > 0 && path.Base(frames[0].file) == path.Base(r.File) &&
-			max(frames[0].line-r.Line, r.Line-frames[0].line) < statementLines {
+		switch {
+		case len(frames) > 0 && r.isAt(frames[0]):
 			frames = frames[1:]
+		case len(frames) > 1 && r.What == launch && r.isAt(frames[1]): // <<<>>> submits from inside the kernel's function
+			frames = frames[2:]
 		}
 		frames = slices.Insert(frames, 0, frame{file: r.File, line: r.Line})
 	}

@@ -3,6 +3,8 @@
 #include <cuda_runtime.h>
 #include <mpi.h>
 #include <nccl.h>
+#include <nvtx3/nvToolsExt.h>
+#include <roctracer/roctx.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -60,7 +62,9 @@ extern "C" void all_reduce_mpi(float* out, const float* x, int64_t n, MPI_Fint h
     ncclCommInitRank(&nccl, size, id, rank);
     cudaMalloc(&kept, n * sizeof *kept);
     cudaMallocHost(&pinned, sizeof *pinned);
+    nvtxRangePush("MPI"), roctxRangePush("MPI");
     try_every_call(comm, rank, size);
+    nvtxRangePop(), roctxRangePop();
     printf("rank %d is ready\n", rank);
   }
   if (rank == 1) {
