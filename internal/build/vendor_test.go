@@ -47,7 +47,7 @@ func TestShippedRecipesBuildWithVendorCompilers(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, names)
 	if os.Getenv("CCLGEN_LONG") == "" {
-		names = []string{"moe.yaml", "groupnorm.yaml", "reduce_scatter.yaml", "top_k.yaml"}
+		names = []string{"moe.yaml", "top_k.yaml"}
 	}
 	for backend, arch := range vendorArchs {
 		t.Run(string(backend), func(t *testing.T) {
@@ -110,7 +110,7 @@ func TestAwkwardRecipesCompileWithVendorCompilers(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	if os.Getenv("CCLGEN_LONG") == "" {
-		paths = paths[:2]
+		paths = paths[:1]
 	}
 	host, err := toolchain.FindHost()
 	require.NoError(t, err)

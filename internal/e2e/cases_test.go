@@ -4,6 +4,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -20,8 +21,16 @@ type acceptance struct {
 	dir       string
 }
 
+// sampledCases run on every commit, and the others in the long tests.
+var sampledCases = []string{
+	"conv2d_halo", "gemm_reduce_scatter", "groupnorm", "groupnorm_straddling", "mesh_mlp", "moe", "offsets", "reduce_scatter",
+}
+
 func eachCase(t *testing.T, test func(*testing.T, acceptance)) {
 	for _, path := range glob(t, "testdata", "cases", "*", "case.json") {
+		if !long && !slices.Contains(sampledCases, filepath.Base(filepath.Dir(path))) {
+			continue
+		}
 		text, err := os.ReadFile(path)
 		require.NoError(t, err)
 		c := decode[acceptance](t, string(text))

@@ -31,7 +31,8 @@ var otherSizes = map[string][]string{
 }
 
 func TestAwkwardRecipesMatchTheOracle(t *testing.T) {
-	for i, recipe := range glob(t, "testdata", "recipes", "*.yaml") {
+	sample := []string{awkward("expressions"), awkward("fp8"), awkward("meshes"), awkward("moves"), awkward("transfers")}
+	for i, recipe := range sweep(sample, glob(t, "testdata", "recipes", "*.yaml")) {
 		name := strings.TrimSuffix(filepath.Base(recipe), ".yaml")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
