@@ -73,7 +73,7 @@ func TestExportsHaveNoNarrowIndex(t *testing.T) {
 			t.Parallel()
 			p, err := check.Load("../../recipes/" + name + ".yaml")
 			require.NoError(t, err)
-			files, err := export.Files(p, []gpu.Dialect{"cuda", "hip"}[i%2], false)
+			files, err := export.Files(p, []gpu.Dialect{"cuda", "hip"}[i%2], nil)
 			require.NoError(t, err)
 			path := filepath.Join(t.TempDir(), files[0].Name)
 			search := func(text []byte) []intindex.Finding {
