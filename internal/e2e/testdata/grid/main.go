@@ -88,6 +88,7 @@ func blocksAndRoots(ctx context.Context, rank *cclgenrt.Rank) error {
 // Only the second team sees the bad id. The first must not wait for it.
 func badID(ctx context.Context, rank *cclgenrt.Rank) error {
 	k, in, out := load(ctx, rank, 99*int32(rank.Index()/2))
+	_ = rank.Barrier(ctx) // the world must not end while another rank still loads
 	_ = k.Run(ctx, grid.DefaultParams(), in, out)
 	<-ctx.Done()
 	return nil
