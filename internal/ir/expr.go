@@ -43,9 +43,6 @@ type Extent struct{ Axis *Axis }
 // Begin is where an axis starts in its parent.
 type Begin struct{ Axis *Axis }
 
-// Member is this rank's place in a team.
-type Member struct{ Team *Team }
-
 // Fixed is an i64 expression over sizes, which the host works out for a kernel.
 type Fixed struct {
 	Name  string // unique among the plan's axes
@@ -110,9 +107,6 @@ func (*Extent) DType() program.DType { return program.I64 }
 func (*Begin) DType() program.DType { return program.I64 }
 
 // DType is i64.
-func (*Member) DType() program.DType { return program.I64 }
-
-// DType is i64.
 func (*Fixed) DType() program.DType { return program.I64 }
 
 // DType is a.Type.
@@ -130,7 +124,6 @@ func (*Const) expr()  {}
 func (*Param) expr()  {}
 func (*Extent) expr() {}
 func (*Begin) expr()  {}
-func (*Member) expr() {}
 func (*Fixed) expr()  {}
 func (*Apply) expr()  {}
 func (*Fold) expr()   {}

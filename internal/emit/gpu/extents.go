@@ -60,8 +60,6 @@ func (e *emitter) scalar(value ir.Expr) string {
 	case *ir.Param:
 		e.params = appendNew(e.params, value)
 		return "p_" + value.Name
-	case *ir.Member:
-		return teamName(value.Team) + ".rank"
 	case *ir.Fixed:
 		return e.scalar(value.Value)
 	case *ir.Apply:

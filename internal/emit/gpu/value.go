@@ -17,8 +17,6 @@ func (k *kernel) value(e ir.Expr, at *scope) string {
 		return k.extent(e.Axis)
 	case *ir.Begin:
 		return k.begin(e.Axis)
-	case *ir.Member:
-		return k.argument("int64_t", "rank_in_"+teamName(e.Team), k.scalar(e))
 	case *ir.Fixed:
 		return k.argument("int64_t", "n_"+e.Name, k.scalar(e))
 	case *ir.Param:
