@@ -5,16 +5,23 @@ package cclgen
 import (
 	"embed"
 	"io/fs"
+	"maps"
 	"path"
 	"strings"
+	"sync"
 )
 
 //go:embed runtime
 var embedded embed.FS
 
 // RuntimeSource returns the runtime's source files, less its tests, by their slash-separated path
-// below runtime/.
+// below runtime/. Callers share the texts, and must not change them.
 func RuntimeSource() (map[string][]byte, error) {
+	files, err := readRuntime()
+	return maps.Clone(files), err
+}
+
+var readRuntime = sync.OnceValues(func() (map[string][]byte, error) {
 	files := map[string][]byte{}
 	err := fs.WalkDir(embedded, "runtime", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -29,4 +36,4 @@ func RuntimeSource() (map[string][]byte, error) {
 		return err
 	})
 	return files, err
-}
+})

@@ -1,111 +1,126 @@
-// Command bench times the cpu backend against its peers on 2 ranks. The two sides take turns within
-// one run, because only their ratio means anything on a shared machine.
+// Command bench times the cpu backend against its peers on 2 ranks, and prints Markdown tables. The sides
+// take turns within one run, because only their ratio means anything on a shared machine.
+// docs/performance.md has the method.
 //
-//	go run ./bench
+//	go run ./bench [-rows REGEXP] [-rounds N] [-avx2] [-scaling]
 package main
 
 import (
 	"context"
+	"embed"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
+	"os/signal"
+	"regexp"
 	"slices"
-	"text/tabwriter"
+	"syscall"
+
+	"github.com/cclgen/cclgen/internal/toolchain"
 )
 
-// comparison is a recipe at given sizes, the peer that it is timed against, and the target.
-type comparison struct {
-	work        string
-	recipe      string
-	sizes       []string
-	tensorBytes int64 // over both ranks, staging included
-	peer        peer
-	mostOfPeer  float64 // our time may be at most this multiple of the peer's
-}
+const ranks = 2
 
-const (
-	mib           = 1 << 20
-	mostOfTensors = 1.5 // peak memory, verification included
-	timedCalls    = 20
-	ranks         = 2
-)
+//go:embed peers/*.cpp peers/*.h peers/*.py
+var peerSources embed.FS
 
-var comparisons = []comparison{
-	{
-		work: "reduce-scatter f32, 64 MiB", recipe: "reduce_scatter", sizes: []string{"n=16777216"}, tensorBytes: 128 * mib,
-		peer: peer{name: "Open MPI", source: "mpi_reduce_scatter.cpp", mpi: true, bytes: 64 * mib}, mostOfPeer: 1.0 / 5,
-	},
-	{
-		work: "group norm bf16, 32 MiB a rank", recipe: "groupnorm",
-		sizes: []string{"batch=512", "channels=128", "pixels=512", "groups=1"}, tensorBytes: 128 * mib,
-		peer: peer{name: "plain copy", source: "copy.cpp", bytes: 32 * mib}, mostOfPeer: 3,
-	},
+// errUsage marks a mistake in the flags.
+var errUsage = errors.New("bad flag")
+
+// session is what the measurements of one run share.
+type session struct {
+	scratch  string // holds the folder peers, and all that is built from it
+	rounds   int
+	march    string // of the peers in C++
+	out, log io.Writer
+	torch    torchJob
 }
 
 func main() {
-	rounds := flag.Int("rounds", 5, "turns that each side takes")
-	flag.Parse()
-	if err := run(context.Background(), max(*rounds, 1)); err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	if err == nil || errors.Is(err, flag.ErrHelp) {
+		return
 	}
+	fmt.Fprintln(os.Stderr, "bench:", err)
+	if errors.Is(err, errUsage) {
+		os.Exit(2)
+	}
+	os.Exit(1)
 }
 
-func run(ctx context.Context, rounds int) error {
-	scratch, err := os.MkdirTemp("", "cclgen-bench")
-	if err != nil {
+func run(ctx context.Context, args []string, out, log io.Writer) error {
+	s := &session{out: out, log: log, march: "native"}
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(log)
+	flags.IntVar(&s.rounds, "rounds", 3, "turns that each side takes")
+	pattern := flags.String("rows", "", "measure only the rows whose name this `regexp` matches")
+	avx2 := flags.Bool("avx2", false, "keep all sides to AVX2 on a processor that has AVX-512")
+	scaling := flags.Bool("scaling", false, "in place of the table, show how time and memory grow with the size and the ranks")
+	if err := flags.Parse(args); err != nil {
+		return fmt.Errorf("%w: %w", errUsage, err)
+	}
+	wanted, err := regexp.Compile(*pattern)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w: -rows: %w", errUsage, err)
+	case flags.NArg() > 0:
+		return fmt.Errorf("%w: %q is no flag; select rows with -rows", errUsage, flags.Arg(0))
+	case s.rounds < 1:
+		return fmt.Errorf("%w: -rounds is %d; give at least 1", errUsage, s.rounds)
+	}
+	if *avx2 {
+		if err := s.keepToAVX2(); err != nil {
+			return err
+		}
+	}
+	if s.scratch, err = os.MkdirTemp("", "cclgen-bench"); err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, "work (cpu backend, 2 ranks)\tcclgen\tpeer\tours / peer\ttarget\tpeak memory / tensors\ttarget")
-	for _, c := range comparisons {
-		row, err := c.measure(ctx, scratch, rounds)
-		if err != nil {
-			return fmt.Errorf("%s: %w", c.work, err)
-		}
-		_, _ = fmt.Fprintln(table, row)
+	defer func() { _ = os.RemoveAll(s.scratch) }()
+	if err := os.CopyFS(s.scratch, peerSources); err != nil {
+		return err
 	}
-	return table.Flush()
+	if *scaling {
+		return s.showScaling(ctx, wanted)
+	}
+	defer s.torch.stop()
+	return s.showTable(ctx, wanted)
 }
 
-func (c comparison) measure(ctx context.Context, scratch string, rounds int) (string, error) {
-	harness, err := buildHarness(ctx, c.recipe)
-	if err != nil {
-		return "", err
+// keepToAVX2 sets what the builds and the libraries read, here and in every process started later.
+func (s *session) keepToAVX2() error {
+	const level = "x86-64-v3"
+	if !slices.Contains([]string{level, "x86-64-v4"}, toolchain.CPULevel()) {
+		return fmt.Errorf("%w: -avx2 needs a processor with AVX2", errUsage)
 	}
-	peerCommand, err := c.peer.build(ctx, scratch)
-	if err != nil {
-		return "", err
-	}
-	var ours, theirs, ratios []float64
-	var peak int64
-	for range rounds {
-		our, memory, err := timeHarness(ctx, harness, c.sizes)
-		if err != nil {
-			return "", err
-		}
-		their, err := timePeer(ctx, peerCommand)
-		if err != nil {
-			return "", err
-		}
-		ours, theirs, ratios, peak = append(ours, our), append(theirs, their), append(ratios, our/their), max(peak, memory)
-	}
-	ratio, memory := median(ratios), float64(peak)/float64(c.tensorBytes)
-	return fmt.Sprintf("%s\t%.2f ms\t%s %.2f ms\t%.3f (%.3f to %.3f)\t%s\t%.2f\t%s", c.work, median(ours)/1e3,
-		c.peer.name, median(theirs)/1e3, ratio, slices.Min(ratios), slices.Max(ratios), judge(ratio, c.mostOfPeer),
-		memory, judge(memory, mostOfTensors)), nil
+	s.march = level
+	return errors.Join(
+		os.Setenv("CGO_CXXFLAGS", os.Getenv("CGO_CXXFLAGS")+" -march="+level),
+		os.Setenv("DNNL_MAX_CPU_ISA", "AVX2"),
+		os.Setenv("OPENBLAS_CORETYPE", "Haswell"),
+		os.Setenv("MKL_ENABLE_INSTRUCTIONS", "AVX2"),
+		os.Setenv("ATEN_CPU_CAPABILITY", "avx2"),
+	)
 }
 
-func judge(value, most float64) string {
-	if value > most {
-		return fmt.Sprintf("%g MISSED", most)
-	}
-	return fmt.Sprintf("%g met", most)
+func (s *session) announce(format string, args ...any) {
+	_, _ = fmt.Fprintf(s.log, "bench: "+format+"\n", args...)
 }
 
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+// selectRows returns the rows whose name is wanted. Selecting none is a mistake.
+func selectRows[Row any](all []Row, name func(Row) string, wanted *regexp.Regexp) (rows []Row, err error) {
+	var names []string
+	for _, row := range all {
+		if names = append(names, name(row)); wanted.MatchString(name(row)) {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("%w: -rows %q matches none of %v", errUsage, wanted, names)
+	}
+	return rows, nil
 }

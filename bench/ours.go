@@ -1,47 +1,85 @@
 package main
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"io/fs"
-	"os"
-	"os/exec"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/check"
 	"github.com/cclgen/cclgen/recipes"
+	"github.com/cclgen/cclgen/runtime/result"
 )
 
-// buildHarness builds a shipped recipe as `cclgen run` does.
-func buildHarness(ctx context.Context, recipe string) (string, error) {
-	text, err := fs.ReadFile(recipes.FS, recipe+".yaml")
-	if err != nil {
-		return "", err
-	}
-	program, err := check.Source(recipe+".yaml", text)
-	if err != nil {
-		return "", err
-	}
-	return build.Harness(ctx, build.Request{Program: program, Log: os.Stderr})
+// warmups is as many untimed calls as the peers make.
+const warmups = 3
+
+// recipe is a shipped recipe, timed by its harness's benchmark.
+type recipe struct {
+	name  string
+	sizes string // NAME=VALUE, with spaces between
+	asF32 bool   // in place of bf16
+	calls int
+
+	harness  string
+	allSizes map[string]int64 // known after the first turn
 }
 
-// timeHarness returns the median time of a verified run in microseconds, and its peak memory in bytes.
-func timeHarness(ctx context.Context, harness string, sizes []string) (float64, int64, error) {
-	command := exec.CommandContext(ctx, harness, "--json", "--ranks", strconv.Itoa(ranks), "--iters", strconv.Itoa(timedCalls))
-	for _, size := range sizes {
-		command.Args = append(command.Args, "--size", size)
-	}
-	command.Stderr = os.Stderr
-	output, err := command.Output()
+// prepare builds the recipe as `cclgen run` does.
+func (r *recipe) prepare(ctx context.Context, s *session) error {
+	text, err := fs.ReadFile(recipes.FS, r.name+".yaml")
 	if err != nil {
-		return 0, 0, fmt.Errorf("the run did not pass: %w", err)
+		return err
 	}
-	var report struct {
-		Time struct{ Median float64 } `json:"time_us"`
+	if r.asF32 {
+		text = bytes.ReplaceAll(text, []byte("bf16"), []byte("f32"))
 	}
-	err = json.Unmarshal(output, &report)
-	return report.Time.Median, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10, err
+	program, err := check.Source(r.name+".yaml", text)
+	if err != nil {
+		return err
+	}
+	r.harness, err = build.Harness(ctx, build.Request{
+		Program: program, Log: s.log, OnCompile: func() { s.announce("building %s", r.name) },
+	})
+	return err
+}
+
+// measure verifies the first round's calls.
+func (r *recipe) measure(ctx context.Context, _ *session, round int) (float64, error) {
+	point, _, err := r.bench(ctx, ranks, round == 0)
+	if err != nil {
+		return 0, err
+	}
+	r.allSizes = point.Sizes
+	return point.Median(), nil
+}
+
+// bench also returns the peak of the process's resident memory, in bytes.
+func (r *recipe) bench(ctx context.Context, rankCount int, verified bool) (*result.Point, int64, error) {
+	args := append([]string{"bench", "--format", "json", "-n", strconv.Itoa(r.calls), "-w", strconv.Itoa(warmups)}, r.flags(rankCount)...)
+	if !verified {
+		args = append(args, "-c", "0")
+	}
+	harness := command(ctx, r.harness, args...)
+	text, err := output(harness)
+	if err != nil {
+		return nil, 0, err
+	}
+	file, err := result.Read(bytes.NewReader(text))
+	if err != nil {
+		return nil, 0, err
+	}
+	last := &file.Points[len(file.Points)-1] // of a plain collective's two points, the one in place
+	return last, harness.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * kib, nil
+}
+
+func (r *recipe) flags(rankCount int) []string {
+	flags := []string{"--ranks", strconv.Itoa(rankCount)}
+	for size := range strings.FieldsSeq(r.sizes) {
+		flags = append(flags, "--size", size)
+	}
+	return flags
 }

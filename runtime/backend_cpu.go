@@ -2,7 +2,11 @@
 
 package cclgenrt
 
-import _ "github.com/cclgen/cclgen/runtime/cpu" // defines the functions of cclgen_cpu.h
+import (
+	"os"
+
+	"github.com/cclgen/cclgen/runtime/cpu" // defines the functions of cclgen_cpu.h
+)
 
 const (
 	backend      = "cpu"
@@ -11,3 +15,20 @@ const (
 	// A cpu collective blocks inside its call, and only the abort wakes it.
 	abortGrace = 0
 )
+
+// checkGEMMChoice loads no library unless the user has asked for one.
+func checkGEMMChoice() error {
+	if os.Getenv(cpu.GEMMVariable) == "" {
+		return nil
+	}
+	if _, err := cpu.GEMM(); err != nil {
+		return sharedError{errorf(ErrEnvironment, "%w", err)}
+	}
+	return nil
+}
+
+func addGEMMChoice(libraries map[string]string) {
+	if choice, err := cpu.GEMM(); err == nil {
+		libraries["cpu GEMM"] = choice
+	}
+}

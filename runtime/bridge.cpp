@@ -1,83 +1,15 @@
 #include "bridge.h"
 
-#include <atomic>
 #include <cstdio>
 #include <cstring>
-#include <map>
 #include <mutex>
-#include <thread>
 #include <utility>
 #include <vector>
 
-#if defined(CCLGEN_BACKEND_CUDA) || defined(CCLGEN_BACKEND_HIP)
-#include "bridge_gpu.h"
-#else
-#include "bridge_cpu.h"
-#endif
-
-#ifdef CCLGEN_BACKEND_CHECKED
-#include "cclgen_check.h"
-#endif
-
-struct cclgen_rt_rank {
-  cclgen_world world{};
-  int device = 0;
-  int ranks = 0;
-  std::atomic<int> interrupted{0};
-  uintptr_t listener = 0;  // of progress
-
-  // For a rank whose communicator and compute stream are a host's.
-  bool attached = false;
-  Event host_work = nullptr;
-  void* staging = nullptr;  // device memory for cclgen_rt_all_gather
-  size_t staging_bytes = 0;
-
-  // For a worker.
-  cclgen_rt_rank* owner = nullptr;
-  Event turn = nullptr;
-
-  std::mutex mutex;  // guards the rest, which an aborting thread reads
-  bool aborted = false;
-  std::vector<Comm> comms;  // its own, in order of creation, which is the same on every rank
-  std::map<std::vector<int>, Comm> subcomms;
-};
+#define BRIDGE_FILE "bridge.cpp"
+#include "bridge_rank.h"
 
 namespace {
-
-constexpr int kOutOfMemory = 2;
-constexpr int kNotReady = 600;
-constexpr int kUint8 = 1;
-constexpr unsigned kNonBlocking = 1;
-constexpr unsigned kDisableTiming = 2;
-enum CopyKind { kHostToDevice = 1, kDeviceToHost = 2, kDeviceToDevice = 3 };
-
-void describe(cclgen_error* error, const char* call, int line, const char* cause, int result) {
-  std::snprintf(error->message, sizeof error->message, "%s at bridge.cpp:%d: %s (error %d)", call, line, cause,
-                result);
-}
-
-int check_device(int result, const char* call, int line, cclgen_error* error) {
-  if (result == 0) return CCLGEN_OK;
-  describe(error, call, line, DEVICE(GetErrorString)(result), result);
-  DEVICE(GetLastError)();  // or this thread's next launch would report it again
-  return result == kOutOfMemory ? CCLGEN_OUT_OF_MEMORY : CCLGEN_VENDOR_ERROR;
-}
-
-int check_ccl(int result, const char* call, int line, cclgen_error* error) {
-  if (result == 0) return CCLGEN_OK;
-  describe(error, call, line, ncclGetErrorString(result), result);
-  return CCLGEN_VENDOR_ERROR;
-}
-
-#define DEVICE_CALL(name, ...) check_device(DEVICE(name)(__VA_ARGS__), DEVICE_PREFIX #name, __LINE__, error)
-#define CCL_CALL(name, ...) check_ccl(name(__VA_ARGS__), #name, __LINE__, error)
-#define TRY(call)                                          \
-  do {                                                     \
-    if (int code = (call); code != CCLGEN_OK) return code; \
-  } while (false)
-#define BIND(rank) TRY(DEVICE_CALL(SetDevice, (rank)->device))
-
-void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }
 
 int find_subcomm(void* owner, const int* colors, void** comm) {
   auto* rank = static_cast<cclgen_rt_rank*>(owner);
@@ -105,11 +37,6 @@ void keep_subcomm(void* owner, const int* colors, void* handle) {
   if (comm != nullptr) keep_comm(rank, comm);
 }
 
-int interrupted(void* owner) {
-  auto* rank = static_cast<cclgen_rt_rank*>(owner);
-  return (rank->owner != nullptr ? rank->owner : rank)->interrupted.load(std::memory_order_relaxed);
-}
-
 void report_progress(void* owner, const char* step, int64_t done, int64_t total) {
   cclgen_rt_progress(static_cast<cclgen_rt_rank*>(owner)->listener, const_cast<char*>(step), done, total);
 }
@@ -121,33 +48,12 @@ int create_stream(void** stream, cclgen_error* error) {
   return CCLGEN_OK;
 }
 
-int copy(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, CopyKind kind, cclgen_error* error) {
+int copy(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, CopyKind kind,
+         cclgen_error* error) {
   BIND(rank);
   auto stream = static_cast<Stream>(rank->world.compute_stream);
   TRY(DEVICE_CALL(MemcpyAsync, to, from, static_cast<size_t>(bytes), kind, stream));
   return DEVICE_CALL(StreamSynchronize, stream);
-}
-
-// A kernel may begin on its communication stream, which knows nothing of what a host has queued.
-int follow_host(cclgen_rt_rank* rank, cclgen_error* error) {
-  if (!rank->attached) return CCLGEN_OK;
-  TRY(DEVICE_CALL(EventRecord, rank->host_work, static_cast<Stream>(rank->world.compute_stream)));
-  return DEVICE_CALL(StreamWaitEvent, static_cast<Stream>(rank->world.comm_stream), rank->host_work, 0);
-}
-
-// Polls, because a blocking wait would never notice a dead peer or a deadline.
-int await_collective(cclgen_rt_rank* rank, cclgen_error* error) {
-  for (;; std::this_thread::yield()) {
-    const int status = DEVICE(StreamQuery)(static_cast<Stream>(rank->world.comm_stream));
-    if (interrupted(rank)) {
-      std::snprintf(error->message, sizeof error->message, "waiting for the other ranks");
-      return CCLGEN_INTERRUPTED;
-    }
-    int result = 0;
-    TRY(CCL_CALL(ncclCommGetAsyncError, static_cast<Comm>(rank->world.comm), &result));
-    TRY(check_ccl(result, "ncclCommGetAsyncError", __LINE__, error));
-    if (status != kNotReady) return check_device(status, DEVICE_PREFIX "StreamQuery", __LINE__, error);
-  }
 }
 
 int reserve_staging(cclgen_rt_rank* rank, size_t bytes, cclgen_error* error) {
@@ -164,26 +70,8 @@ cclgen_rt_rank* new_rank(int device, int ranks) {
   auto* rank = new cclgen_rt_rank;
   rank->device = device;
   rank->ranks = ranks;
-  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted, nullptr};
+  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted, nullptr, nullptr};
   return rank;
-}
-
-enum class Entry { create, resize, run, start, finish, destroy };
-
-// Makes a call into a kernel, and tells the checked device what kind it is.
-template <typename Call>
-int in_kernel([[maybe_unused]] uint64_t id, [[maybe_unused]] Entry entry, [[maybe_unused]] bool steady,
-              Call call) {
-#ifdef CCLGEN_BACKEND_CHECKED
-  const int phase = steady ? CCLGEN_CHECK_STEADY : CCLGEN_CHECK_SETUP;
-  cclgen_check_enter(id, entry == Entry::destroy ? CCLGEN_CHECK_DESTROY : phase,
-                     entry == Entry::run || entry == Entry::start);
-  const int code = call();
-  cclgen_check_leave((code == CCLGEN_OK && entry != Entry::start) || code == CCLGEN_BAD_INPUT);
-  return code;
-#else
-  return call();
-#endif
 }
 
 }  // namespace
@@ -237,8 +125,8 @@ int cclgen_rt_attach(cclgen_rt_rank** made, void* handle, void* stream, int inde
   TRY(CCL_CALL(ncclCommCount, comm, &its_count));
   if (its_index != index || its_count != count) {
     std::snprintf(error->message, sizeof error->message,
-                  "the Host says rank %d of %d, but its communicator is rank %d of %d", index, count, its_index,
-                  its_count);
+                  "the Host says rank %d of %d, but its communicator is rank %d of %d", index, count,
+                  its_index, its_count);
     return CCLGEN_BAD_INPUT;
   }
   TRY(CCL_CALL(ncclCommCuDevice, comm, &device));
@@ -327,7 +215,8 @@ int cclgen_rt_idle(cclgen_rt_rank* rank) {
          DEVICE(StreamQuery)(static_cast<Stream>(rank->world.comm_stream)) != kNotReady;
 }
 
-int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, cclgen_error* error) {
+int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes,
+                         cclgen_error* error) {
   BIND(rank);
   const size_t each = static_cast<size_t>(bytes), total = each * static_cast<size_t>(rank->ranks);
   TRY(reserve_staging(rank, total + each, error));
@@ -335,8 +224,9 @@ int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64
   auto stream = static_cast<Stream>(rank->world.comm_stream);
   TRY(DEVICE_CALL(MemcpyAsync, mine, from, each, kHostToDevice, stream));
   TRY(follow_host(rank, error));
-  TRY(CCL_CALL(ncclAllGather, mine, rank->staging, each, kUint8, static_cast<Comm>(rank->world.comm), stream));
-  TRY(await_collective(rank, error));  // first, because a copy to pageable memory blocks
+  TRY(CCL_CALL(ncclAllGather, mine, rank->staging, each, kUint8, static_cast<Comm>(rank->world.comm),
+               stream));
+  TRY(await_stream(rank, stream, error));  // first, because a copy to pageable memory blocks
   TRY(DEVICE_CALL(MemcpyAsync, to, rank->staging, total, kDeviceToHost, stream));
   return DEVICE_CALL(StreamSynchronize, stream);
 }
@@ -362,7 +252,8 @@ int cclgen_rt_free(cclgen_rt_rank* rank, uintptr_t address, cclgen_error* error)
   return DEVICE_CALL(Free, pointer(address));
 }
 
-int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes, cclgen_error* error) {
+int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes,
+                     cclgen_error* error) {
   return copy(rank, pointer(to), from, bytes, kHostToDevice, error);
 }
 

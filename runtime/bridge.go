@@ -138,6 +138,9 @@ type instance struct {
 var lastInstanceID atomic.Uint64
 
 func (d device) create(entry unsafe.Pointer) (instance, error) {
+	if err := checkGEMMChoice(); err != nil {
+		return instance{}, err
+	}
 	var handle C.uintptr_t
 	table, id := (*C.cclgen_kernel)(entry), C.uint64_t(lastInstanceID.Add(1))
 	err := bridge(func(m *C.cclgen_error) C.int { return C.cclgen_rt_create(d.c, table, id, &handle, m) })

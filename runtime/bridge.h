@@ -51,14 +51,16 @@ void cclgen_rt_progress(uintptr_t listener, char* step, int64_t done, int64_t to
 int cclgen_rt_idle(cclgen_rt_rank* rank);
 
 // Collective: gathers bytes of host memory from each rank, through the communicator.
-int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes, cclgen_error* error);
+int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64_t bytes,
+                         cclgen_error* error);
 
 int cclgen_rt_available_memory(cclgen_rt_rank* rank, int64_t* bytes, cclgen_error* error);
 int cclgen_rt_alloc(cclgen_rt_rank* rank, int64_t bytes, uintptr_t* address, cclgen_error* error);
 int cclgen_rt_free(cclgen_rt_rank* rank, uintptr_t address, cclgen_error* error);
 
 // A copy has finished when its function returns.
-int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes, cclgen_error* error);
+int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes,
+                     cclgen_error* error);
 int cclgen_rt_download(cclgen_rt_rank* rank, void* to, uintptr_t from, int64_t bytes, cclgen_error* error);
 int cclgen_rt_copy(cclgen_rt_rank* rank, uintptr_t to, uintptr_t from, int64_t bytes, cclgen_error* error);
 
@@ -77,6 +79,65 @@ int cclgen_rt_finish(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t 
                      int steady, int block, cclgen_error* error);
 int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
                       cclgen_error* error);
+
+// Calls of one kernel, to be timed. They are collective, and begin when all ranks are there.
+typedef struct cclgen_rt_calls {
+  const cclgen_kernel* entry;
+  uint64_t id;
+  uintptr_t kernel;
+  int steady;
+  int64_t count;
+} cclgen_rt_calls;
+
+// Unless blocking is set, the host waits only after the last call.
+int cclgen_rt_time(cclgen_rt_rank* rank, cclgen_rt_calls calls, int blocking, const uintptr_t* tensors,
+                   const double* params, int64_t* nanoseconds, cclgen_error* error);
+
+typedef struct cclgen_rt_span {
+  const char* step;  // the kernel's own constant
+  int communicates;
+  int64_t start, end;  // nanoseconds into the call
+} cclgen_rt_span;
+
+// Times each piece of work of one call. With alone, no two pieces run together. The caller frees spans.
+int cclgen_rt_trace(cclgen_rt_rank* rank, cclgen_rt_calls call, int alone, const uintptr_t* tensors,
+                    const double* params, cclgen_rt_span** spans, int64_t* count, int64_t* nanoseconds,
+                    cclgen_error* error);
+
+// Work with no kernel, to compare one with: a device-to-device copy, or a collective as a user would call it.
+enum {
+  CCLGEN_RT_COPY,
+  CCLGEN_RT_ALL_REDUCE,
+  CCLGEN_RT_BROADCAST,
+  CCLGEN_RT_REDUCE,
+  CCLGEN_RT_SEND_RECV,
+  CCLGEN_RT_ALL_GATHER,
+  CCLGEN_RT_REDUCE_SCATTER,
+  CCLGEN_RT_ALL_TO_ALL,
+  CCLGEN_RT_GATHER,
+  CCLGEN_RT_SCATTER
+};
+typedef struct cclgen_rt_bare {
+  int kind, rank, root;
+  int type, op;  // NCCL's numbers, where the kind reduces
+  uintptr_t to, from;
+  int64_t bytes, element_bytes;  // bytes: of one rank's block where there are blocks, and else of all
+} cclgen_rt_bare;
+
+// Times it as cclgen_rt_time does calls.
+int cclgen_rt_time_bare(cclgen_rt_rank* rank, cclgen_rt_bare bare, int64_t calls, int blocking,
+                        int64_t* nanoseconds, cclgen_error* error);
+
+// Writes to every cache line of device memory, through the caches.
+int cclgen_rt_overwrite(cclgen_rt_rank* rank, uintptr_t address, int64_t bytes, cclgen_error* error);
+
+// Versions are in the vendor's encoding. What a backend does not have is empty or 0.
+typedef struct cclgen_rt_info {
+  char name[256];
+  const char* compiler;
+  int runtime, driver, ccl;
+} cclgen_rt_info;
+int cclgen_rt_describe(cclgen_rt_rank* rank, cclgen_rt_info* info, cclgen_error* error);
 
 #ifdef __cplusplus
 }

@@ -16,7 +16,7 @@ using UniqueId = cclgen_cpu_unique_id;
 
 namespace {
 
-constexpr cclgen_cpu_site kSite{"bridge.cpp", 0};
+constexpr cclgen_cpu_site kSite{BRIDGE_FILE, 0};
 
 inline const char* cpuGetErrorString(int error) { return cclgen_cpu_error_string(error); }
 inline int cpuGetLastError() { return cclgen_cpu_last_error(); }
@@ -71,6 +71,30 @@ inline int ncclCommGetAsyncError(Comm comm, int* result) {
 inline int ncclAllGather(const void* send, void* recv, size_t count, int type, Comm comm, Stream stream) {
   return cclgen_cpu_all_gather(send, recv, count, type, comm, stream, kSite);
 }
+inline int ncclAllReduce(const void* send, void* recv, size_t count, int type, int op, Comm comm,
+                         Stream stream) {
+  return cclgen_cpu_all_reduce(send, recv, count, type, op, comm, stream, kSite);
+}
+inline int ncclReduceScatter(const void* send, void* recv, size_t count, int type, int op, Comm comm,
+                             Stream stream) {
+  return cclgen_cpu_reduce_scatter(send, recv, count, type, op, comm, stream, kSite);
+}
+inline int ncclReduce(const void* send, void* recv, size_t count, int type, int op, int root, Comm comm,
+                      Stream stream) {
+  return cclgen_cpu_reduce(send, recv, count, type, op, root, comm, stream, kSite);
+}
+inline int ncclBroadcast(const void* send, void* recv, size_t count, int type, int root, Comm comm,
+                         Stream stream) {
+  return cclgen_cpu_broadcast(send, recv, count, type, root, comm, stream, kSite);
+}
+inline int ncclSend(const void* send, size_t count, int type, int peer, Comm comm, Stream stream) {
+  return cclgen_cpu_send(send, count, type, peer, comm, stream, kSite);
+}
+inline int ncclRecv(void* recv, size_t count, int type, int peer, Comm comm, Stream stream) {
+  return cclgen_cpu_recv(recv, count, type, peer, comm, stream, kSite);
+}
+inline int ncclGroupStart() { return cclgen_cpu_group_start(kSite); }
+inline int ncclGroupEnd() { return cclgen_cpu_group_end(kSite); }
 inline int ncclCommAbort(Comm comm) { return cclgen_cpu_comm_abort(comm, kSite); }
 inline int ncclCommDestroy(Comm comm) { return cclgen_cpu_comm_destroy(comm, kSite); }
 

@@ -1,5 +1,5 @@
 // The vendor functions that the bridge calls, declared here so that it builds without the vendors'
-// headers. CUDA and HIP agree on these signatures and on the numbers in bridge.cpp, and RCCL has
+// headers. CUDA and HIP agree on these signatures and on the numbers in bridge_rank.h, and RCCL has
 // NCCL's names.
 #ifndef CCLGEN_BRIDGE_GPU_H
 #define CCLGEN_BRIDGE_GPU_H
@@ -39,8 +39,16 @@ int DEVICE(StreamDestroy)(Stream stream);
 int DEVICE(EventCreateWithFlags)(Event* event, unsigned flags);
 int DEVICE(EventRecord)(Event event, Stream stream);
 int DEVICE(EventDestroy)(Event event);
+int DEVICE(EventElapsedTime)(float* milliseconds, Event from, Event to);
+int DEVICE(MemsetAsync)(void* to, int byte, size_t bytes, Stream stream);
+int DEVICE(RuntimeGetVersion)(int* version);
+int DEVICE(DriverGetVersion)(int* version);
+#ifdef CCLGEN_BACKEND_HIP
+int hipDeviceGetName(char* name, int length, int device);
+#endif
 
 const char* ncclGetErrorString(int result);
+int ncclGetVersion(int* version);
 int ncclGetUniqueId(UniqueId* id);
 int ncclCommInitRank(Comm* comm, int ranks, UniqueId id, int rank);
 int ncclCommInitAll(Comm* comms, int ranks, const int* devices);
@@ -50,6 +58,15 @@ int ncclCommUserRank(Comm comm, int* rank);
 int ncclCommCuDevice(Comm comm, int* device);
 int ncclCommGetAsyncError(Comm comm, int* result);
 int ncclAllGather(const void* send, void* recv, size_t count, int type, Comm comm, Stream stream);
+int ncclAllReduce(const void* send, void* recv, size_t count, int type, int op, Comm comm, Stream stream);
+int ncclReduceScatter(const void* send, void* recv, size_t count, int type, int op, Comm comm, Stream stream);
+int ncclReduce(const void* send, void* recv, size_t count, int type, int op, int root, Comm comm,
+               Stream stream);
+int ncclBroadcast(const void* send, void* recv, size_t count, int type, int root, Comm comm, Stream stream);
+int ncclSend(const void* send, size_t count, int type, int peer, Comm comm, Stream stream);
+int ncclRecv(void* recv, size_t count, int type, int peer, Comm comm, Stream stream);
+int ncclGroupStart();
+int ncclGroupEnd();
 int ncclCommAbort(Comm comm);
 int ncclCommDestroy(Comm comm);
 }

@@ -201,6 +201,9 @@ int cclgen_cpu_blas_create(cclgen_cpu_blas** blas, cclgen_cpu_site site);
 int cclgen_cpu_blas_destroy(cclgen_cpu_blas* blas, cclgen_cpu_site site);
 int cclgen_cpu_blas_set_stream(cclgen_cpu_blas* blas, cclgen_cpu_stream* stream, cclgen_cpu_site site);
 int cclgen_cpu_blas_gemm(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* gemm, cclgen_cpu_site site);
+// One call for several batches. Each matrix's data is a list, in device memory, of its batch's addresses.
+int cclgen_cpu_blas_gemm_lists(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* groups, int64_t count,
+                               cclgen_cpu_site site);
 
 // What the process has made, and how much of that is still alive.
 enum {

@@ -203,6 +203,14 @@ func (j *Job) DataPath() string {
 	return ""
 }
 
+// MPI names the MPI library and its version. It is empty with the launcher env.
+func (j *Job) MPI() string {
+	if j.mpi == nil {
+		return ""
+	}
+	return j.mpi.Library()
+}
+
 // ThreadMultiple reports whether several threads may use the data path at once. They may not if it is
 // MPI, and MPI_THREAD_MULTIPLE was not granted.
 func (j *Job) ThreadMultiple() bool {

@@ -28,6 +28,8 @@ type Rank struct {
 	calls atomic.Int64 // collective calls begun
 	watch *watch       // belongs to whoever set busy
 
+	flush span // what FlushCaches overwrites; it belongs to whoever set busy
+
 	pending atomic.Pointer[Call] // it keeps busy set
 
 	mutex       sync.Mutex // guards the rest

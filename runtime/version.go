@@ -6,4 +6,5 @@ package cclgenrt
 const (
 	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level1 = true
 	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2 = true
+	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level3 = true
 )

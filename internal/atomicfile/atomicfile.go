@@ -2,41 +2,33 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 // Staged is a file's new content, written beside it and not yet in its place.
-type Staged struct{ temporary, path string }
+type Staged = *hostfile.Staged
 
 // Stage writes data beside path, and creates the folders that lead to it. The umask applies to perm.
 func Stage(path string, data []byte, perm fs.FileMode) (Staged, error) {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return Staged{}, err
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
 	}
-	// The leading dot hides the file from the go command.
-	staged := Staged{temporary: filepath.Join(dir, ".cclgen-"+rand.Text()), path: path}
-	file, err := os.OpenFile(staged.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	staged, err := hostfile.Stage(path, perm)
 	if err != nil {
-		return Staged{}, &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
+		return nil, err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
+	_, err = staged.Write(data)
+	if err = errors.Join(err, staged.Close()); err != nil {
 		staged.Discard()
-		return Staged{}, err
+		return nil, err
 	}
 	return staged, nil
 }
-
-// Commit puts the content in its place.
-func (s Staged) Commit() error { return os.Rename(s.temporary, s.path) }
-
-// Discard drops the content. It does nothing after Commit.
-func (s Staged) Discard() { _ = os.Remove(s.temporary) }
 
 // Write replaces the file at path.
 func Write(path string, data []byte, perm fs.FileMode) error {
@@ -44,6 +36,5 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	defer staged.Discard()
 	return staged.Commit()
 }

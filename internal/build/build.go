@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 
 	"github.com/cclgen/cclgen"
-	"github.com/cclgen/cclgen/internal/emit/golang"
 	"github.com/cclgen/cclgen/internal/gen"
 	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/variant"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -28,6 +28,12 @@ type Request struct {
 	Arch    string            // of a GPU backend; by default the visible GPU's
 	Dialect toolchain.Backend // whose source the cpu backend compiles; cuda by default
 	Tags    []string          // further build tags
+
+	// Variants are further programs for the harness's benchmark. Program may be one of them.
+	Variants []variant.Variant
+
+	// Version is cclgen's own, for the provenance of the harness's benchmarks.
+	Version string
 
 	// Check builds for the checked cpu device, which looks for hangs, races and bad accesses.
 	Check bool
@@ -107,7 +113,7 @@ type job struct {
 	Request
 	host    toolchain.Host
 	gpu     *toolchain.GPU // nil on the cpu backend
-	pkg     *gen.Package
+	kernels []kernelPackage
 	runtime gen.Files
 	goArgs  []string
 	goEnv   []string
@@ -120,14 +126,8 @@ func newJob(ctx context.Context, request Request) (*job, error) {
 	}
 	j := &job{Request: request}
 	j.Backend = cmp.Or(j.Backend, toolchain.CPU)
-	j.pkg, err = gen.Generate(j.Program, gen.Options{ImportPath: KernelImport, Runtime: gen.RuntimeImport, Edit: j.Edit})
-	if err != nil {
+	if err := j.generate(); err != nil {
 		return nil, err
-	}
-	if j.Main == nil {
-		if j.Main, err = golang.HarnessMain(KernelImport, gen.RuntimeImport); err != nil {
-			return nil, err
-		}
 	}
 	if j.runtime, err = cclgen.RuntimeSource(); err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func newJob(ctx context.Context, request Request) (*job, error) {
 		return nil, err
 	}
 	if j.Backend != toolchain.CPU {
-		if j.gpu, err = toolchain.FindGPU(j.Backend, j.pkg.UsesBLAS); err != nil {
+		if j.gpu, err = toolchain.FindGPU(j.Backend, j.usesBLAS()); err != nil {
 			return nil, err
 		}
 		if j.Arch == "" {
@@ -150,12 +150,14 @@ func newJob(ctx context.Context, request Request) (*job, error) {
 // key covers all that affects the binary.
 func (j *job) key() string {
 	inputs := gen.Files{
-		"package":     []byte(j.pkg.Files.Hash()),
 		"runtime":     []byte(j.runtime.Hash()),
 		"main":        j.Main,
 		"host":        []byte(j.host.Identity()),
 		"go":          fmt.Appendf(nil, "%q %q", j.goArgs, j.goEnv),
 		"environment": inheritedSettings(),
+	}
+	for _, kernel := range j.kernels {
+		inputs[kernel.importPath] = []byte(kernel.Files.Hash())
 	}
 	if j.gpu != nil {
 		inputs["gpu"] = []byte(DeviceSettings(j.host, j.gpu, j.Arch))
@@ -171,21 +173,11 @@ func (j *job) compile(ctx context.Context, cache cache, dir, binary string) (war
 	}
 	goMod := fmt.Appendf(gen.GoMod(harnessModule), "\nrequire %[1]s v0.0.0\n\nreplace %[1]s => %q\n",
 		gen.ModulePath, runtimeDir)
-	kernelDir := filepath.Join(dir, filepath.Base(KernelImport))
 	if err := writeFiles(dir, gen.Files{"go.mod": goMod, "main.go": j.Main}); err != nil {
 		return nil, err
 	}
-	if err := writeFiles(kernelDir, j.pkg.Files); err != nil {
+	if warnings, err = j.writeKernels(ctx, dir); err != nil {
 		return nil, err
-	}
-	if j.gpu != nil {
-		var files gen.Files
-		if files, warnings, err = DeviceCode(ctx, j.pkg, j.host, j.gpu, j.Arch); err != nil {
-			return nil, err
-		}
-		if err := writeFiles(kernelDir, files); err != nil {
-			return nil, err
-		}
 	}
 	env := j.goEnv
 	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/atomicfile"
 	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 const keepUnused = 30 * 24 * time.Hour
@@ -23,16 +24,11 @@ type cache struct{ dir string }
 var cacheItem = regexp.MustCompile(`^(harness|runtime|gloo|kernel)-[0-9a-f]{32}$`)
 
 func openCache() (cache, error) {
-	dir := os.Getenv("CCLGEN_CACHE")
-	if dir == "" {
-		userDir, err := os.UserCacheDir()
-		if err != nil {
-			return cache{}, unusableCache(err)
-		}
-		dir = filepath.Join(userDir, "cclgen")
+	dir, err := hostfile.CacheDir()
+	if err != nil {
+		return cache{}, unusableCache(err)
 	}
-	dir, err := filepath.Abs(dir)
-	return cache{dir}, err
+	return cache{dir}, nil
 }
 
 func unusableCache(err error) error {

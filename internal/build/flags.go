@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/emit/golang"
+	"github.com/cclgen/cclgen/internal/gen"
 	"github.com/cclgen/cclgen/internal/toolchain"
 )
 
@@ -27,15 +28,18 @@ func (j *job) goArguments() []string {
 	if j.Check {
 		tags = append(tags, checkTag)
 	}
-	args := []string{"build", "-tags=" + strings.Join(tags, ",")}
+	var link []string
 	switch { // either way the link is faster
 	case j.Portable:
 	case j.Check: // findings take their source lines from the debug information
-		args = append(args, "-ldflags=-compressdwarf=false")
+		link = []string{"-compressdwarf=false"}
 	default:
-		args = append(args, "-ldflags=-s -w")
+		link = []string{"-s", "-w"}
 	}
-	return args
+	if j.Version != "" && j.Version != "devel" { // which the harness says by itself
+		link = append(link, fmt.Sprintf("-X '%s/harness.toolVersion=%s'", gen.RuntimeImport, j.Version))
+	}
+	return []string{"build", "-tags=" + strings.Join(tags, ","), "-ldflags=" + strings.Join(link, " ")}
 }
 
 // goEnvironment overrides the settings that are meant for the user's own builds. None is left

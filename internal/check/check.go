@@ -21,6 +21,15 @@ import (
 
 // Load reads, parses and checks the recipe at path.
 func Load(path string) (*program.Program, error) {
+	text, err := Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Source(path, text)
+}
+
+// Read returns the text of the recipe at path.
+func Read(path string) ([]byte, error) {
 	text, err := read(path)
 	if err != nil {
 		var pathErr *fs.PathError
@@ -29,7 +38,7 @@ func Load(path string) (*program.Program, error) {
 		}
 		return nil, fmt.Errorf("%s: cannot read the recipe: %w", path, err)
 	}
-	return Source(path, text)
+	return text, nil
 }
 
 // read returns enough of a file for the parser to see whether it is too large.
@@ -44,10 +53,16 @@ func read(path string) ([]byte, error) {
 
 // Source parses and checks a recipe's text. Errors are a diag.List and call the file name.
 func Source(name string, text []byte) (*program.Program, error) {
+	return Edited(name, text, func(*recipe.Recipe) {})
+}
+
+// Edited is Source, with a change to the syntax tree before it is checked.
+func Edited(name string, text []byte, edit func(*recipe.Recipe)) (*program.Program, error) {
 	r, report := recipe.Parse(name, text)
 	if r == nil {
 		return nil, report.Err()
 	}
+	edit(r)
 	c := &checker{Reporter: report, symbols: map[string]*symbol{}, program: &program.Program{
 		Name:        r.Name,
 		Description: r.Description,

@@ -11,12 +11,12 @@ func (c *checker) defaultFills() {
 	values := c.program.Values
 	for _, value := range values {
 		if value.Op == program.OpDispatch {
-			fillExperts(c.origin(value.Args[1]), value.Type.Layout.Rows)
+			fillExperts(&values[c.program.Origin(value.Args[1])], value.Type.Layout.Rows)
 		}
 	}
 	for _, value := range values {
 		if value.Op == program.OpTake {
-			fillIDs(c.origin(value.Args[1]), value.Axis)
+			fillIDs(&values[c.program.Origin(value.Args[1])], value.Axis)
 		}
 	}
 	for i := range c.program.Inputs() {
@@ -49,21 +49,6 @@ func fillIDs(source *program.Value, axis string) {
 	default:
 		source.Fill = &program.Fill{Kind: program.FillIDs, Axis: axis, Skew: "uniform"}
 	}
-}
-
-// movers are the ops whose every element is one of their first operand's, or 0.
-var movers = []program.Op{
-	program.OpAllGather, program.OpAllToAll, program.OpBroadcast, program.OpScatter, program.OpGather, program.OpDispatch,
-	program.OpRename, program.OpReshape, program.OpSlice, program.OpShift, program.OpWindow, program.OpTake,
-}
-
-// origin follows steps that only convert or move a value back to where it comes from.
-func (c *checker) origin(id program.ValueID) *program.Value {
-	value := &c.program.Values[id]
-	for slices.Contains(movers, value.Op) || value.Op == program.OpExpr && value.Expr.Fn == program.FnValue {
-		value = &c.program.Values[value.Args[0]]
-	}
-	return value
 }
 
 func smallValues(t program.Type) *program.Fill {

@@ -37,6 +37,8 @@ func buildCommand() *cli.Command {
 			"   ./moe-h100 --ranks 8",
 		Flags: slices.Concat(targetFlags(), []cli.Flag{
 			newFlag(options.Flag{Name: "output", Value: "FILE", Usage: "the binary, or its folder (default: NAME-BACKEND)"}, "o"),
+			newFlag(options.Flag{Name: "datatype", Value: "TYPE|all", Usage: "element type of a plain collective, as bench's -d (default: the recipe's)"}),
+			newFlag(options.Flag{Name: "op", Value: "OP|all", Usage: "its reduction, as bench's -o (default: the recipe's)"}),
 			newFlag(options.Flag{Name: "run", Usage: "then run the binary, with the flags below"}),
 		}, runFlags()),
 		Action: buildBinary,
@@ -52,8 +54,11 @@ func buildBinary(c *cli.Context) error {
 		flag, _, _ := strings.Cut(args[0], "=")
 		return fmt.Errorf("%s is a flag of a run, not of a build; add --run, or give it to the binary", flag)
 	}
-	request, err := readRequest(c)
+	request, source, err := readSourceRequest(c)
 	if err != nil {
+		return err
+	}
+	if err := addBuildVariants(c, &request, source); err != nil {
 		return err
 	}
 	request.Portable = true
@@ -93,6 +98,7 @@ func readTarget(c *cli.Context, args []string) (build.Request, *options.Options,
 		Backend: cmp.Or(toolchain.Backend(c.String("backend")), toolchain.CPU),
 		Arch:    c.String("arch"),
 		Dialect: toolchain.Backend(c.String("dialect")),
+		Version: currentVersion(),
 	}
 	run, err := options.Parse(args)
 	if err != nil {
@@ -105,25 +111,35 @@ func readTarget(c *cli.Context, args []string) (build.Request, *options.Options,
 	return request, run, cmp.Or(request.CheckTarget(), run.CheckBackend(string(request.Backend)))
 }
 
-// readRequest refuses all that can be known to be wrong before a build. Under a launcher it leaves the run
-// flags to the harness, which can tell the other ranks.
 func readRequest(c *cli.Context) (build.Request, error) {
+	request, _, err := readSourceRequest(c)
+	return request, err
+}
+
+// readSourceRequest refuses all that can be known to be wrong before a build. Under a launcher it leaves the run
+// flags to the harness, which can tell the other ranks.
+func readSourceRequest(c *cli.Context) (build.Request, recipeSource, error) {
 	args := harnessArgs(c)
 	if underLauncher() {
 		args = options.Readable(args)
 	}
 	request, run, err := readTarget(c, args)
 	if err != nil {
-		return request, err
+		return request, recipeSource{}, err
 	}
-	if request.Program, err = loadRecipe(c); err != nil || underLauncher() {
-		return request, err
+	source, err := loadOnly(c, c.Args().Slice())
+	if request.Program = source.program; err != nil || underLauncher() {
+		return request, source, err
 	}
-	return request, run.Validate(request.Program)
+	return request, source, run.Validate(request.Program)
 }
 
 func buildHarness(c *cli.Context, request build.Request) (string, error) {
-	return awaitBuild(c, request, request.Program.Name, build.Harness)
+	what := request.Program.Name
+	if len(request.Variants) > 1 {
+		what += fmt.Sprintf(" in %d variants", len(request.Variants))
+	}
+	return awaitBuild(c, request, what, build.Harness)
 }
 
 // awaitBuild shows the progress of a build of what, and gives its error an exit code.

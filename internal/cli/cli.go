@@ -38,8 +38,8 @@ func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)
 
 func commands() []*cli.Command {
 	return []*cli.Command{
-		initCommand(), runCommand(), testCommand(), explainCommand(), withProgress(genCommand(), "generating"),
-		buildCommand(), exportCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
+		initCommand(), runCommand(), testCommand(), benchCommand(), explainCommand(), withProgress(genCommand(), "generating"),
+		reportCommand(), buildCommand(), exportCommand(), compareCommand(), qualifyCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
 	}
 }
 
@@ -62,7 +62,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		Usage:     "compile a recipe for a distributed kernel to Go, CUDA and HIP",
 		UsageText: "cclgen COMMAND [RECIPE] [flags]",
 		Description: "RECIPE is a file, or the name of a shipped recipe. Example:\n\n   cclgen run moe --ranks 4\n\n" +
-			"Exit codes: 0 pass; 1 a wrong result or a hang; 2 a bad recipe, input or flag; 3 the environment.",
+			"Exit codes: 0 pass; 1 a wrong result or a hang; 2 a bad recipe, input or flag; 3 the environment; 4 no verdict, from compare.",
 		Commands:       commands(),
 		Flags:          []cli.Flag{newFlag(options.Flag{Name: "version", Usage: "print cclgen's version"})},
 		Writer:         stdout,

@@ -114,6 +114,8 @@ func (l partialLine) candidates(typed string) []string {
 			whole = append(whole, strings.TrimSuffix(typed, value)+candidate)
 		}
 		return whole
+	case l.command.Name == "compare" && !strings.HasPrefix(typed, "-"):
+		return paths(typed, func(string) bool { return true })
 	case strings.HasPrefix(typed, "-"), len(l.arguments) > 0 && !strings.Contains(l.command.UsageText, "..."):
 		return flagNames(l.command.Flags)
 	case l.command.Name == "completion":
@@ -132,6 +134,8 @@ func (l partialLine) values(flag *textFlag, typed string) []string {
 	switch {
 	case flag.spec.Value == "FILE", flag.spec.Value == "DIR":
 		return paths(typed, func(string) bool { return flag.spec.Value == "FILE" })
+	case l.command.Name == benchName && benchChoices(flag, l, typed) != nil:
+		return benchChoices(flag, l, typed)
 	case flag.Name == "size":
 		for _, name := range l.recipe().SettableSizes() {
 			names = append(names, name+"=")

@@ -104,6 +104,9 @@ func arrange(app *cli.App, args []string) ([]string, error) {
 		return args, nil
 	}
 	command := app.Command(args[0])
+	if command.Name == benchName {
+		return arrangeBench(args[1:])
+	}
 	var flags, others []string
 	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
 		if rest[0] == "--" {

@@ -36,11 +36,11 @@ type process struct {
 
 // thisProcess counts a launcher only for the commands that lead to a run.
 func thisProcess(args []string) (p process) {
-	if len(args) > 0 && slices.Contains([]string{"run", "build"}, args[0]) {
+	if len(args) > 0 && slices.Contains([]string{"run", "bench", "build"}, args[0]) {
 		p.rank, p.launched = options.LaunchedRank(os.Getenv)
 	}
 	if p.launched {
-		p.runs, p.started = args[0] == "run", time.Now()
+		p.runs, p.started = args[0] != "build", time.Now()
 		p.linger = min(mostLinger, options.Salvage(args).Timeout/4)
 	}
 	return p

@@ -16,32 +16,52 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
+// recipeSource is a recipe's text, with the program that it gives.
+type recipeSource struct {
+	file    string
+	text    []byte
+	program *program.Program
+}
+
 // loadRecipe reads the command's one argument: a file, or else the name of a shipped recipe.
 func loadRecipe(c *cli.Context) (*program.Program, error) {
+	source, err := loadOnly(c, c.Args().Slice())
+	return source.program, err
+}
+
+func loadOnly(c *cli.Context, names []string) (recipeSource, error) {
 	switch {
-	case c.NArg() == 0:
-		return nil, fmt.Errorf("no recipe given; write `%s`", c.Command.UsageText)
-	case c.NArg() > 1:
-		return nil, fmt.Errorf("%s takes one recipe, but got %q; write `%s`",
-			c.Command.Name, c.Args().Slice(), c.Command.UsageText)
+	case len(names) == 0:
+		return recipeSource{}, fmt.Errorf("no recipe given; write `%s`", c.Command.UsageText)
+	case len(names) > 1:
+		return recipeSource{}, fmt.Errorf("%s takes one recipe, but got %q; write `%s`", c.Command.Name, names, c.Command.UsageText)
 	}
-	return loadNamed(c, c.Args().First())
+	return loadSource(c, names[0])
 }
 
 func loadNamed(c *cli.Context, name string) (*program.Program, error) {
+	source, err := loadSource(c, name)
+	return source.program, err
+}
+
+func loadSource(c *cli.Context, name string) (source recipeSource, err error) {
 	// A folder of that name, such as the one that gen writes, does not hide a shipped recipe.
 	if text, ok := starter.Shipped(name); ok && !isFile(name) {
-		file := name + starter.Extension
-		if isFile(file) {
-			printLine(c.App.ErrWriter, "cclgen: using the shipped recipe %s; for the file here, write %s", name, file)
+		source = recipeSource{file: name + starter.Extension, text: text}
+		if isFile(source.file) {
+			printLine(c.App.ErrWriter, "cclgen: using the shipped recipe %s; for the file here, write %s", name, source.file)
 		}
-		return check.Source(file, text)
+		source.program, err = check.Source(source.file, text)
+		return source, err
 	}
-	p, err := check.Load(name)
+	source.file = name
+	if source.text, err = check.Read(name); err == nil {
+		source.program, err = check.Source(name, source.text)
+	}
 	if err != nil {
-		return nil, recipeError{fmt.Errorf("%w%s", err, recipeHint(name, err))}
+		return source, recipeError{fmt.Errorf("%w%s", err, recipeHint(name, err))}
 	}
-	return p, nil
+	return source, nil
 }
 
 func isFile(path string) bool {

@@ -86,18 +86,22 @@ func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
 
 // runHarness passes the run flags and signals to a harness, and its exit code back.
 func runHarness(c *cli.Context, path string, env ...string) error {
+	return startHarness(c, path, harnessArgs(c), c.Bool("json"), env)
+}
+
+func startHarness(c *cli.Context, path string, args []string, wantsJSON bool, env []string) error {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return environmentError(err)
 	}
 	if underLauncher() {
-		return becomeHarness(path, harnessArgs(c))
+		return becomeHarness(path, args)
 	}
 	stdout := &watchedWriter{Writer: c.App.Writer}
-	cmd := exec.Command(path, harnessArgs(c)...)
+	cmd := exec.Command(path, args...)
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.App.Writer, c.App.ErrWriter, endWithParent()
 	cmd.Env = append(cmd.Environ(), env...)
-	if c.Bool("json") {
+	if wantsJSON {
 		cmd.Stdout = stdout
 	}
 	// To the system, the parent is the thread that starts the process.
@@ -123,7 +127,7 @@ func runHarness(c *cli.Context, path string, env ...string) error {
 		return environmentError(err)
 	}
 	failed := describeExit(exit.Sys().(syscall.WaitStatus))
-	if stdout.written || (exit.Exited() && !c.Bool("json")) {
+	if stdout.written || (exit.Exited() && !wantsJSON) {
 		return reportedExit(failed.code)
 	}
 	return failed

@@ -52,7 +52,7 @@ type Report struct {
 type Doctor struct {
 	Limit       time.Duration // of each program that it runs
 	AMDTopology string        // the kernel driver's folder of nodes
-	Prefixes    []string      // where the system keeps MPI and Gloo
+	Prefixes    []string      // where the system keeps MPI, Gloo and oneDNN
 
 	extraEnv []string // for one probe
 }
@@ -61,6 +61,7 @@ const (
 	hostGroup     = "host"
 	launcherGroup = "launchers"
 	gpuItem       = "GPUs"
+	gemmItem      = "cpu GEMM"
 )
 
 var blasItem = map[toolchain.Backend]string{toolchain.CUDA: "cuBLAS", toolchain.HIP: "hipBLAS"}
@@ -95,7 +96,8 @@ func (d Doctor) Examine(ctx context.Context) Report {
 func conclude(name toolchain.Backend, items []Item) Backend {
 	b := Backend{Name: name, Needs: []string{}}
 	for _, item := range items {
-		if item.Status != OK && (item.Group == hostGroup || item.Group == string(name)) {
+		if item.Status != OK && (item.Group == hostGroup || item.Group == string(name)) &&
+			(item.Name != gemmItem || name == toolchain.CPU) {
 			b.Needs = append(b.Needs, item.Name)
 		}
 	}

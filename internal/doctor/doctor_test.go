@@ -28,6 +28,7 @@ func bareMachine(t *testing.T) machine {
 	t.Setenv("CC", "")
 	t.Setenv("CCLGEN_MPI_LIBRARY", "")
 	t.Setenv("CXX", "")
+	t.Setenv(gemmVariable, "")
 	t.Setenv("CCLGEN_CACHE", filepath.Join(m.root, "new", "cache"))
 	return m
 }
@@ -114,7 +115,7 @@ func TestEverythingMissingHasAFix(t *testing.T) {
 	report, _ := bareMachine(t).examine(time.Minute)
 	for _, item := range report.Items {
 		// A runtime has no variable of its own, so the system's may be found.
-		if item.Name != "processor" && item.Name != "build cache" && !strings.HasSuffix(item.Name, "runtime") {
+		if item.Name != "processor" && item.Name != "cpu GEMM" && item.Name != "build cache" && !strings.HasSuffix(item.Name, "runtime") {
 			assert.Equal(t, Missing, item.Status, item.Name)
 			assert.Regexp(t, `; (install|set|running needs|it comes with) `, item.Detail)
 		}

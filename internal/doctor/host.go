@@ -34,6 +34,7 @@ func (d Doctor) hostProbes() []probe {
 		{hostGroup, "C compiler", func(ctx context.Context) Item { return d.compiler(ctx, c) }},
 		{hostGroup, "C++ compiler", func(ctx context.Context) Item { return d.compiler(ctx, cxx) }},
 		{hostGroup, "processor", processor},
+		{hostGroup, gemmItem, d.cpuGEMM},
 		{hostGroup, "build cache", buildCache},
 	}
 }

@@ -186,8 +186,11 @@ func endless(t *testing.T) (flags []string, dir string, await func()) {
 	return flags, dir, func() {
 		t.Helper()
 		require.Eventually(t, func() bool {
-			started, _ := filepath.Glob(filepath.Join(dir, "*.tmp"))
-			return len(started) > 0
+			entries, _ := os.ReadDir(dir)
+			return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+				info, err := entry.Info()
+				return err == nil && info.Size() > 0 // the staged outputs; the probe of the folder is empty
+			})
 		}, 2*time.Minute, 10*time.Millisecond, "the first call never ended")
 	}
 }

@@ -59,6 +59,7 @@ type fault struct {
 	rules    string   // the expected rule, or several if the order of events decides between them
 	blames   []string // each must match a statement that the finding points at
 	stepless bool     // the places are outside any step of the recipe
+	early    bool     // it lets a kernel read what has not arrived
 }
 
 type mutant struct {

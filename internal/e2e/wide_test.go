@@ -52,22 +52,23 @@ steps: {out: x + 1}
 	})
 }
 
+// x differs by slot, or the rows would be read from one copy of each token.
 func TestMoreThan2To31DispatchedElements(t *testing.T) {
 	const recipe = `
 cclgen: 1
 name: wide_rows
 sizes: {tokens: 37450, slots: 8, experts: 8, hidden: 7168}
 inputs:
-  x:   {dtype: bf16, shape: [tokens, hidden], split: tokens}
+  x:   {dtype: u8, shape: [tokens, slots, hidden], split: tokens, fill: {uniform: [0, 31]}}
   ids: {dtype: i32, shape: [tokens, slots], split: tokens}
-outputs: {out: {dtype: bf16, shape: [tokens, hidden], split: tokens}}
+outputs: {out: {dtype: u8, shape: [tokens, hidden], split: tokens}}
 steps: {rows: {dispatch: x, to: ids, among: experts}, out: {combine: rows}}
 `
 	const elements = 37450 * 7168
 	t.Run("passes", func(t *testing.T) { runWide(t, recipe, nil, "PASS", elements) })
 	t.Run("fails with a 32-bit index", func(t *testing.T) {
 		// Only the last 6 of 299,600 rows start past 2^31. With no sign bit, their offsets wrap without a crash.
-		const offset = "d_rows_place[i_tokens_local * n_slots + i_slots] * n_hidden"
+		const offset = "d_rows_arrival[d_rows_own[i_tokens_local * n_slots + i_slots]] * n_hidden"
 		runWide(t, recipe, replacing(t, offset, "(static_cast<int32_t>("+offset+") & INT32_MAX)"), "FAIL", elements)
 	})
 }

@@ -38,9 +38,10 @@ func TestReduceScatter(t *testing.T) {
 }
 
 func TestMoETraffic(t *testing.T) {
-	// Each rank sends 512 rows of 1024, three quarters of them to others: bf16 out and f32 back.
-	const counts = 3 * (16 + 2) * 8
-	assert.EqualValues(t, 384*1024*(2+4)+counts, explained(t, "recipes/moe.yaml", 4, nil).WireBytes)
+	// Each rank has 256 tokens of 1024 and 512 rows, three quarters of them for others. A token goes out in bf16
+	// unless both its experts are among the 12 that a peer lacks. A row has an index, and comes back in f32.
+	const counts, parcels = 3 * (16 + 4 + 2) * 8, 3 * 256 * (1 - 12.0/16*11/15)
+	assert.InDelta(t, parcels*1024*2+384*(8+1024*4)+counts, explained(t, "recipes/moe.yaml", 4, nil).WireBytes, 1)
 }
 
 func TestOnlyRanksThatShareAGroupSend(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/ir"
+	"github.com/cclgen/cclgen/runtime/cost"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -27,32 +28,21 @@ type rank struct {
 
 func newRank(binding *program.Binding, index int) rank { return rank{binding, index} }
 
+// cost holds the formulas that benchmarks share.
+func (r rank) cost() cost.Rank { return cost.Rank{Binding: r.Binding, Index: r.index} }
+
+// wireBytes is what this rank sends to others for op.
+func (r rank) wireBytes(op ir.Op) float64 { return r.cost().Sends(ir.Sends(op)) }
+
 func (r rank) scalar(e ir.Expr) float64 { return float64(r.integer(e)) }
 
 // integer evaluates an expression over sizes.
-func (r rank) integer(e ir.Expr) int64 {
-	switch e := e.(type) {
-	case *ir.Const:
-		return e.Int
-	case *ir.Extent:
-		return int64(r.extent(e.Axis))
-	case *ir.Apply:
-		call := &program.Expr{Fn: cmp.Or(sizeFns[e.Fn], e.Fn)}
-		for _, arg := range e.Args {
-			call.Args = append(call.Args, &program.Expr{Fn: program.FnConst, Int: r.integer(arg)})
-		}
-		return r.Eval(call)
-	default:
-		return 1
-	}
-}
-
-var sizeFns = map[program.Fn]program.Fn{ir.FnPlus: program.FnAdd, ir.FnMinus: program.FnSub}
+func (r rank) integer(e ir.Expr) int64 { return r.Eval(ir.SizeExpr(e)) }
 
 // blocks returns a split axis's table, and this rank's place in it.
 func (r rank) blocks(block *ir.Axis) (starts []int64, at int) {
 	at, _ = r.Coordinate(r.index, block.Team.Name)
-	return r.Blocks[program.Split{Axis: block.Parent.Size, Dim: block.Team.Name}], at
+	return r.Blocks[block.Split()], at
 }
 
 func (r rank) isEven(block *ir.Axis) bool {
@@ -80,41 +70,10 @@ func (r rank) teamSize(team *ir.Team) float64 {
 		_, size := r.Coordinate(r.index, team.Name)
 		return float64(size)
 	}
-	starts, at := r.blocks(team.Norm.Channels)
-	width := r.groupWidth(team.Norm)
-	first, last := at, at
-	for starts[first]%width != 0 {
-		first--
-	}
-	for starts[last+1]%width != 0 {
-		last++
-	}
-	if first == last || starts[at] == starts[at+1] {
-		return 0
-	}
-	return float64(last - first + 1)
+	return float64(r.cost().Sharers(team.Norm.Data()))
 }
 
-func (r rank) groupWidth(norm *ir.Norm) int64 {
-	return max(int64(r.extent(norm.Channels.Root())/r.scalar(norm.Count)), 1)
-}
-
-func (r rank) groups(norm *ir.Norm) float64 {
-	if norm.Channels.Kind == ir.Whole {
-		return r.scalar(norm.Count)
-	}
-	starts, at := r.blocks(norm.Channels)
-	if starts[at] == starts[at+1] {
-		return 0
-	}
-	width := r.groupWidth(norm)
-	return float64((starts[at+1]-1)/width - starts[at]/width + 1)
-}
-
-// share is the part of all rows that uniform routing sends to this rank.
-func (r rank) share(route *ir.Route) float64 {
-	return r.extent(route.Experts) / max(r.extent(route.Experts.Root()), 1)
-}
+func (r rank) groups(norm *ir.Norm) float64 { return float64(r.cost().Groups(norm.Data())) }
 
 // extent gives a chunked axis its length over all chunks.
 func (r rank) extent(axis *ir.Axis) float64 {
@@ -125,9 +84,10 @@ func (r rank) extent(axis *ir.Axis) float64 {
 		starts, at := r.blocks(axis)
 		return float64(starts[at+1] - starts[at])
 	case ir.OnRoot:
-		return float64(1 - min(r.placesAfter(axis), 1))
+		return float64(1 - min(r.cost().PlacesAfter(program.Place{Dim: axis.Team.Name, At: ir.SizeExpr(axis.At)}), 1))
 	case ir.Below, ir.Above, ir.Top, ir.Bottom:
-		return float64(r.reach(axis.Reach).rows(axis.Kind))
+		below, above, top, bottom := r.cost().Halo(axis.Reach.Data()).Rows()
+		return float64(map[ir.AxisKind]int64{ir.Below: below, ir.Above: above, ir.Top: top, ir.Bottom: bottom}[axis.Kind])
 	case ir.Pair:
 		return 2
 	case ir.Members:
@@ -143,10 +103,7 @@ func (r rank) extent(axis *ir.Axis) float64 {
 	case ir.Groups:
 		return r.groups(axis.Norm)
 	case ir.Edges:
-		if axis.Norm.Team.Norm == nil {
-			return r.groups(axis.Norm)
-		}
-		return 2 * min(r.teamSize(axis.Norm.Team), 1)
+		return float64(r.cost().Edges(axis.Norm.Data()))
 	case ir.Inbox:
 		chunks := 1.0
 		if axis.Pipeline != nil {
@@ -159,13 +116,21 @@ func (r rank) extent(axis *ir.Axis) float64 {
 	case ir.Round, ir.RoundOutbox, ir.RoundInbox:
 		return r.roundExtent(axis)
 	case ir.Counters:
-		return r.scalar(axis.Route.Chunks)*r.extent(axis.Route.Experts.Root()) + 2
+		return r.scalar(axis.Route.Chunks)*(r.extent(axis.Route.Experts.Root())+r.extent(axis.Route.Ranks)) + 2
 	case ir.Starts:
-		return r.scalar(axis.Route.Chunks)*(r.extent(axis.Route.Experts.Root())+r.extent(axis.Route.Experts)) + 2
+		experts, ranks := r.extent(axis.Route.Experts.Root()), r.extent(axis.Route.Ranks)
+		return r.scalar(axis.Route.Chunks)*(2*experts+2*ranks+3*ranks*r.extent(axis.Route.Experts)) + 1
+	case ir.Parcels:
+		return r.extent(axis.Route.Tokens) * min(r.extent(axis.Route.Slots), r.extent(axis.Route.Ranks))
+	case ir.Delivered:
+		return r.cost().Parcels(axis.Route.Data()).Received
+	case ir.Foreign:
+		rows := r.cost().Rows(axis.Route.Data())
+		return rows.Received - rows.Staying
 	case ir.Sent:
-		return r.extent(axis.Route.Tokens) * r.extent(axis.Route.Slots)
+		return r.cost().Rows(axis.Route.Data()).Sent
 	case ir.Received:
-		return r.extent(axis.Route.Tokens.Root()) * r.extent(axis.Route.Slots) * r.share(axis.Route)
+		return r.cost().Rows(axis.Route.Data()).Received
 	default:
 		return r.extent(axis.Parent)
 	}
@@ -181,34 +146,6 @@ func (r rank) elements(axes []*ir.Axis) float64 {
 
 func (r rank) bytes(buffer *ir.Buffer) float64 {
 	return r.elements(buffer.Dims) * float64(ir.ElementBytes(buffer.DType))
-}
-
-// wireBytes is what this rank sends to others for op, by the ring algorithms.
-func (r rank) wireBytes(op ir.Op) float64 {
-	switch op := op.(type) {
-	case *ir.Transfer:
-		return r.transferBytes(op)
-	case *ir.Collective:
-		size, in := r.teamSize(op.Team), r.bytes(op.In.Buffer)
-		switch op.Kind {
-		case ir.Broadcast, ir.Scatter, ir.Gather, ir.ReduceToRoot:
-			return r.rootedBytes(op)
-		case ir.AllReduce:
-			return 2 * (size - 1) / size * in
-		case ir.ReduceScatter:
-			return in - r.bytes(op.Out.Buffer)
-		default:
-			return max(size-1, 0) * in
-		}
-	case *ir.Halo:
-		return r.haloBytes(op)
-	case *ir.Exchange:
-		row := r.elements(op.In.Buffer.Dims[1:]) * float64(op.In.DType().Bytes())
-		staying := r.extent(op.Route.Sent) * r.share(op.Route)
-		return (r.extent(op.In.Buffer.Dims[0]) - staying) * row
-	default:
-		return 0
-	}
 }
 
 func (r rank) memory(plan *ir.Plan) Memory {

@@ -104,18 +104,3 @@ func (r rank) roundSize(op *ir.Transfer) float64 {
 	}
 	return float64(max(most, 1))
 }
-
-func (r rank) transferBytes(op *ir.Transfer) float64 {
-	peers, in := r.teamSize(op.Team), r.elements(op.In.Axes())
-	var sent float64
-	switch op.Kind {
-	case ir.AllReduce:
-		sent = 2 * (peers - 1) / peers * in
-	case ir.AllGather:
-		sent = (peers - 1) * in
-	default:
-		outer, inner := op.From.Around(op.In)
-		sent = in - r.elements(outer)*r.extent(op.From.Blocks)*r.elements(inner)
-	}
-	return sent * float64(op.Wire.Bytes())
-}

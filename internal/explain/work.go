@@ -65,6 +65,8 @@ func describeOp(op ir.Op, r rank) string {
 		return "kernel: running " + string(op.Kind)
 	case *ir.Halo:
 		return fmt.Sprintf("send/recv of %s halo rows%s", cmp.Or(op.Below, op.Above).DType(), across(op.Reach.Block.Team.Name))
+	case *ir.Shift:
+		return fmt.Sprintf("send/recv of %s rows%s", op.In.DType(), across(op.Reach.Block.Team.Name))
 	case *ir.Reinterpret:
 		if op.IsFree() {
 			return "no work: the same memory under other axes"
@@ -81,12 +83,10 @@ func describeOp(op ir.Op, r rank) string {
 	case *ir.PlaceRows:
 		return "kernel: place rows"
 	case *ir.LabelRows:
-		return "kernel: each row's expert"
+		return "kernel: label rows"
 	case *ir.Exchange:
-		if op.Home {
-			return fmt.Sprintf("send/recv of %s rows, home", op.In.DType())
-		}
-		return fmt.Sprintf("send/recv of %s rows", op.In.DType())
+		cargo := map[ir.AxisKind]string{ir.Sent: "rows", ir.Parcels: "tokens, once to a rank", ir.Foreign: "rows, home"}
+		return fmt.Sprintf("send/recv of %s %s", op.In.DType(), cargo[op.Cargo()])
 	default:
 		return "kernel"
 	}
@@ -123,7 +123,7 @@ func describeCollective(op *ir.Collective, r rank) string {
 
 func describeMap(op *ir.Map) string {
 	what := cmp.Or(describeCopy(op), "elementwise")
-	if len(op.Out.Buffer.Dims) > 0 && op.Out.Buffer.Dims[0].Kind == ir.Sent {
+	if len(op.Out.Buffer.Dims) > 0 && slices.Contains([]ir.AxisKind{ir.Sent, ir.Parcels, ir.Foreign}, op.Out.Buffer.Dims[0].Kind) {
 		what = "pack rows"
 	}
 	ir.Walk(op.Value, func(e ir.Expr) {

@@ -85,8 +85,11 @@ func Files(p *program.Program, dialect gpu.Dialect, stub *Stub) ([]File, error) 
 	return files, nil
 }
 
-// sharedTypes is the kernel's C interface without its table of functions, which only Go's runtime uses.
+// sharedTypes is the kernel's C interface without its table of functions and its marks, which only Go's runtime
+// uses. Exports of different releases can thus share one program, whichever header comes first.
 func sharedTypes() string {
 	types, _, _ := strings.Cut(cclgen.KernelABI, "// Each function returns")
-	return types + "#endif"
+	before, marks, _ := strings.Cut(types, "\n  // Null, or told before")
+	_, after, _ := strings.Cut(marks, "} cclgen_world;")
+	return before + "} cclgen_world;" + after + "#endif"
 }

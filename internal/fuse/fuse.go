@@ -100,12 +100,25 @@ func pays(producer *ir.Map, readers []ir.Op) bool {
 		}
 		// The emitter hoists what the innermost loop does not change. Anything else that is
 		// broadcast would be computed again for every row.
-		at := reads[0].Axes()
+		at := followed(reads[0])
 		if cost.slow && len(at) < len(loops) && slices.Contains(at, loops[len(loops)-1]) {
 			return false
 		}
 	}
 	return true
+}
+
+// followed returns the axes of the loops that a read moves with, also by way of a table.
+func followed(read *ir.Access) []*ir.Axis {
+	var axes []*ir.Axis
+	for _, access := range ir.AccessesIn(read) {
+		for _, at := range access.At {
+			if (at.Via == nil || len(ir.AccessesIn(at.Via)) == 0) && !slices.Contains(axes, at.Axis) {
+				axes = append(axes, at.Axis)
+			}
+		}
+	}
+	return axes
 }
 
 func isChecked(a *ir.Access) bool {
@@ -119,7 +132,11 @@ func loopsOf(op ir.Op) ([]*ir.Axis, bool) {
 		var folded []*ir.Axis
 		ir.Walk(op.Value, func(e ir.Expr) {
 			if fold, ok := e.(*ir.Fold); ok {
-				folded = append(folded, fold.Over...)
+				for _, axis := range fold.Over {
+					if !slices.Contains(folded, axis) {
+						folded = append(folded, axis)
+					}
+				}
 			}
 		})
 		return slices.Concat(folded, withoutSegments(op.Out.Axes())), true

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cclgen/cclgen/internal/atomicfile"
 	"github.com/cclgen/cclgen/internal/emit/golang"
@@ -60,30 +63,40 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 	if strings.HasPrefix(importPath+"/", mod.runtimeImport()+"/") {
 		return nil, fmt.Errorf("%s is where the runtime goes; choose another folder with -o", dir)
 	}
-	pkg, err := Generate(p, Options{ImportPath: importPath, Runtime: mod.runtimeImport(), Name: userPackageName(dir)})
-	if err != nil {
-		return nil, err
-	}
 
-	changes := &Changes{Write: map[string][]byte{}, Package: pkg, Dir: dir, ImportPath: importPath, NewModule: mod.isNew}
-	if mod.isNew {
-		pkg.Files["go.mod"] = GoMod(mod.path)
+	changes := &Changes{Write: map[string][]byte{}, Dir: dir, ImportPath: importPath, NewModule: mod.isNew}
+	runtime := &Changes{Write: map[string][]byte{}}
+	var comparing errgroup.Group // it takes as long as generating does
+	if !mod.hasCclgen {
+		comparing.Go(func() error { return runtime.compareRuntime(mod) })
 	}
-	if err := changes.compare(dir, pkg.Files, includeDir); err != nil {
+	if err := cmp.Or(changes.comparePackage(p, mod), comparing.Wait()); err != nil {
 		return nil, err
 	}
-	for _, name := range changes.Remove {
-		if other := recipeOf(name); other != "" && other != notPlain.ReplaceAllString(p.Source, "_") {
-			changes.Replaces = other
-		}
-	}
-	changes.keepCurrentDeviceCode()
-	if !mod.hasCclgen {
-		if err := changes.compareRuntime(mod); err != nil {
-			return nil, err
-		}
-	}
+	maps.Copy(changes.Write, runtime.Write)
+	changes.Remove = append(changes.Remove, runtime.Remove...)
+	changes.RuntimeDir, changes.NewerRuntime = runtime.RuntimeDir, runtime.NewerRuntime
 	return changes, nil
+}
+
+func (c *Changes) comparePackage(p *program.Program, mod module) (err error) {
+	c.Package, err = Generate(p, Options{ImportPath: c.ImportPath, Runtime: mod.runtimeImport(), Name: userPackageName(c.Dir)})
+	if err != nil {
+		return err
+	}
+	if mod.isNew {
+		c.Package.Files["go.mod"] = GoMod(mod.path)
+	}
+	if err := c.compare(c.Dir, c.Package.Files, includeDir); err != nil {
+		return err
+	}
+	for _, name := range c.Remove {
+		if other := recipeOf(name); other != "" && other != notPlain.ReplaceAllString(p.Source, "_") {
+			c.Replaces = other
+		}
+	}
+	c.keepCurrentDeviceCode()
+	return nil
 }
 
 // compare adds what makes dir hold files. It looks for leftovers in dir itself and in the subfolders

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"bytes"
 	"go/format"
 	"go/parser"
 	"go/token"
@@ -24,7 +25,8 @@ const levelsFile = "version.go"
 
 var levelConstant = regexp.MustCompile(golang.RuntimeGuard + `(\d+)`)
 
-var embedDirective = regexp.MustCompile(`(?m)^//go:embed (\S+)$`)
+// It starts with plain text, which makes the search quick.
+var embedDirective = regexp.MustCompile(`\n//go:embed (\S+)`)
 
 // runtimeLevels returns the levels that the text of a levelsFile declares.
 func runtimeLevels(text []byte) []int {
@@ -93,6 +95,10 @@ func rewriteImports(name string, text []byte, importPath string) (rewritten []by
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(file.Decls) == 0 {
+		return text, nil, nil
+	}
+	body := text[positions.Position(file.Decls[len(file.Decls)-1].End()).Offset:]
 	for _, spec := range slices.Backward(file.Imports) {
 		if below, ok := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), RuntimeImport); ok {
 			start := positions.Position(spec.Path.Pos()).Offset + 1
@@ -100,8 +106,9 @@ func rewriteImports(name string, text []byte, importPath string) (rewritten []by
 			dirs = append(dirs, path.Clean("."+below))
 		}
 	}
-	if len(dirs) > 0 {
-		text, err = format.Source(text) // the new paths may sort differently
+	if len(dirs) == 0 {
+		return text, nil, nil
 	}
-	return text, dirs, err
+	head, err := format.Source(text[:len(text)-len(body)]) // the new paths may sort differently
+	return slices.Concat(bytes.TrimSuffix(head, []byte("\n")), body), dirs, err
 }

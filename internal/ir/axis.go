@@ -14,7 +14,7 @@ type Axis struct {
 	Team     *Team     // Block, Members, OnRoot
 	Block    *Axis     // Piece, Inbox: the split that they follow
 	Pipeline *Pipeline // Slice, Piece; Inbox if its collective goes piece by piece
-	Route    *Route    // Sent, Received, Expert, ExpertRows, and a Slice of dispatched rows
+	Route    *Route    // the axes of a dispatch, and a Slice of one
 	Norm     *Norm     // Groups, Edges; Segments of a norm's moments
 
 	At       Expr      // OnRoot: the root's place in Team
@@ -47,14 +47,17 @@ const (
 	RoundOutbox                    // staging for what a round sends
 	RoundInbox                     // staging for what a round receives
 	Pair                           // a value and its index
-	Counters                       // one count per chunk and expert, then a fault record
-	Starts                         // where each expert's rows start, on both sides of the wire
+	Counters                       // one count per chunk and expert, one per chunk and rank, then a fault record
+	Starts                         // where rows and parcels start, on both sides of the wire
 )
 
 // Axes that change during a call.
 const (
 	Sent       AxisKind = iota + Starts + 1 // the rows that leave this rank, by chunk and expert
 	Received                                // the rows that reach it, by chunk, expert and sender
+	Foreign                                 // those of them that came from other ranks, by chunk, sender and expert
+	Parcels                                 // the tokens that leave this rank, once for each rank that needs them
+	Delivered                               // the parcels that reach it, by chunk and sender
 	Slice                                   // the current chunk of Parent
 	Piece                                   // the current chunk of the current peer's block of Parent
 	Expert                                  // the current expert of Parent
@@ -95,10 +98,18 @@ type Pipeline struct {
 
 // Route is the traffic of one dispatch, which its combines retrace.
 type Route struct {
-	Name                   string
-	Tokens, Slots, Experts *Axis
-	Sent, Received         *Axis
-	Chunks                 Expr // nil for one chunk
+	Name                    string
+	Step                    string // the dispatch, as the recipe names it
+	Tokens, Slots, Experts  *Axis
+	Ranks                   *Axis // the size of the mesh dimension
+	Sent, Received, Foreign *Axis
+	Parcels, Delivered      *Axis
+	Chunks                  Expr // nil for one chunk
+}
+
+// Counted returns the axes whose extents come from the route's counts.
+func (r *Route) Counted() []*Axis {
+	return []*Axis{r.Sent, r.Received, r.Foreign, r.Parcels, r.Delivered}
 }
 
 // Norm is how a group norm divides its channels.

@@ -86,14 +86,14 @@ func (b *Buffer) Tile() *Axis { return b.dimOfKind(Slice) }
 
 // GrowsWith returns the route whose traffic decides b's size, or nil.
 func (b *Buffer) GrowsWith() *Route {
-	if rows := b.dimOfKind(Received); rows != nil {
+	if rows := b.dimOfKind(Received, Foreign, Delivered); rows != nil {
 		return rows.Route
 	}
 	return nil
 }
 
-func (b *Buffer) dimOfKind(kind AxisKind) *Axis {
-	if i := slices.IndexFunc(b.Dims, func(a *Axis) bool { return a.Kind == kind }); i >= 0 {
+func (b *Buffer) dimOfKind(kinds ...AxisKind) *Axis {
+	if i := slices.IndexFunc(b.Dims, func(a *Axis) bool { return slices.Contains(kinds, a.Kind) }); i >= 0 {
 		return b.Dims[i]
 	}
 	return nil

@@ -115,52 +115,8 @@ type FinishNorm struct {
 	Mean, Scale, Shift *Access
 }
 
-// CountRows counts the rows for each expert, and gives each row its Place among them.
-type CountRows struct {
-	Origin
-	Route              *Route
-	IDs, Counts, Place *Access
-}
-
-// ReadCounts brings every rank's counts to the host and waits for them. It fixes the extents of the
-// route's rows.
-type ReadCounts struct {
-	Origin
-	Route  *Route
-	Counts *Access
-	Starts *Access // uploaded by PlaceRows; listed here so that nothing about rows comes earlier
-}
-
-// PlaceRows turns each Place into a position among the sent rows, and fills Source with the inverse.
-type PlaceRows struct {
-	Origin
-	Route                      *Route
-	IDs, Starts, Place, Source *Access
-}
-
-// LabelRows fills Out with the local expert of each received row.
-type LabelRows struct {
-	Origin
-	Route       *Route
-	Starts, Out *Access
-}
-
-// Exchange moves rows to their experts, or Home again, by grouped send and receive.
-type Exchange struct {
-	Origin
-	Route   *Route
-	Home    bool
-	In, Out *Access
-}
-
 // Stream is Comm.
 func (*Collective) Stream() Stream { return Comm }
-
-// Stream is Comm.
-func (*ReadCounts) Stream() Stream { return Comm }
-
-// Stream is Comm.
-func (*Exchange) Stream() Stream { return Comm }
 
 type accesses = []**Access
 
@@ -190,24 +146,4 @@ func (o *MergeEdges) operands() ([]*Expr, accesses, accesses) {
 
 func (o *FinishNorm) operands() ([]*Expr, accesses, accesses) {
 	return nil, accesses{&o.Moments, &o.Edges}, accesses{&o.Mean, &o.Scale, &o.Shift}
-}
-
-func (o *CountRows) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.IDs}, accesses{&o.Counts, &o.Place}
-}
-
-func (o *ReadCounts) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.Counts}, accesses{&o.Starts}
-}
-
-func (o *PlaceRows) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.IDs, &o.Starts, &o.Place}, accesses{&o.Starts, &o.Place, &o.Source}
-}
-
-func (o *LabelRows) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.Starts}, accesses{&o.Out}
-}
-
-func (o *Exchange) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.In}, accesses{&o.Out}
 }

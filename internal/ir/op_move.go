@@ -17,6 +17,15 @@ type Halo struct {
 	Bottom, Above *Access
 }
 
+// Shift receives a shift along a split axis straight into its result, which suits a result that has to be
+// stored anyway. The first axis of both operands is the split one, and the Reach's Low and High are equal.
+type Shift struct {
+	Origin
+	Reach                *Reach
+	In, Out              *Access
+	FromBelow, FromAbove bool // rows may come from that side
+}
+
 // Reinterpret copies a buffer to one with other axes and the same order of elements. It does nothing
 // where the two share their memory.
 type Reinterpret struct {
@@ -32,6 +41,13 @@ func (*Halo) Stream() Stream { return Comm }
 
 func (o *Halo) operands() ([]*Expr, accesses, accesses) {
 	return nil, accesses{&o.Top, &o.Bottom}, accesses{&o.Below, &o.Above}
+}
+
+// Stream is Comm.
+func (*Shift) Stream() Stream { return Comm }
+
+func (o *Shift) operands() ([]*Expr, accesses, accesses) {
+	return nil, accesses{&o.In}, accesses{&o.Out}
 }
 
 func (o *Reinterpret) operands() ([]*Expr, accesses, accesses) {

@@ -80,7 +80,7 @@ func (p *Plan) Notef(op Op, format string, args ...any) {
 
 // Manifest returns what the runtime needs to know of the plan.
 func (p *Plan) Manifest() program.Manifest {
-	manifest := program.Manifest{Program: p.Program}
+	manifest := program.Manifest{Program: p.Program, Work: p.work()}
 	inputs := p.Program.Inputs()
 	for _, input := range p.Consumed {
 		manifest.Consumed = append(manifest.Consumed, inputs[input.Argument].Name)

@@ -40,13 +40,22 @@ func (l *lowering) groupNorm(value *program.Value) *ir.Buffer {
 		l.plan.Notef(finish, "chunks has no effect: every group is on one rank")
 	}
 
-	groupOf := l.plan.NewBuffer(value.Name+"_group_of", program.I64, norm.Channels)
-	groupOf.Role = ir.Table
-	l.plan.Setup = append(l.plan.Setup, &ir.NumberGroups{Origin: l.origin, Norm: norm, Out: groupOf.All()})
-	s.at[norm.Groups] = ir.Coord{Axis: norm.Groups, Via: groupOf.All()}
+	s.at[norm.Groups] = l.groupOfChannel(value.Name, norm)
 	centred := ir.Call(program.FnSub, element, s.read(finish.Mean.Buffer))
 	scaled := ir.Call(program.FnMul, centred, s.read(finish.Scale.Buffer))
 	return l.compute(value.Name, x.Dims, ir.Call(program.FnAdd, scaled, s.read(finish.Shift.Buffer)))
+}
+
+// groupOfChannel returns the coordinate of the current channel's group.
+func (l *lowering) groupOfChannel(name string, norm *ir.Norm) ir.Coord {
+	if count, isConstant := norm.Count.(*ir.Const); isConstant && count.Int == 1 {
+		// Needing no table, the terms leave the loop over channels. A rank with no channels has no group.
+		return ir.Coord{Axis: norm.Groups, Via: &ir.Const{Type: program.I64}, Checked: true}
+	}
+	groupOf := l.plan.NewBuffer(name+"_group_of", program.I64, norm.Channels)
+	groupOf.Role = ir.Table
+	l.plan.Setup = append(l.plan.Setup, &ir.NumberGroups{Origin: l.origin, Norm: norm, Out: groupOf.All()})
+	return ir.Coord{Axis: norm.Groups, Via: groupOf.All()}
 }
 
 func (l *lowering) newNorm(value *program.Value, channels *ir.Axis, reduced []*ir.Axis) *ir.Norm {

@@ -145,7 +145,7 @@ func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, e
 	case program.OpTake:
 		return l.take(value), nil
 	case program.OpShift:
-		return l.shift(value), nil
+		return l.shift(id, value), nil
 	case program.OpWindow:
 		return l.window(value), nil
 	case program.OpRename:

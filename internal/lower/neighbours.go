@@ -7,7 +7,7 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-func (l *lowering) shift(value *program.Value) *ir.Buffer {
+func (l *lowering) shift(id program.ValueID, value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	s, axis := spaceOf(x.Dims), l.sizes[value.Axis]
 	here, by := s.at[axis], l.offset(value)
@@ -16,12 +16,17 @@ func (l *lowering) shift(value *program.Value) *ir.Buffer {
 	if value.Wrap {
 		by = ir.Call(program.FnMod, by, ir.Call(program.FnMax, length, integer(1)))
 	}
+	reach := &ir.Reach{Block: here.Axis, Low: negated(by), High: negated(by), Wrap: value.Wrap}
+	if here.Axis.Kind == ir.Block && x.Dims[0] == here.Axis && (up || down) && l.isOutputLike(id, x) {
+		out := l.plan.NewBuffer(value.Name, x.DType, slices.Clone(x.Dims)...)
+		l.add(&ir.Shift{Reach: reach, In: x.All(), Out: out.All(), FromBelow: up, FromAbove: down})
+		return out
+	}
 	position := minus(here, l.fixed("by", by))
 
 	var element ir.Expr = s.readAt(x, axis, position, true)
 	switch {
 	case here.Axis.Kind == ir.Block:
-		reach := &ir.Reach{Block: here.Axis, Low: negated(by), High: negated(by), Wrap: value.Wrap}
 		element = l.withHalo(s, x, position, reach, up, down)
 	case value.Wrap:
 		if up {
@@ -32,6 +37,18 @@ func (l *lowering) shift(value *program.Value) *ir.Buffer {
 		}
 	}
 	return l.compute(value.Name, s.axes, element)
+}
+
+// isOutputLike reports whether a value goes to an output with the dtype and the order of axes of a buffer.
+func (l *lowering) isOutputLike(id program.ValueID, like *ir.Buffer) bool {
+	p := l.plan.Program
+	for i, output := range p.Outputs {
+		out := l.plan.Arguments[len(p.Inputs())+i]
+		if output.Value == id && out.DType == like.DType && slices.Equal(out.Dims, like.Dims) {
+			return p.Values[id].Type.DType == like.DType
+		}
+	}
+	return false
 }
 
 func (l *lowering) window(value *program.Value) *ir.Buffer {

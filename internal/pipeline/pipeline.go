@@ -43,7 +43,10 @@ func join(op ir.Op, pipeline *ir.Pipeline, axis, part *ir.Axis) {
 // kernels that bring them home.
 func chunkRoute(plan *ir.Plan, route *ir.Route, pipeline *ir.Pipeline) {
 	pipeline.Along = route.Tokens
-	tokens, sent, received := slice(plan, route.Tokens, pipeline), slice(plan, route.Sent, pipeline), slice(plan, route.Received, pipeline)
+	tokens, parts := slice(plan, route.Tokens, pipeline), map[*ir.Axis]*ir.Axis{}
+	for _, axis := range route.Counted() {
+		parts[axis] = slice(plan, axis, pipeline)
+	}
 	for _, op := range plan.Ops {
 		switch op.(type) {
 		case *ir.PlaceRows, *ir.LabelRows:
@@ -51,9 +54,10 @@ func chunkRoute(plan *ir.Plan, route *ir.Route, pipeline *ir.Pipeline) {
 		}
 		switch {
 		case op.Info().Pipeline != nil:
-		case along(ir.Writes(op), route.Sent) || along(ir.Writes(op), route.Received):
-			join(op, pipeline, route.Sent, sent)
-			join(op, pipeline, route.Received, received)
+		case slices.ContainsFunc(route.Counted(), func(axis *ir.Axis) bool { return along(ir.Writes(op), axis) }):
+			for _, axis := range route.Counted() {
+				join(op, pipeline, axis, parts[axis])
+			}
 		case along(ir.Reads(op), route.Sent) && slices.Contains(sliceable(op), route.Tokens):
 			join(op, pipeline, route.Tokens, tokens)
 		}

@@ -32,3 +32,15 @@ int cclgen_cpu_blas_gemm(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* gemm, ccl
   const int status = validate(*gemm);
   return status == CCLGEN_CPU_BLAS_SUCCESS ? multiply(*blas, *gemm) : status;
 }
+
+int cclgen_cpu_blas_gemm_lists(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* groups, int64_t count,
+                               cclgen_cpu_site) {
+  if (!blas) return CCLGEN_CPU_BLAS_NOT_INITIALIZED;
+  if (const int status = validate_lists(groups, count)) return status;
+  for (const cclgen_cpu_gemm* group = groups; group < groups + count; ++group) {
+    for (int64_t batch = 0; batch < group->batches; ++batch) {
+      if (const int status = multiply(*blas, listed(*group, batch))) return status;
+    }
+  }
+  return CCLGEN_CPU_BLAS_SUCCESS;
+}

@@ -29,6 +29,32 @@ bool add_matrix(std::vector<Touch>& touches, const cclgen_cpu_matrix& matrix, in
   return true;
 }
 
+bool add_matrices(std::vector<Touch>& touches, const cclgen_cpu_gemm& gemm, const Place& call) {
+  return add_matrix(touches, gemm.a, gemm.m, gemm.k, gemm.batches, false, call) &&
+         add_matrix(touches, gemm.b, gemm.k, gemm.n, gemm.batches, false, call) &&
+         add_matrix(touches, gemm.c, gemm.m, gemm.n, gemm.batches, true, call);
+}
+
+// A product with copies of its scalars, since the caller's are gone by the time that the work runs.
+class Kept {
+ public:
+  explicit Kept(const cclgen_cpu_gemm& gemm) : given(gemm) {
+    std::memcpy(alpha, gemm.alpha, cclgen_device::element_bytes(gemm.compute_type));
+    std::memcpy(beta, gemm.beta, cclgen_device::element_bytes(gemm.compute_type));
+  }
+
+  cclgen_cpu_gemm gemm() const {
+    cclgen_cpu_gemm now = given;
+    now.alpha = alpha;
+    now.beta = beta;
+    return now;
+  }
+
+ private:
+  cclgen_cpu_gemm given;
+  alignas(8) char alpha[8] = {}, beta[8] = {};
+};
+
 }  // namespace
 
 int cclgen_cpu_blas_create(cclgen_cpu_blas** blas, cclgen_cpu_site site) {
@@ -68,22 +94,46 @@ int cclgen_cpu_blas_gemm(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* given, cc
   if (const int status = cclgen_device::validate(gemm); status != CCLGEN_CPU_BLAS_SUCCESS) return status;
   if (gemm.m == 0 || gemm.n == 0 || gemm.batches == 0) return CCLGEN_CPU_BLAS_SUCCESS;
   Device* const device = device_of(blas->stream, call);
-  if (halted() || !device || !add_matrix(work->touches, gemm.a, gemm.m, gemm.k, gemm.batches, false, call) ||
-      !add_matrix(work->touches, gemm.b, gemm.k, gemm.n, gemm.batches, false, call) ||
-      !add_matrix(work->touches, gemm.c, gemm.m, gemm.n, gemm.batches, true, call)) {
-    return CCLGEN_CPU_BLAS_INVALID_VALUE;
-  }
-  struct {
-    alignas(8) char alpha[8], beta[8];  // the caller's are gone by the time that the work runs
-  } scalars{};
-  std::memcpy(scalars.alpha, gemm.alpha, cclgen_device::element_bytes(gemm.compute_type));
-  std::memcpy(scalars.beta, gemm.beta, cclgen_device::element_bytes(gemm.compute_type));
-  work->run = [blas, gemm, scalars] {
-    cclgen_cpu_gemm now = gemm;
-    now.alpha = scalars.alpha;
-    now.beta = scalars.beta;
-    cclgen_device::multiply(*blas, now);
+  if (halted() || !device || !add_matrices(work->touches, gemm, call)) return CCLGEN_CPU_BLAS_INVALID_VALUE;
+  work->run = [blas, kept = Kept(gemm)] {
+    cclgen_device::multiply(*blas, kept.gemm());
     return std::vector<Touch>();
+  };
+  Lock lock(device->mutex);
+  device->issue(work, {device->or_null(blas->stream)});
+  return CCLGEN_CPU_BLAS_SUCCESS;
+}
+
+// The lists are read when the work runs, so only then is it known which matrices it touches.
+int cclgen_cpu_blas_gemm_lists(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* groups, int64_t count,
+                               cclgen_cpu_site site) {
+  auto work = std::make_shared<Work>();
+  work->kind = "gemm";
+  work->place = here("a batched or grouped GEMM", site);
+  const Place& call = work->place;
+  if (!require_alive(blas, CCLGEN_CPU_BLAS_HANDLES, call)) return CCLGEN_CPU_BLAS_NOT_INITIALIZED;
+  if (const int status = cclgen_device::validate_lists(groups, count)) return status;
+  Device* const device = device_of(blas->stream, call);
+  if (halted() || !device) return CCLGEN_CPU_BLAS_INVALID_VALUE;
+  std::vector<Kept> kept;
+  for (const cclgen_cpu_gemm* group = groups; group < groups + count; ++group) {
+    if (group->m == 0 || group->n == 0 || group->batches == 0) continue;
+    for (const void* list : {group->a.data, group->b.data, group->c.data}) {
+      if (!add_touch(work->touches, list, group->batches * sizeof(void*), false, call))
+        return CCLGEN_CPU_BLAS_INVALID_VALUE;
+    }
+    kept.emplace_back(*group);
+  }
+  work->run = [blas, kept, call] {
+    std::vector<Touch> touches;
+    for (const Kept& group : kept) {
+      for (int64_t batch = 0; batch < group.gemm().batches; ++batch) {
+        const cclgen_cpu_gemm gemm = cclgen_device::listed(group.gemm(), batch);
+        if (!add_matrices(touches, gemm, call)) return touches;
+        cclgen_device::multiply(*blas, gemm);
+      }
+    }
+    return touches;
   };
   Lock lock(device->mutex);
   device->issue(work, {device->or_null(blas->stream)});

@@ -19,29 +19,57 @@ void reduce_sent(const World& world, const Call& call, size_t offset, size_t byt
   reduce_tile(call, world.ranks, term, bytes, out);
 }
 
+// A result that goes past the cache is made in pieces so short that reading and writing overlap.
+constexpr size_t streamed_tile_bytes = 2 << 10;
+
+// Reduces the terms from `offset` on, and streams the result to target(0) up to target(targets - 1).
+template <class Target>
+void reduce_past_cache(const World& world, const Call& call, size_t offset, size_t bytes, int targets,
+                       Target target) {
+  alignas(64) char tile[streamed_tile_bytes];
+  for (size_t at = 0; at < bytes; at += sizeof tile) {
+    const size_t length = std::min(sizeof tile, bytes - at);
+    reduce_sent(world, call, offset + at, length, tile);
+    for (int i = 0; i < targets; ++i) stream(target(i) + at, tile, length);
+  }
+  finish_streaming();
+}
+
 void reduce_scatter(const World& world, int rank, const Call& call, size_t bytes) {
-  for (size_t at = 0; at < bytes; at += tile_bytes) {
-    reduce_sent(world, call, rank * bytes + at, std::min(tile_bytes, bytes - at), received(world, rank) + at);
+  char* const out = received(world, rank);
+  const size_t offset = rank * bytes;
+  // In place, the lines of the result have just been read.
+  if (out != sent(world, rank) + offset && outgrows_cache(bytes, world.ranks)) {
+    return reduce_past_cache(world, call, offset, bytes, 1, [&](int) { return out; });
+  }
+  const size_t step = world.ranks <= 2 ? bytes : tile_bytes;
+  for (size_t at = 0; at < bytes; at += step) {
+    reduce_sent(world, call, offset + at, std::min(step, bytes - at), out + at);
   }
 }
 
 // Each rank reduces one slice and writes it to all who want it, so they get the same bits.
 void reduce_slice(const World& world, int rank, const Call& call, size_t bytes) {
   const size_t slice = slice_bytes(bytes, world.ranks);
-  const size_t end = std::min(bytes, (rank + 1) * slice);
+  const size_t begin = std::min(bytes, rank * slice), end = std::min(bytes, begin + slice);
   const bool to_all = call.kind == Kind::all_reduce;
-  for (size_t at = rank * slice; at < end; at += tile_bytes) {
-    const size_t length = std::min(tile_bytes, end - at);
-    char* out = received(world, to_all ? rank : call.peer) + at;
-    reduce_sent(world, call, at, length, out);
-    for (int peer = 0; to_all && peer < world.ranks; ++peer) copy(received(world, peer) + at, out, length);
+  const int first = to_all ? rank : call.peer, targets = to_all ? world.ranks : 1;
+  const auto target = [&](int i) { return received(world, (first + i) % world.ranks) + begin; };
+  if (received(world, first) != sent(world, first) && outgrows_cache(bytes, targets)) {
+    return reduce_past_cache(world, call, begin, end - begin, targets, target);
+  }
+  for (size_t at = 0; begin + at < end; at += tile_bytes) {
+    const size_t length = std::min(tile_bytes, end - begin - at);
+    reduce_sent(world, call, begin + at, length, target(0) + at);
+    for (int i = 1; i < targets; ++i) copy(target(i) + at, target(0) + at, length);
   }
 }
 
 void all_gather(const World& world, int rank, size_t bytes) {
+  const bool past_cache = outgrows_cache(bytes * world.ranks, world.ranks);
   for (int step = 0; step < world.ranks; ++step) {
     const int peer = (rank + step) % world.ranks;
-    copy(received(world, rank) + peer * bytes, sent(world, peer), bytes);
+    copy(received(world, rank) + peer * bytes, sent(world, peer), bytes, past_cache);
   }
 }
 
@@ -54,7 +82,9 @@ int do_share(const World& world, int rank, const Call& call) {
   switch (call.kind) {
     case Kind::reduce_scatter: reduce_scatter(world, rank, call, bytes); break;
     case Kind::all_gather: all_gather(world, rank, bytes); break;
-    case Kind::broadcast: copy(call.recv, sent(world, call.peer), bytes); break;
+    case Kind::broadcast:
+      copy(call.recv, sent(world, call.peer), bytes, outgrows_cache(bytes, world.ranks));
+      break;
     case Kind::split: share_of_split(world, rank); break;
     default: reduce_slice(world, rank, call, bytes);
   }

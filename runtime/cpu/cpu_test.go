@@ -61,7 +61,7 @@ func TestDevice(t *testing.T) {
 	}
 	for name, program := range map[string][]string{
 		"communication":            {"communication", "-O0"},
-		"reductions and products":  {"loops", "-O1"},
+		"cores and copies":         {"machine", "-O0"},
 		"cuda headers":             {"dialect", "-O0"},
 		"hip headers":              {"dialect", "-O0", "-DHIP"},
 		"math for a single target": {"math", "-O3", "-DCCLGEN_CPU_SINGLE_TARGET", "-fno-math-errno"},
@@ -72,6 +72,13 @@ func TestDevice(t *testing.T) {
 			run(t, binary)
 		})
 	}
+
+	t.Run("reductions and products", func(t *testing.T) {
+		t.Parallel()
+		binary, _ := link(t, "loops", "-O1")
+		run(t, binary)
+		t.Run("by each library", func(t *testing.T) { testGEMMChoices(t, binary) })
+	})
 
 	t.Run("math with the flags of go build", func(t *testing.T) {
 		t.Parallel()

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "cclgen_cpu.h"
+#include "copy.h"
 #include "resources.h"
 
 struct cclgen_cpu_stream {};
@@ -70,7 +71,12 @@ int cclgen_cpu_memcpy_async(void* to, const void* from, size_t bytes, int kind, 
   if (kind < 0 || kind > CCLGEN_CPU_COPY_DEFAULT) return fail(CCLGEN_CPU_INVALID_VALUE);
   if (bytes == 0) return CCLGEN_CPU_SUCCESS;
   if (!to || !from) return fail(CCLGEN_CPU_INVALID_VALUE);
-  if (to != from) std::memmove(to, from, bytes);
+  const uintptr_t a = reinterpret_cast<uintptr_t>(to), b = reinterpret_cast<uintptr_t>(from);
+  if (std::max(a, b) - std::min(a, b) >= bytes) {
+    copy(to, from, bytes, outgrows_cache(bytes, 2));  // another rank is likely to do the same
+  } else if (to != from) {
+    std::memmove(to, from, bytes);
+  }
   return CCLGEN_CPU_SUCCESS;
 }
 
@@ -120,8 +126,6 @@ int cclgen_cpu_launch(const cclgen_cpu_launch_shape* shape, void (*thread)(void*
   }
   if (shape->shared_bytes != 0) return fail(CCLGEN_CPU_INVALID_VALUE);
   thread(arguments);
-#ifdef __SSE2__
-  __builtin_ia32_sfence();  // orders the stores that went past the cache
-#endif
+  finish_streaming();
   return CCLGEN_CPU_SUCCESS;
 }

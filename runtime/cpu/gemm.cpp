@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cclgen_cpu_bits.h"
+#include "gemm_library.h"
 
 namespace cclgen_device {
 namespace {
@@ -45,8 +46,8 @@ int run(cclgen_cpu_blas& blas, const cclgen_cpu_gemm& gemm) {
     }
     const Factor x{batch_of(gemm.a, batch), gemm.m, gemm.a.leading, gemm.a.transposed != 0};
     const Factor y{batch_of(gemm.b, batch), gemm.n, gemm.b.leading, gemm.b.transposed == 0};
-    best_loops().multiply(
-        {gemm.a.type, x, y, gemm.k, batch_of(gemm.c, batch), 1, gemm.c.leading, alpha, beta}, blas.workspace);
+    const Product product{gemm.a.type, x, y, gemm.k, batch_of(gemm.c, batch), 1, gemm.c.leading, alpha, beta};
+    if (!multiply_by_library(product)) best_loops().multiply(product, blas.workspace);
   }
   return CCLGEN_CPU_BLAS_SUCCESS;
 }
@@ -96,6 +97,23 @@ int validate(const cclgen_cpu_gemm& g) {
     return CCLGEN_CPU_BLAS_INVALID_VALUE;
   }
   return is_supported(g) ? CCLGEN_CPU_BLAS_SUCCESS : CCLGEN_CPU_BLAS_NOT_SUPPORTED;
+}
+
+int validate_lists(const cclgen_cpu_gemm* groups, int64_t count) {
+  if (count < 0) return CCLGEN_CPU_BLAS_INVALID_VALUE;
+  for (const cclgen_cpu_gemm* g = groups; g < groups + count; ++g) {
+    if (const int status = validate(*g)) return status;
+    if (g->batches > 0 && (!g->a.data || !g->b.data || !g->c.data)) return CCLGEN_CPU_BLAS_INVALID_VALUE;
+  }
+  return CCLGEN_CPU_BLAS_SUCCESS;
+}
+
+cclgen_cpu_gemm listed(cclgen_cpu_gemm group, int64_t batch) {
+  for (cclgen_cpu_matrix* matrix : {&group.a, &group.b, &group.c}) {
+    matrix->data = static_cast<const void* const*>(matrix->data)[batch];
+  }
+  group.batches = 1;
+  return group;
 }
 
 int multiply(cclgen_cpu_blas& blas, const cclgen_cpu_gemm& g) {

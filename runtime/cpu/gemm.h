@@ -14,5 +14,9 @@ namespace cclgen_device {
 // Each returns a BLAS status. multiply takes what validate has passed.
 int validate(const cclgen_cpu_gemm& gemm);
 int multiply(cclgen_cpu_blas& blas, const cclgen_cpu_gemm& gemm);
+int validate_lists(const cclgen_cpu_gemm* groups, int64_t count);
+
+// One product of a group whose matrices are given by lists of addresses.
+cclgen_cpu_gemm listed(cclgen_cpu_gemm group, int64_t batch);
 
 }  // namespace cclgen_device

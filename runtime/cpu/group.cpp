@@ -46,6 +46,19 @@ void enlist(Operation& operation, Bell& bell) {
   }
 }
 
+// Two ranks on one core take turns at what should take a microsecond, and the system is slow to part them.
+void leave_shared_core(const World& world, Bell& own) {
+  std::bitset<max_cores> taken;
+  for (const Seat& seat : world.seats) {
+    const Bell* bell = seat.bell.load();
+    const int core = bell && bell != &own ? bell->core() : -1;
+    if (core >= 0) taken[core] = true;
+  }
+  const int here = current_core();
+  if (here >= 0 && taken[here]) move_off(taken);
+  own.note_core();
+}
+
 // Runs the operations that stay within the process.
 int run_here(Operation* operations, Operation** pending, size_t count) {
   Bell& bell = Bell::of_this_thread();
@@ -67,7 +80,7 @@ int run_here(Operation* operations, Operation** pending, size_t count) {
 
   int result = CCLGEN_CPU_CCL_SUCCESS;
   bool cut_off = false;
-  bell.wait(crowded, [&] {
+  const auto advance_all = [&] {
     const size_t before = left;
     left = 0;
     for (size_t i = 0; i < before; ++i) {
@@ -87,7 +100,8 @@ int run_here(Operation* operations, Operation** pending, size_t count) {
       }
     }
     return left == 0;
-  });
+  };
+  bell.wait(crowded, advance_all, [&] { leave_shared_core(*operations[0].comm->world, bell); });
   return result;
 }
 

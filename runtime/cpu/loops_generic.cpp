@@ -34,9 +34,13 @@ const Loops* const* usable_loops() {
   static const Loops* const all[] = {&avx512_loops, &avx2_loops, &generic_loops, nullptr};
   // Every processor with AVX2 and FMA has F16C, which not every compiler can ask for.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return all + 2;
+#if defined(CCLGEN_CPU_SINGLE_TARGET) && !defined(__AVX512F__)
+  return all + 1;  // a build for one processor keeps to its vector unit, as the kernels do
+#else
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   return avx512 ? all : all + 1;
+#endif
 #else
   static const Loops* const all[] = {&generic_loops, nullptr};
   return all;

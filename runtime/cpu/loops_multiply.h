@@ -94,6 +94,23 @@ void multiply_blocks(const Product& product, const T* x, const Block& of_x, cons
   }
 }
 
+// Packs a block of x into panels of tile_x rows, reading it in the order in which it lies.
+template <class Source, class T = typename Source::Number>
+void pack_panels(T* to, const Factor& x, const Block& block) {
+  using B = Blocking<T>;
+  const int64_t step = x.contiguous_rows ? block.depth : 8;
+  for (int64_t p = 0; p < block.depth; p += step) {
+    for (int64_t row = 0; row < block.rows; row += B::tile_x) {
+      const Block part{block.row + row, smaller(B::tile_x, block.rows - row), block.start + p,
+                       smaller(step, block.depth - p)};
+      T* const panel = to + row * B::depth + p * B::tile_x;
+      // Lanes that packing skips are never stored, but a stale subnormal there would be slow.
+      if (part.rows <= lanes<T>) std::memset(panel, 0, part.depth * B::tile_x * sizeof(T));
+      pack<Source>(panel, B::tile_x, false, x, part);
+    }
+  }
+}
+
 template <class Source, class T = typename Source::Number>
 void multiply_blocked(const Product& product, T* workspace) {
   using B = Blocking<T>;
@@ -106,82 +123,14 @@ void multiply_blocked(const Product& product, T* workspace) {
       pack<Source>(y, B::y_stride, true, product.y, of_y);
       for (int64_t i = 0; i < product.x.rows; i += B::block_x) {
         const Block of_x{i, smaller(B::block_x, product.x.rows - i), start, depth};
-        for (int64_t row = 0; row < of_x.rows; row += B::tile_x) {
-          const Block panel{i + row, smaller(B::tile_x, of_x.rows - row), start, depth};
-          // Lanes that packing skips are never stored, but a stale subnormal there would be slow.
-          if (panel.rows <= lanes<T>) std::memset(x + row * B::depth, 0, depth * B::tile_x * sizeof(T));
-          pack<Source>(x + row * B::depth, B::tile_x, false, product.x, panel);
-        }
+        pack_panels<Source>(x, product.x, of_x);
         multiply_blocks(product, x, of_x, y, of_y);
       }
     }
   }
 }
 
-// When y has few rows, packing x would cost more than using it. If x's rows are contiguous, the
-// product reads them in place instead, as dot products with the packed rows of y.
-constexpr int dot_max_rows = 8;
-constexpr int dot_tile_x = vector_registers / 8;
-constexpr int dot_depth = 8192;
-constexpr int dot_y_stride = dot_depth + 16;
-
-template <class T>
-CCLGEN_CPU_INLINE T sum_lanes(Vector<T> vector) {
-  CCLGEN_CPU_UNROLL
-  for (int n = lanes<T>; n > 1; n /= 2) {
-    constexpr auto all = std::make_index_sequence<lanes<T>>();
-    vector = zip<0>(vector, vector, all) + zip<1>(vector, vector, all);
-  }
-  return vector[0];
-}
-
-template <class Source, int rows_y, class T = typename Source::Number>
-__attribute__((noinline)) void dot_tile(const typename Source::Stored* x, int64_t x_stride, int64_t rows_x,
-                                        const T* y, int64_t depth, const Target<T>& target) {
-  const typename Source::Stored* rows[dot_tile_x];
-  for (int i = 0; i < dot_tile_x; ++i) rows[i] = x + smaller(i, rows_x - 1) * x_stride;
-  Vector<T> sums[dot_tile_x][rows_y] = {};
-  const int64_t whole = depth - depth % lanes<T>;
-  for (int64_t p = 0; p < whole; p += lanes<T>) {
-    CCLGEN_CPU_UNROLL
-    for (int i = 0; i < dot_tile_x; ++i) {
-      __builtin_prefetch(rows[i] + dot_tile_x * x_stride + p, 0, 2);
-      const Vector<T> part = Source::widen(rows[i] + p);
-      CCLGEN_CPU_UNROLL
-      for (int j = 0; j < rows_y; ++j) sums[i][j] += part * load(y + j * dot_y_stride + p);
-    }
-  }
-  Vector<T> spilled[dot_tile_x * rows_y];
-  CCLGEN_CPU_UNROLL
-  for (int n = 0; n < dot_tile_x * rows_y; ++n) spilled[n] = sums[n / rows_y][n % rows_y];
-  for (int64_t i = 0; i < rows_x; ++i) {
-    const Vector<T> rest = whole < depth ? widen_part<Source>(rows[i] + whole, depth - whole) : Vector<T>{};
-    for (int j = 0; j < rows_y; ++j) {
-      Vector<T> sum = spilled[i * rows_y + j];
-      if (whole < depth) sum += rest * load(y + j * dot_y_stride + whole);
-      target.put(i, j, sum_lanes<T>(sum));
-    }
-  }
-}
-
-template <class Source, class T = typename Source::Number>
-void multiply_by_dots(const Product& product, T* y) {
-  static_assert(dot_max_rows * dot_y_stride * sizeof(T) <= product_workspace_bytes);
-  for (int64_t start = 0; start < product.depth; start += dot_depth) {
-    const int64_t depth = smaller(dot_depth, product.depth - start);
-    pack<Source>(y, dot_y_stride, true, product.y, {0, product.y.rows, start, depth});
-    for (int64_t i = 0; i < product.x.rows; i += dot_tile_x) {
-      const auto* x = static_cast<const typename Source::Stored*>(product.x.data) + i * product.x.stride + start;
-      for (int64_t j = 0, rows_y; j < product.y.rows; j += rows_y) {
-        const int64_t left = product.y.rows - j;
-        rows_y = left >= 4 ? 4 : left >= 2 ? 2 : 1;
-        const auto tile = rows_y == 4 ? dot_tile<Source, 4> : rows_y == 2 ? dot_tile<Source, 2> : dot_tile<Source, 1>;
-        tile(x, product.x.stride, smaller(dot_tile_x, product.x.rows - i), y + j * dot_y_stride, depth,
-             target_at<T>(product, i, j, start));
-      }
-    }
-  }
-}
+#include "loops_multiply_thin.h"
 
 template <class Source, class T = typename Source::Number>
 void multiply_as(Product product, void* workspace) {
@@ -190,8 +139,12 @@ void multiply_as(Product product, void* workspace) {
     std::swap(product.x, product.y);
     std::swap(product.c_stride_x, product.c_stride_y);
   }
-  if (product.y.rows <= dot_max_rows && product.x.contiguous_rows && product.depth >= 8 * lanes<T>) {
+  const bool thin = product.y.rows <= dot_max_rows && product.depth >= 8 * lanes<T>;
+  // Each dot product ends with a sum across lanes, which many rows repay only at a greater depth.
+  if (thin && product.x.contiguous_rows && (product.y.rows <= 8 || product.depth >= 64 * lanes<T>)) {
     multiply_by_dots<Source>(product, static_cast<T*>(workspace));
+  } else if (thin && !product.x.contiguous_rows && product.x.rows >= 8 * lanes<T>) {
+    multiply_by_lines<Source>(product, static_cast<T*>(workspace));
   } else {
     multiply_blocked<Source>(product, static_cast<T*>(workspace));
   }

@@ -11,6 +11,8 @@
 namespace cclgen_device {
 namespace {
 
+constexpr size_t large_cache = 32 << 20;
+
 // Returns the text behind a newline, so that every line can be found by "\nkey".
 std::string read_lines(const std::string& path) {
   std::string text = "\n";
@@ -79,6 +81,40 @@ int usable_cores() {
 #endif
   return static_cast<int>(std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L));
 }
+
+size_t shared_cache_bytes() {
+#ifdef _SC_LEVEL3_CACHE_SIZE
+  // Some processors report the sum of several caches, and a virtual machine one that it shares with others.
+  if (const long bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0) return std::min<size_t>(bytes, large_cache);
+#endif
+  return large_cache;
+}
+
+#ifdef __linux__
+
+int current_core() {
+  const int core = sched_getcpu();
+  return core < max_cores ? core : -1;
+}
+
+void move_off(const std::bitset<max_cores>& taken) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t vacant = allowed;
+  for (int core = 0; core < max_cores; ++core) {
+    if (taken[core]) CPU_CLR(core, &vacant);
+  }
+  if (CPU_COUNT(&vacant) > 0 && sched_setaffinity(0, sizeof vacant, &vacant) == 0) {
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  }
+}
+
+#else
+
+int current_core() { return -1; }
+void move_off(const std::bitset<max_cores>&) {}
+
+#endif
 
 int64_t free_memory(const char* root) {
   const int64_t kibibytes = number_after(read_lines(std::string(root) + "/proc/meminfo"), "MemAvailable:", -1);

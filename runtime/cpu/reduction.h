@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "copy.h"
 #include "world.h"
 
 namespace cclgen_device {
@@ -10,14 +11,11 @@ namespace cclgen_device {
 // Running results stay in the first-level cache.
 constexpr size_t tile_bytes = 16 << 10;
 
-inline void copy(void* to, const void* from, size_t bytes) {
-  if (to != from) std::memcpy(to, from, bytes);
-}
-
 // How much of an all-reduce or a reduce each rank computes. The last ranks may get less, or nothing.
 inline size_t slice_bytes(size_t bytes, int ranks) { return ((bytes + ranks - 1) / ranks + 255) / 256 * 256; }
 
-// Reduces up to a tile of every rank's term(rank), in rank order. out may be one of the terms.
+// Reduces up to a tile of every rank's term(rank), in rank order. out may be one of the terms. Two ranks have no
+// running result, so their tile may have any length.
 template <class Term>
 void reduce_tile(const Call& call, int ranks, Term term, size_t bytes, void* out) {
   if (ranks == 1) return copy(out, term(0), bytes);

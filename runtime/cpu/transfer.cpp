@@ -6,8 +6,7 @@
 // A send that is given up stays listed, although its memory goes away. That is safe because it is
 // given up only under the inbox's lock and once the channel is dead, and nobody follows a list
 // without seeing, under the same lock, that the channel is alive.
-#include <cstring>
-
+#include "copy.h"
 #include "world.h"
 
 namespace cclgen_device {
@@ -88,7 +87,7 @@ bool advance_recv(Operation& operation) {
 
   const size_t bytes = call.count * element_bytes(call.type);
   const bool fits = bytes == send->call.count * element_bytes(send->call.type);
-  if (fits && bytes > 0 && call.recv != send->call.send) std::memcpy(call.recv, send->call.send, bytes);
+  if (fits && bytes > 0) copy(call.recv, send->call.send, bytes, outgrows_cache(bytes, world.ranks));
   const int result = fits ? CCLGEN_CPU_CCL_SUCCESS : CCLGEN_CPU_CCL_INVALID_USAGE;
   finish(*send, result);  // from here on, the sender may free it
   world.seats[call.peer].ring();

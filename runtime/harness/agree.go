@@ -64,6 +64,16 @@ func reconcile(all []intent) error {
 	return nil
 }
 
+// identity is the settings that tell binaries apart.
+func (j *job) identity() []setting {
+	manifest, _ := json.Marshal(j.manifest) // it was read from JSON
+	digest := sha256.Sum256(manifest)
+	return []setting{
+		{"the recipe", fmt.Sprintf("%s (%x)", j.manifest.Program.Name, digest[:6])},
+		{"the backend", cclgenrt.Backend()},
+	}
+}
+
 func (j *job) settings() []setting {
 	p, o := j.manifest.Program, j.options
 	const absent = "not given"
@@ -79,16 +89,12 @@ func (j *job) settings() []setting {
 		}
 		return strconv.Quote(value)
 	}
-	manifest, _ := json.Marshal(j.manifest) // it was read from JSON
-	digest := sha256.Sum256(manifest)
-	all := []setting{
-		{"the recipe", fmt.Sprintf("%s (%x)", p.Name, digest[:6])},
-		{"the backend", cclgenrt.Backend()},
+	all := append(j.identity(), []setting{
 		{"--check", strconv.FormatBool(o.Check)},
 		{"--inputs", text(o.Inputs)},
 		{"--preset", text(o.Preset)},
 		{"--blocks", text(strings.Join(o.BlockSettings(), " "))},
-	}
+	}...)
 	for _, name := range p.SettableSizes() {
 		all = append(all, setting{"size " + name, fmt.Sprint(j.binding.Sizes[name])})
 	}

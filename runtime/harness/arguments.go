@@ -13,9 +13,10 @@ type arguments struct {
 	inputs, outputs []*tile
 	scratch         []byte
 	restores        []restore
+	copiesFreely    bool // restores may take any memory that is free, to be quick
 }
 
-// restore puts back one piece of a consumed input: from a copy on the device, or else from its source.
+// restore puts back a consumed input, or one piece of it: from a copy on the device, or else from its source.
 type restore struct {
 	input      *tile
 	piece      piece
@@ -112,18 +113,25 @@ func (a *arguments) planRestores(ctx context.Context, rank *cclgenrt.Rank, whole
 	if err != nil {
 		return err
 	}
-	budget := min(max(1<<20, int64(a.bytes())/4), available/int64(2*rank.Size()))
+	budget := available / int64(2*rank.Size())
+	if !a.copiesFreely {
+		budget = min(budget, max(1<<20, int64(a.bytes())/4))
+	}
 	for _, input := range a.inputs {
 		if !input.consumed {
 			continue
 		}
 		var pieces []piece
-		if whole || input.bytes(input.box.Len()) <= budget {
+		switch length := input.box.Len(); {
+		case length == 0:
+		case input.bytes(length) <= budget:
+			pieces = []piece{{0, length}}
+		case whole:
 			err = input.eachPiece(ctx, a.scratch, func(_ int, p piece, _ []byte) error {
 				pieces = append(pieces, p)
 				return nil
 			})
-		} else {
+		default:
 			pieces, err = input.changes(ctx, a.scratch)
 		}
 		if err != nil {
@@ -157,7 +165,14 @@ func (r *restore) keepCopy(rank *cclgenrt.Rank, scratch []byte) (err error) {
 }
 
 func (r *restore) reload(scratch []byte) error {
-	return r.input.loadPiece(r.piece, scratch[:r.input.bytes(r.piece.n)])
+	step := pieceBytes / r.input.bytes(1)
+	for first, end := r.piece.first, r.piece.first+r.piece.n; first < end; first += step {
+		p := piece{first, min(step, end-first)}
+		if err := r.input.loadPiece(p, scratch[:r.input.bytes(p.n)]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // restore undoes a call's changes to the consumed inputs.

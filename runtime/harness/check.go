@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/hostfile"
 	"github.com/cclgen/cclgen/runtime/internal/checked"
 )
 
@@ -71,19 +69,9 @@ func (j *job) writeTrace(ctx context.Context, r *report) error {
 
 // replaceFile puts a whole file at path, or where a link there points, or else changes nothing.
 func replaceFile(path string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	temp := filepath.Join(filepath.Dir(path), fmt.Sprintf(".cclgen-%016x.tmp", rand.Uint64()))
-	err := os.WriteFile(temp, content, 0o666)
-	if old, missing := os.Stat(path); err == nil && missing == nil {
-		err = os.Chmod(temp, old.Mode().Perm())
-	}
-	if err == nil {
-		err = os.Rename(temp, path)
-	}
+	staged, err := hostfile.StageOver(path)
 	if err != nil {
-		_ = os.Remove(temp) // err is the cause
+		return err
 	}
-	return err
+	return staged.CommitWith(content)
 }

@@ -33,6 +33,7 @@ type result struct {
 	Checked, Total, Wrong int64
 	Failures              []failure
 	Times                 []time.Duration
+	BaselineTimes         []time.Duration
 	ReferenceTimes        []time.Duration // of the generated kernel, under --kernel
 }
 

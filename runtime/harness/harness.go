@@ -25,16 +25,31 @@ import (
 // code: 0 for a pass, 1 for a wrong result, a finding or a hang, 2 for a bad flag or input, 3 for an
 // unfit environment, and 128 plus the number of a signal that ended it.
 func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int {
+	return MainWithVariants(def, nil, args, stdout, stderr)
+}
+
+// MainWithVariants is Main for a binary that holds further forms of the recipe. Only a benchmark uses them.
+func MainWithVariants(def *cclgenrt.Definition, variants []Variant, args []string, stdout, stderr io.Writer) int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	defer cancelOnSignal(ctx, cancel)()
 
 	j := &job{definition: def, network: networkWatch{stderr: stderr}}
-	flags := options.Salvage(withImpliedFlags(args))
-	if flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
-		return runAsRank(ctx, j, flags, args, stdout, stderr)
+	flags, m := options.Salvage(withImpliedFlags(args)), j.mode()
+	if rest, isBench := options.BenchArgs(args); isBench {
+		args, flags, m = rest, &options.SalvageBench(rest).Options, newBench(j, variants).mode()
 	}
-	return j.main(ctx, args, stdout, stderr)
+	if flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
+		return runAsRank(ctx, j, m, flags, args, stdout, stderr)
+	}
+	return m.main(ctx, args, stdout, stderr)
+}
+
+func (j *job) mode() mode {
+	return mode{main: j.main, checkFlags: func(args []string) error {
+		_, err := parseOptions(args)
+		return err
+	}}
 }
 
 func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
@@ -138,6 +153,13 @@ func printHelp(w io.Writer, p *program.Program) {
 		_, _ = fmt.Fprintf(table, "  --%s %s\t%s\n", flag.Name, flag.Value, flag.Usage)
 	}
 	_ = table.Flush() // a Builder cannot fail
+	text.WriteString("\n`bench --help` lists the flags of a benchmark.\n")
+	_, _ = fmt.Fprintln(w, text.String()+settableText(p))
+}
+
+// settableText lists what the flags can set.
+func settableText(p *program.Program) string {
+	var text strings.Builder
 	text.WriteString("\nSizes:")
 	for _, name := range p.SettableSizes() {
 		text.WriteString(" " + name)
@@ -154,5 +176,5 @@ func printHelp(w io.Writer, p *program.Program) {
 	for _, param := range p.Params {
 		fmt.Fprintf(&text, " %s=%v", param.Name, param.Default)
 	}
-	_, _ = fmt.Fprintln(w, text.String())
+	return text.String()
 }

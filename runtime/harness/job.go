@@ -25,6 +25,7 @@ type job struct {
 	params  map[string]float64
 	sources []tensor.Source // the global inputs from the file, if there is one
 	cases   []inputCase     // one for each worker
+	routing routing
 
 	judged *judged // nil without --kernel
 

@@ -15,27 +15,33 @@ import (
 // A launcher ends a job at its first exit. If the ranks cannot meet, the others give rank 0 this long to say why.
 const rankZeroFirst = 2 * time.Second
 
+// mode is what a harness does: a run or a benchmark.
+type mode struct {
+	main       func(ctx context.Context, args []string, stdout, stderr io.Writer) int
+	checkFlags func(args []string) error
+}
+
 // runAsRank is Main in one of a launcher's processes. flags are those of args that could be read: a rank
 // with a bad one must still meet the others, to tell them.
-func runAsRank(ctx context.Context, j *job, flags *options.Options, args []string, stdout, stderr io.Writer) int {
+func runAsRank(ctx context.Context, j *job, m mode, flags *options.Options, args []string, stdout, stderr io.Writer) int {
 	rank, _ := options.LaunchedRank(os.Getenv)
 	if flags.Help {
 		if rank != 0 {
 			return exitPass
 		}
-		return j.main(ctx, []string{"--help"}, stdout, stderr)
+		return m.main(ctx, []string{"--help"}, stdout, stderr)
 	}
 	var err error
 	j.peers, err = cclgenrt.Join(ctx, cclgenrt.Launch{Launcher: flags.Launcher, Rendezvous: flags.Rendezvous, Timeout: flags.Timeout})
 	if err != nil {
 		err = skipForThreads(err, flags)
-		if _, bad := parseOptions(args); bad != nil { // perhaps the very reason
+		if bad := m.checkFlags(args); bad != nil { // perhaps the very reason
 			err = exitError{exitBadInput, bad}
 		}
 		return j.reportNoMeeting(ctx, rank, err, flags.JSON, stdout, stderr)
 	}
 	if rank = j.peers.Rank(); rank != 0 {
-		code, ok := j.peers.Finish(j.main(ctx, args, io.Discard, io.Discard))
+		code, ok := j.peers.Finish(m.main(ctx, args, io.Discard, io.Discard))
 		if ok {
 			return code
 		}
@@ -44,7 +50,7 @@ func runAsRank(ctx context.Context, j *job, flags *options.Options, args []strin
 		}
 		return j.speakFor(rank, err, stderr)
 	}
-	code := j.main(ctx, args, stdout, stderr)
+	code := m.main(ctx, args, stdout, stderr)
 	j.peers.Finish(code)
 	return code
 }

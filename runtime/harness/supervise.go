@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -15,21 +17,33 @@ import (
 // An abort cannot reach a rank that is computing, so the verdict waits only this long for it.
 const abandonAfter = 1500 * time.Millisecond
 
-// supervise runs the ranks, bounds their calls, and returns each rank's result.
+// supervise makes a run, and returns each rank's result.
 func (j *job) supervise(ctx context.Context) ([]result, error) {
+	var results []result
+	err := j.watch(ctx, func(ctx context.Context, rank *cclgenrt.Rank, dog *watchdog) error {
+		all, err := (&crew{job: j, rank: rank, watchdog: dog}).run(ctx)
+		if rank.Index() == 0 || j.peers != nil {
+			results = all
+		}
+		return err
+	})
+	if err != nil { // a rank that was given up on may still be running
+		return nil, err
+	}
+	return results, nil
+}
+
+// watch runs body on the ranks, and bounds the calls that it times with the watchdog.
+func (j *job) watch(ctx context.Context, body func(context.Context, *cclgenrt.Rank, *watchdog) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	j.makeRoomForRanks()
 	dog := newWatchdog(j.binding.Ranks, j.options.Timeout)
-	var results []result
 	finished := make(chan error, 1)
 	go func() {
 		finished <- j.start(ctx, func(ctx context.Context, rank *cclgenrt.Rank) error {
 			context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) }) // the world's first cause
-			all, err := (&crew{job: j, rank: rank, watchdog: dog}).run(ctx)
-			if rank.Index() == 0 || j.peers != nil {
-				results = all
-			}
-			return err
+			return body(ctx, rank, dog)
 		})
 	}()
 	ticker := time.NewTicker(min(max(j.options.Timeout/10, time.Millisecond), 100*time.Millisecond))
@@ -38,7 +52,7 @@ func (j *job) supervise(ctx context.Context) ([]result, error) {
 	for {
 		select {
 		case err := <-finished:
-			return results, err
+			return err
 		case <-ticker.C:
 			if err := cmp.Or(j.judged.failure(), dog.check()); err != nil {
 				cancel(err)
@@ -46,8 +60,21 @@ func (j *job) supervise(ctx context.Context) ([]result, error) {
 		case <-ended:
 			ended, abandon = nil, time.After(abandonAfter)
 		case <-abandon:
-			return nil, j.firstFailure(context.Cause(ctx))
+			return j.firstFailure(context.Cause(ctx))
 		}
+	}
+}
+
+// makeRoomForRanks gives Go's scheduler a place for each rank of this process, and one to spare. A rank in C
+// keeps its place, which the peer that it waits for may need. With none idle, the scheduler also wakes every
+// few tens of microseconds to take one back, and so interrupts the calls that are timed.
+func (j *job) makeRoomForRanks() {
+	ranks := j.binding.Ranks
+	if j.peers != nil {
+		ranks = 1
+	}
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) <= ranks {
+		runtime.GOMAXPROCS(ranks + 1)
 	}
 }
 

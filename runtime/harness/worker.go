@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
-	"github.com/cclgen/cclgen/runtime/internal/fill"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/oracle"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -39,7 +38,7 @@ func (j *job) planCases() error {
 func (j *job) newCase(given []tensor.Source, seed uint64) (inputCase, error) {
 	p, globals := j.manifest.Program, slices.Clone(given)
 	for id := len(globals); id < len(p.Inputs()); id++ {
-		source, err := fill.New(p, j.binding, j.params, program.ValueID(id), seed)
+		source, err := j.generate(program.ValueID(id), seed)
 		if err != nil {
 			return inputCase{}, err
 		}

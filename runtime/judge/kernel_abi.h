@@ -22,6 +22,10 @@ typedef struct cclgen_world {
   // Null, or told from within a call how many elements of this rank's result of a step with max_bytes are
   // finished. The host may change it between calls.
   void (*progress)(void* owner, const char* step, int64_t done, int64_t total);
+
+  // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
+  // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 
 enum {

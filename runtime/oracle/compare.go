@@ -17,10 +17,24 @@ type comparison struct {
 	tile   region
 	got    tensor.Source
 	report Report
+
+	replicated bool // other ranks hold the same tile
 }
 
 func (c *comparison) compare(r region) error {
 	t := c.output.Type
+	raw, err := readRaw(c.got, 0, t, c.tile, r)
+	defer bytePool.put(raw)
+	if err != nil {
+		return err
+	}
+	c.report.Checked += r.count(t.Axes)
+	var key cellKey
+	if c.replicated {
+		if key = c.keyOf(r, raw); c.passed.has(key) {
+			return nil
+		}
+	}
 	want, err := c.evaluate(c.output.Value, r)
 	if err != nil {
 		return err
@@ -30,10 +44,7 @@ func (c *comparison) compare(r region) error {
 	}
 	want = want.convert(t.DType).arrange(r, t.Axes)
 	defer want.release()
-	got, err := read(c.got, 0, t, c.tile, r)
-	if err != nil {
-		return err
-	}
+	got := decodeBlock(raw, t)
 	defer got.release()
 
 	wrong, first := 0, 0
@@ -48,10 +59,11 @@ func (c *comparison) compare(r region) error {
 			wrong, first = wrong+1, i
 		}
 	}
-	c.report.Checked += int64(got.len())
 	c.report.Wrong += int64(wrong)
 	if wrong > 0 {
 		c.note(r, first, got, want)
+	} else if c.replicated {
+		c.passed.add(key)
 	}
 	return nil
 }

@@ -44,7 +44,7 @@ func (f fixture) inputID(name string) int {
 
 func (f fixture) set(name string, values ...float64) fixture {
 	f.inputs[f.inputID(name)] = encode(f.program.Values[f.inputID(name)].Type.DType, values)
-	f.cache = newCache()
+	f.cache, f.passed = newCache(), &passedCells{}
 	return f
 }
 

@@ -24,17 +24,26 @@ func evaluateInput(e evaluator, id program.ValueID, r region) (block, error) {
 
 // read loads r from a row-major tensor that covers outer and starts at element base of the source.
 func read(source tensor.Source, base int64, t program.Type, outer, r region) (block, error) {
-	n, width := int(r.count(t.Axes)), t.DType.Bytes()
-	raw := bytePool.get(n * int(width))
+	raw, err := readRaw(source, base, t, outer, r)
 	defer bytePool.put(raw)
-	shape, tile := r.tile(t.Axes, outer)
-	err := tensor.Runs(shape, tile, maxBlock, func(global, local, n int64) error {
-		return source.ReadAt(raw[local*width:(local+n)*width], base+global)
-	})
 	if err != nil {
 		return block{}, err
 	}
+	return decodeBlock(raw, t), nil
+}
 
+// readRaw is read without the decoding. Its bytes are from bytePool.
+func readRaw(source tensor.Source, base int64, t program.Type, outer, r region) ([]byte, error) {
+	width := t.DType.Bytes()
+	raw := bytePool.get(int(r.count(t.Axes) * width))
+	shape, tile := r.tile(t.Axes, outer)
+	return raw, tensor.Runs(shape, tile, maxBlock, func(global, local, n int64) error {
+		return source.ReadAt(raw[local*width:(local+n)*width], base+global)
+	})
+}
+
+func decodeBlock(raw []byte, t program.Type) block {
+	n := len(raw) / int(t.DType.Bytes())
 	b := newBlock(t.DType, t.Axes, n)
 	if t.DType.IsFloat() {
 		values := realPool.get(n)
@@ -43,14 +52,14 @@ func read(source tensor.Source, base int64, t program.Type, outer, r region) (bl
 		for i, v := range values {
 			b.floats[i] = point(v)
 		}
-		return b, nil
+		return b
 	}
 	values := make([]int64, n)
 	tensor.DecodeInts(values, t.DType, raw)
 	for i, v := range values {
 		b.ints[i] = intSpan{lo: v, hi: v}
 	}
-	return b, nil
+	return b
 }
 
 func inputWork(o *Oracle, v *program.Value, need demand) float64 {

@@ -2,9 +2,12 @@ package oracle
 
 import (
 	"context"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 const routed = `
@@ -29,6 +32,18 @@ func TestRowsSeeTheirOwnExpert(t *testing.T) {
 		f.rejects(232+3*10012, 238+3*10018, nan, 0, 2*2236, 2*2242)
 		f.rejects(232, 238, 0, 0, 2*2236, 2*2242)
 	}
+}
+
+func TestATokenIsOneParcelForEachRankThatItReaches(t *testing.T) {
+	// Rank 0 has tokens 0 and 1, and experts 0 and 1.
+	f := load(t, 2, routed).set("ids", 0, 1, 2, -1, 1, 0)
+	dispatch := program.ValueID(slices.IndexFunc(f.program.Values, func(v program.Value) bool { return v.Name == "rows" }))
+	rows, err := f.Traffic(t.Context(), dispatch)
+	require.NoError(t, err)
+	require.Equal(t, [][]int64{{2, 1}, {2, 0}}, rows)
+	parcels, err := f.Parcels(t.Context(), dispatch)
+	require.NoError(t, err)
+	require.Equal(t, [][]int64{{1, 1}, {1, 0}}, parcels)
 }
 
 func TestIDOutOfRange(t *testing.T) {

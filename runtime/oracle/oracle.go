@@ -23,6 +23,7 @@ type Oracle struct {
 
 	reused []bool // by ValueID: the same region may be asked for more than once
 	cache  *cache
+	passed *passedCells
 	turns  chan struct{} // one for each running Verify, so that memory does not grow with the ranks
 	budget float64       // in units of work, for one output on all ranks
 }
@@ -47,7 +48,8 @@ type Mismatch struct {
 func New(p *program.Program, b *program.Binding, params map[string]float64, inputs []tensor.Source) *Oracle {
 	o := &Oracle{
 		program: p, binding: b, params: map[string]float64{}, inputs: inputs,
-		reused: findReused(p), cache: newCache(), turns: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		reused: findReused(p), cache: newCache(), passed: &passedCells{},
+		turns:  make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU())),
 		budget: workBudget,
 	}
 	for _, param := range p.Params {
@@ -77,6 +79,7 @@ func (o *Oracle) Verify(ctx context.Context, output, rank int, got tensor.Source
 		return Report{}, nil
 	}
 	c := comparison{evaluator: evaluator{o, ctx}, output: out, tile: o.tileOf(out.Type, rank), got: got}
+	c.replicated = o.copies(out.Type) > 1
 	c.report.Total = c.tile.count(out.Type.Axes)
 	if err := o.sample(out, c.tile, c.compare); err != nil {
 		return Report{}, fmt.Errorf("verifying output %s: %w", out.Name, err)

@@ -29,8 +29,10 @@ func (o *Oracle) sample(out program.Output, tile region, visit func(region) erro
 		count = min(g.cells, max(int64(allowance/o.work(out, g.shape, false)), 2))
 	}
 	chosen := chooseCells(g, count)
-	for _, cell := range chosen {
-		if err := visit(g.cell(cell)); err != nil {
+	// Ranks start at different cells, so that those with copies of a tile share the work.
+	start := len(chosen) * tile.rank / o.binding.Ranks
+	for i := range chosen {
+		if err := visit(g.cell(chosen[(start+i)%len(chosen)])); err != nil {
 			return err
 		}
 	}
@@ -64,18 +66,23 @@ func chooseCells(g grid, count int64) []int64 {
 func (o *Oracle) fullWork(out program.Output, g grid) float64 {
 	global := o.whole(out.Type.Axes)
 	shape, _ := global.tile(out.Type.Axes, global)
-	copies := float64(o.binding.Ranks)
-	for _, split := range out.Type.Layout.Splits {
-		_, blocks := o.binding.Coordinate(0, split.Dim)
-		copies /= float64(blocks)
-	}
-	for _, root := range out.Type.Layout.Roots {
-		_, positions := o.binding.Coordinate(0, root.Dim)
-		copies /= float64(positions)
-	}
 	// Cell by cell, operands such as weights are read again and again.
 	cells := float64(global.count(g.axes)) / float64(program.Tile{Shape: g.shape}.Len())
-	return copies * max(o.work(out, shape, false), cells*o.work(out, g.shape, true))
+	return float64(o.copies(out.Type)) * max(o.work(out, shape, false), cells*o.work(out, g.shape, true))
+}
+
+// copies counts the ranks that hold each element of a tensor, or a term of it.
+func (o *Oracle) copies(t program.Type) int {
+	copies := o.binding.Ranks
+	for _, split := range t.Layout.Splits {
+		_, blocks := o.binding.Coordinate(0, split.Dim)
+		copies /= blocks
+	}
+	for _, root := range t.Layout.Roots {
+		_, positions := o.binding.Coordinate(0, root.Dim)
+		copies /= positions
+	}
+	return copies
 }
 
 // suspects lists single elements of a tile, each once: those at the edges of blocks and chunks, and

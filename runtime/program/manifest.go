@@ -11,6 +11,9 @@ type Manifest struct {
 	// Views lists the outputs that may share memory with an input. No other arguments may overlap,
 	// except inputs that are not consumed.
 	Views []View `json:",omitempty"`
+
+	// Work is nil in a package from a cclgen without benchmarks.
+	Work *Work `json:",omitempty"`
 }
 
 // View pairs an output with an input of the same dtype and axes, in the vendor's in-place form: the

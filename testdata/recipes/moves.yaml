@@ -12,6 +12,8 @@ outputs:
   down:     {dtype: bf16, shape: [m, n], split: m}
   up:       {dtype: f32, shape: [m, n], split: m}
   around:   {dtype: bf16, shape: [m, n], split: m}
+  turned:   {dtype: bf16, shape: [m, n], split: m}
+  slope:    {dtype: f32, shape: [m, n], split: m}
   back:     {dtype: i64, shape: [m, n], split: n}
   either:   {dtype: i64, shape: [m, n], split: n}
   rolled:   {dtype: f32, shape: [m, n]}
@@ -30,6 +32,9 @@ steps:
   scaled:  x * 2
   up:      {shift: scaled, along: m, by: -lag}
   around:  {shift: x, along: m, by: lag, wrap: true}
+  turned:  {shift: x, along: m, by: lag - picks - 3, wrap: true}
+  earlier: {shift: x, along: m, by: lag - picks, wrap: true}
+  slope:   x - earlier
   back:    {shift: y, along: n, by: -2, wrap: true}
   either:  {shift: y, along: n, by: lag - picks, wrap: true}
   rolled:  {shift: whole, along: n, by: picks - lag - 3, wrap: true}

@@ -50,6 +50,10 @@ typedef struct cclgen_world {
   // Null, or told from within a call how many elements of this rank's result of a step with max_bytes are
   // finished. The host may change it between calls.
   void (*progress)(void* owner, const char* step, int64_t done, int64_t total);
+
+  // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
+  // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 
 enum {
@@ -241,13 +245,22 @@ struct Rank {
   const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm));
   std::vector<ncclComm_t> communicators{everyone.comm};
   const char* current_step = nullptr;
+  const cclgen_world& host;  // not a copy, since the host may begin to profile between calls
 
-  explicit Rank(const cclgen_world& lent) : world(lent) {}
+  explicit Rank(const cclgen_world& lent) : world(lent), host(lent) {}
 
   // Names the step of the recipe that errors from now on belong to.
   void step(const char* name) {
     current_step = name;
     CCLGEN_NOTE_STEP(name);
+  }
+
+  // These surround the current step's work on a stream, and do nothing unless the host is timing the call.
+  void begin_work(hipStream_t stream) const { mark(stream, 0); }
+  void end_work(hipStream_t stream) const { mark(stream, 1); }
+  void mark(hipStream_t stream, int ends) const {
+    const int code = host.mark ? host.mark(host.owner, current_step, stream, ends) : CCLGEN_OK;
+    if (code != CCLGEN_OK) fail(code, "mark", __LINE__, "the host could not time this work");
   }
 
   bool finished(hipStream_t stream) const {
@@ -301,6 +314,7 @@ constexpr T kLowest = std::numeric_limits<T>::has_infinity ? -kHighest<T> : std:
 template <typename T>
 constexpr int kLanes = CCLGEN_PACK_BYTES / sizeof(T);
 constexpr int kMaxThreads = 256;
+constexpr int kMinBlocks = 2;  // HIP takes it as waves on an execution unit; at 3, a norm's moments spill on gfx942
 
 // Kernels stride over rows in the y dimension of the grid, and along a row in x.
 DEVICE int64_t first_row() { return static_cast<int64_t>(blockIdx.y) * blockDim.y + threadIdx.y; }
@@ -387,11 +401,15 @@ void launch(void (*kernel)(Params...), const Shape& shape, hipStream_t stream, A
 #define CCLGEN_PACK_ALIGNMENT 16
 #define CCLGEN_LOAD_PACK(from) (*(from))
 #define CCLGEN_STORE_PACK(into, pack, buffer_bytes) (*(into) = (pack))
+#define CCLGEN_COPY_PACK(into, pack) (*(into) = (pack))
 #define CCLGEN_UNROLL _Pragma("unroll")
+#define CCLGEN_UNROLL_CHAIN _Pragma("unroll")
 #endif
 
 constexpr size_t kPackAlignment = CCLGEN_PACK_ALIGNMENT;
 #define FOR_EACH_LANE(lane, count) CCLGEN_UNROLL for (int lane = 0; lane < (count); ++lane)
+// For lanes that each need the one before.
+#define FOR_EACH_IN_TURN(lane, count) CCLGEN_UNROLL_CHAIN for (int lane = 0; lane < (count); ++lane)
 
 // W consecutive elements. Its alignment lets the compiler move it with 128-bit accesses.
 template <typename T, int W>
@@ -420,6 +438,18 @@ DEVICE Pack<T, W> filled(T value) {
   Pack<T, W> pack;
   FOR_EACH_LANE(l, W) pack[l] = value;
   return pack;
+}
+
+// Combines the lanes by halves, which takes fewer steps than one after another.
+template <typename T, int W, typename Combine>
+DEVICE T fold_lanes(const Pack<T, W>& pack, [[maybe_unused]] Combine combine) {
+  if constexpr (W == 1) {
+    return pack[0];
+  } else {
+    Pack<T, W / 2> half;
+    FOR_EACH_LANE(l, W / 2) half[l] = combine(pack[l], pack[l + W / 2]);
+    return fold_lanes(half, combine);
+  }
 }
 
 // Whether packs can start at `line`, and at every `pitch` elements after it.
@@ -522,27 +552,27 @@ struct MergeMoments {
 // Welford's update for W lanes in step, of values less a pivot that keeps their mean small.
 template <typename T, int W>
 struct Welford {
-  T count = 0, pivot = 0;
+  int count = 0;  // a segment is short
+  T pivot = 0;
   Pack<T, W> mean = filled<W>(T{0}), m2 = filled<W>(T{0});
 
   DEVICE void add(const Pack<T, W>& x) {
     if (count == 0) pivot = x[0];
-    const T share = 1 / ++count;
+    const T share = 1 / static_cast<T>(++count);
     FOR_EACH_LANE(l, W) {
-      const T gap = x[l] - pivot - mean[l];
+      const T value = x[l] - pivot, gap = value - mean[l];
       mean[l] += gap * share;
-      m2[l] += gap * gap * (1 - share);
+      m2[l] += gap * (value - mean[l]);
     }
   }
 
   DEVICE Moments total() const {
-    T centre = 0, within = 0, between = 0;
-    FOR_EACH_LANE(l, W) centre += mean[l] * (T{1} / W);
-    FOR_EACH_LANE(l, W) {
-      within += m2[l];
-      between += (mean[l] - centre) * (mean[l] - centre);
-    }
-    return {static_cast<double>(count) * W, static_cast<double>(pivot) + centre, within + between * count};
+    const auto plus = [](T a, T b) { return a + b; };
+    Pack<T, W> terms;
+    FOR_EACH_LANE(l, W) terms[l] = mean[l] * (T{1} / W);
+    const T centre = fold_lanes(terms, plus);
+    FOR_EACH_LANE(l, W) terms[l] = m2[l] + (mean[l] - centre) * (mean[l] - centre) * static_cast<T>(count);
+    return {static_cast<double>(count) * W, static_cast<double>(pivot) + centre, fold_lanes(terms, plus)};
   }
 };
 
@@ -576,8 +606,10 @@ DEVICE Moments merge_segments(const Moments* segments, int64_t count) {
 }
 
 __global__ void __launch_bounds__(kMaxThreads) number_groups(Groups groups, int64_t* group_of) {
-  for (int64_t i = first_column(); i < groups.held.size; i += columns_per_pass()) {
-    group_of[i] = (groups.held.begin + i) / groups.width - groups.first;
+  for (int64_t group = first_row(); group < groups.count; group += rows_per_pass()) {
+    const Range channels = groups.channels(group);
+    for (int64_t i = channels.begin + first_column(); i < channels.end();
+        i += columns_per_pass()) group_of[i] = group;
   }
 }
 
@@ -632,7 +664,7 @@ void finish_norm(const Device& device, hipStream_t stream, Groups groups, int64_
 // ---- Kernels ----
 
 // Writes normed_moments Moments[batch, normed_groups, normed_segments]. Steps: normed.
-__global__ void __launch_bounds__(kMaxThreads)
+__global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
 kernel_normed_moments(const float* __restrict__ d_x, Moments* __restrict__ d_normed_moments, Groups groups,
     int64_t n_normed_segments, int64_t n_normed_groups, int64_t n_pixels, int64_t n_channels_local,
     int64_t n_batch) {
@@ -661,7 +693,7 @@ kernel_normed_moments(const float* __restrict__ d_x, Moments* __restrict__ d_nor
 }
 
 // Writes out f32[batch, channels_local, pixels]. Steps: normed, out.
-__global__ void __launch_bounds__(kMaxThreads)
+__global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
 kernel_out(const float* __restrict__ d_x, const float* __restrict__ d_normed_mean,
     const int64_t* __restrict__ d_normed_group_of, const float* __restrict__ d_normed_scale,
     const float* __restrict__ d_normed_shift, const float* __restrict__ d_gamma,
@@ -749,7 +781,7 @@ struct Schedule : Rank {
 
     step("normed (groupnorm.yaml:15)");
     int64_t* const d_normed_group_of = workspace[1].as<int64_t>();
-    launch(number_groups, device.tile(1, norm_normed_groups.held.size, 1), compute_stream,
+    launch(number_groups, device.tile(norm_normed_groups.count, norm_normed_groups.width, 1), compute_stream,
         norm_normed_groups, d_normed_group_of);
     wait(compute_stream);
   }
@@ -761,6 +793,7 @@ struct Schedule : Rank {
     step("normed (groupnorm.yaml:15)");
     const float* const d_x = static_cast<float*>(tensors[0]);
     Moments* const d_normed_moments = workspace[0].as<Moments>();
+    begin_work(compute_stream);
     launch(kernel_normed_moments, device.reduction(n_batch * n_normed_groups * n_normed_segments,
         norm_normed_groups.widest() * n_pixels / n_normed_segments, kLanes<float>), compute_stream, d_x,
         d_normed_moments, norm_normed_groups, n_normed_segments, n_normed_groups, n_pixels, n_channels_local,
@@ -768,21 +801,26 @@ struct Schedule : Rank {
     Edge* const d_normed_edges = workspace[2].as<Edge>();
     launch(merge_edges, device.reduction(n_batch * n_normed_edges, n_normed_segments, 1), compute_stream,
         norm_normed_groups, n_batch, d_normed_moments, n_normed_segments, d_normed_edges, n_normed_edges);
+    end_work(compute_stream);
     CHECK(hipEventRecord(done_normed_edges[0], compute_stream));
     CHECK(hipStreamWaitEvent(comm_stream, done_normed_edges[0], 0));
     Edge* const d_normed_all_edges = workspace[3].as<Edge>();
+    begin_work(comm_stream);
     if (team_normed_groups.size > 0) {
       CHECK(ncclAllGather(d_normed_edges, d_normed_all_edges, n_batch * n_normed_edges * kEdgeFields,
           ncclFloat64, team_normed_groups.comm, comm_stream));
     }
+    end_work(comm_stream);
     CHECK(hipEventRecord(done_normed_all_edges[0], comm_stream));
     CHECK(hipStreamWaitEvent(compute_stream, done_normed_all_edges[0], 0));
     float* const d_normed_mean = workspace[2].as<float>();
     float* const d_normed_scale = workspace[4].as<float>();
     float* const d_normed_shift = workspace[5].as<float>();
+    begin_work(compute_stream);
     finish_norm(device, compute_stream, norm_normed_groups, n_batch, d_normed_moments, n_normed_segments,
         SharedEdges{d_normed_all_edges, n_normed_members, n_batch * n_normed_edges, n_normed_edges},
         static_cast<float>(p_eps), d_normed_mean, d_normed_scale, d_normed_shift);
+    end_work(compute_stream);
 
     // out: normed * gamma + beta
     step("out (groupnorm.yaml:16)");
@@ -790,9 +828,11 @@ struct Schedule : Rank {
     const float* const d_gamma = static_cast<float*>(tensors[1]);
     const float* const d_beta = static_cast<float*>(tensors[2]);
     float* const d_out = static_cast<float*>(tensors[3]);
+    begin_work(compute_stream);
     launch(kernel_out, device.tile(n_batch * n_channels_local, n_pixels, kLanes<float>), compute_stream, d_x,
         d_normed_mean, d_normed_group_of, d_normed_scale, d_normed_shift, d_gamma, d_beta, d_out, n_pixels,
         n_channels_local, n_normed_groups, n_batch);
+    end_work(compute_stream);
   }
 
   // All of a call's work happens before the end of this stream.

@@ -29,6 +29,7 @@
 #include <cstdio>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <new>
 #include <thread>
 #include <type_traits>
@@ -58,6 +59,10 @@ typedef struct cclgen_world {
   // Null, or told from within a call how many elements of this rank's result of a step with max_bytes are
   // finished. The host may change it between calls.
   void (*progress)(void* owner, const char* step, int64_t done, int64_t total);
+
+  // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
+  // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 
 enum {
@@ -249,13 +254,22 @@ struct Rank {
   const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm));
   std::vector<ncclComm_t> communicators{everyone.comm};
   const char* current_step = nullptr;
+  const cclgen_world& host;  // not a copy, since the host may begin to profile between calls
 
-  explicit Rank(const cclgen_world& lent) : world(lent) {}
+  explicit Rank(const cclgen_world& lent) : world(lent), host(lent) {}
 
   // Names the step of the recipe that errors from now on belong to.
   void step(const char* name) {
     current_step = name;
     CCLGEN_NOTE_STEP(name);
+  }
+
+  // These surround the current step's work on a stream, and do nothing unless the host is timing the call.
+  void begin_work(hipStream_t stream) const { mark(stream, 0); }
+  void end_work(hipStream_t stream) const { mark(stream, 1); }
+  void mark(hipStream_t stream, int ends) const {
+    const int code = host.mark ? host.mark(host.owner, current_step, stream, ends) : CCLGEN_OK;
+    if (code != CCLGEN_OK) fail(code, "mark", __LINE__, "the host could not time this work");
   }
 
   bool finished(hipStream_t stream) const {
@@ -306,9 +320,8 @@ DEVICE To to(From x) {
   } else if constexpr (std::is_same_v<From, bf16>) {
     return to<To>(__uint_as_float(static_cast<uint32_t>(x.bits) << 16));
   } else if constexpr (std::is_same_v<To, bf16> && std::is_same_v<From, float>) {
-    const uint32_t bits = __float_as_uint(x);
-    const uint32_t rounded = x == x ? bits + 0x7fffu + (bits >> 16 & 1u) : 0x7fc00000u;
-    return {static_cast<uint16_t>(rounded >> 16)};
+    const uint32_t nan = 0u - (x != x), bits = (__float_as_uint(x) & ~nan) | (0x7fc00000u & nan);
+    return {static_cast<uint16_t>((bits + 0x7fffu + (bits >> 16 & 1u)) >> 16)};
   } else if constexpr (!std::is_arithmetic_v<To>) {
     return to<To>(narrow(static_cast<double>(x)));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
@@ -344,6 +357,7 @@ DEVICE T wrapping_add(T a, T b) {
 template <typename T>
 constexpr int kLanes = CCLGEN_PACK_BYTES / sizeof(T);
 constexpr int kMaxThreads = 256;
+constexpr int kMinBlocks = 2;  // HIP takes it as waves on an execution unit; at 3, a norm's moments spill on gfx942
 
 // Kernels stride over rows in the y dimension of the grid, and along a row in x.
 DEVICE int64_t first_row() { return static_cast<int64_t>(blockIdx.y) * blockDim.y + threadIdx.y; }
@@ -409,11 +423,15 @@ void launch(void (*kernel)(Params...), const Shape& shape, hipStream_t stream, A
 #define CCLGEN_PACK_ALIGNMENT 16
 #define CCLGEN_LOAD_PACK(from) (*(from))
 #define CCLGEN_STORE_PACK(into, pack, buffer_bytes) (*(into) = (pack))
+#define CCLGEN_COPY_PACK(into, pack) (*(into) = (pack))
 #define CCLGEN_UNROLL _Pragma("unroll")
+#define CCLGEN_UNROLL_CHAIN _Pragma("unroll")
 #endif
 
 constexpr size_t kPackAlignment = CCLGEN_PACK_ALIGNMENT;
 #define FOR_EACH_LANE(lane, count) CCLGEN_UNROLL for (int lane = 0; lane < (count); ++lane)
+// For lanes that each need the one before.
+#define FOR_EACH_IN_TURN(lane, count) CCLGEN_UNROLL_CHAIN for (int lane = 0; lane < (count); ++lane)
 
 // W consecutive elements. Its alignment lets the compiler move it with 128-bit accesses.
 template <typename T, int W>
@@ -442,6 +460,18 @@ DEVICE Pack<T, W> filled(T value) {
   Pack<T, W> pack;
   FOR_EACH_LANE(l, W) pack[l] = value;
   return pack;
+}
+
+// Combines the lanes by halves, which takes fewer steps than one after another.
+template <typename T, int W, typename Combine>
+DEVICE T fold_lanes(const Pack<T, W>& pack, [[maybe_unused]] Combine combine) {
+  if constexpr (W == 1) {
+    return pack[0];
+  } else {
+    Pack<T, W / 2> half;
+    FOR_EACH_LANE(l, W / 2) half[l] = combine(pack[l], pack[l + W / 2]);
+    return fold_lanes(half, combine);
+  }
 }
 
 // Whether packs can start at `line`, and at every `pitch` elements after it.
@@ -557,6 +587,8 @@ class Blas {
   }
 
  private:
+  friend class GemmGroup;
+
   static hipDataType type_of(const double*) { return HIP_R_64F; }
   static hipDataType type_of(const float*) { return HIP_R_32F; }
   static hipDataType type_of(const bf16*) { return HIP_R_16BF; }
@@ -565,62 +597,263 @@ class Blas {
   hipStream_t stream = nullptr;
 };
 
-// Rows leave a rank sorted into buckets: by chunk of tokens, then by expert.
+// Where a group's matrices are. BLAS reads these lists on the device. They get there as a kernel's
+// argument, so the host has no buffer to keep alive and no copy to wait for.
+struct MatrixLists {
+  static constexpr int kSlots = 128;
+  const void* a[kSlots];
+  const void* b[kSlots];
+  void* c[kSlots];
+};
+
+__global__ void __launch_bounds__(kMaxThreads) store_lists(MatrixLists* to, const MatrixLists lists) {
+  for (int64_t i = first_column(); i < MatrixLists::kSlots; i += columns_per_pass()) {
+    to->a[i] = lists.a[i];
+    to->b[i] = lists.b[i];
+    to->c[i] = lists.c[i];
+  }
+}
+
+// The experts' products, which differ only in their addresses and their numbers of rows.
+class GemmGroup {
+ public:
+  GemmGroup(const Blas& library, const Device& on) : blas(library), device(on) {}
+
+  void open() { device_lists.reserve(sizeof(MatrixLists)); }
+  void release() { device_lists.release(); }
+
+  // As Blas::gemm, but the product may be held back until issue.
+  template <typename A, typename B, typename C>
+  void add(int64_t batch, int64_t m, int64_t n, int64_t k, Matrices<A> a, Matrices<B> b, Matrices<C> c) {
+    if (m == 0 || n == 0 || k == 0 || !may_be_listed(a) || !may_be_listed(b) || !may_be_listed(c)) {
+      blas.gemm(device, batch, m, n, k, a, b, c);
+      return;
+    }
+    form = {n, k, a.pitch, b.pitch, c.pitch, Blas::type_of(a.data), Blas::type_of(c.data),
+            a.transposed ? HIPBLAS_OP_T : HIPBLAS_OP_N, b.transposed ? HIPBLAS_OP_N : HIPBLAS_OP_T,
+                sizeof(C) == 8};
+    for (int64_t i = 0; i < batch; ++i) {
+      by_m[m].push_back({a.data + i * a.batch_stride, b.data + i * b.batch_stride,
+          c.data + i * c.batch_stride});
+      if (++held == kMostHeld) issue();
+    }
+  }
+
+  void issue() {
+    if (held == 0) return;
+    held = 0;
+    Products products;
+    products.swap(by_m);
+    if (form.is_f64) {
+      issue_as<double>(products, HIPBLAS_COMPUTE_64F);
+    } else {
+      issue_as<float>(products, HIPBLAS_COMPUTE_32F);
+    }
+  }
+
+ private:
+  struct Product {
+    const void *a, *b;
+    void* c;
+  };
+  using Products = std::map<int64_t, std::vector<Product>>;
+
+  // Padding adds at most one slot to three.
+  static constexpr int kMostHeld = MatrixLists::kSlots / 4 * 3;
+
+  // BLAS cannot see the addresses in a list, so it takes them to be aligned.
+  template <typename T>
+  static bool may_be_listed(Matrices<T> x) {
+    return reinterpret_cast<uintptr_t>(x.data) % 16 == 0 && x.batch_stride * sizeof(T) % 16 == 0;
+  }
+
+  // With padding, each batch starts at an even slot, since a list must be aligned too.
+  MatrixLists* upload(const Products& products, bool padded) const {
+    MatrixLists lists{};
+    int slot = 0;
+    for (const auto& batch : products) {
+      if (padded && batch.second.size() == 1) continue;
+      for (const Product& product : batch.second) {
+        lists.a[slot] = product.a;
+        lists.b[slot] = product.b;
+        lists.c[slot++] = product.c;
+      }
+      if (padded) slot += slot % 2;
+    }
+    launch(store_lists, device.tile(1, MatrixLists::kSlots, 1), blas.stream, device_lists.as<MatrixLists>(),
+        lists);
+    return device_lists.as<MatrixLists>();
+  }
+
+  // One call for each number of rows, unless the library takes them all at once.
+  template <typename C>
+  void issue_as(const Products& products, hipblasComputeType_t compute) {
+    MatrixLists* const lists = upload(products, true);
+    const C one = 1, zero = 0;
+    int64_t slot = 0;
+    for (const auto& batch : products) {
+      const int64_t m = batch.first, count = batch.second.size();
+      if (count == 1) {
+        const Product& only = batch.second[0];
+        CHECK(hipblasGemmStridedBatchedEx_64(
+            blas.handle, form.b_op, form.a_op, form.n, m, form.k, &one, only.b, form.in, form.b_pitch, 0,
+            only.a, form.in, form.a_pitch, 0, &zero, only.c, form.out, form.c_pitch, 0, 1, compute,
+                HIPBLAS_GEMM_DEFAULT));
+        continue;
+      }
+      CHECK(hipblasGemmBatchedEx_64(
+          blas.handle, form.b_op, form.a_op, form.n, m, form.k, &one, lists->b + slot, form.in, form.b_pitch,
+          lists->a + slot, form.in, form.a_pitch, &zero, lists->c + slot, form.out, form.c_pitch, count,
+              compute, HIPBLAS_GEMM_DEFAULT));
+      slot += count + count % 2;
+    }
+  }
+
+  const Blas& blas;
+  const Device& device;
+  Workspace device_lists;
+  Products by_m;
+  int held = 0;
+  struct {
+    int64_t n, k, a_pitch, b_pitch, c_pitch;
+    hipDataType in, out;
+    hipblasOperation_t a_op, b_op;
+    bool is_f64;
+  } form{};
+};
+
+// A *row* is one slot of one token. Rows leave a rank sorted into buckets: by chunk of tokens, then by expert.
+// A *parcel* is the one copy of a token that a rank gets for all of its experts. Parcels are sorted into
+// links: by chunk, then by rank.
 struct Buckets {
-  int64_t tokens, slots, experts, chunks;
+  int64_t tokens, slots, experts, ranks, chunks;
 
   EVERYWHERE int64_t count() const { return chunks * experts; }
+  EVERYWHERE int64_t links() const { return chunks * ranks; }
 
-  // The inverse of deal(tokens, chunks, chunk), for the row token * slots + slot.
-  DEVICE int64_t of(int64_t row, int64_t expert) const {
-    if (chunks == 1) return expert;
-    const int64_t token = row / slots, least = tokens / chunks, extra = tokens % chunks;
-    return (token < extra * (least + 1) ? token / (least + 1) : (token - extra) / least) * experts + expert;
+  // The inverse of deal(tokens, chunks, chunk).
+  DEVICE int64_t chunk_of(int64_t token) const {
+    if (chunks == 1) return 0;
+    const int64_t least = tokens / chunks, extra = tokens % chunks;
+    return token < extra * (least + 1) ? token / (least + 1) : (token - extra) / least;
+  }
+
+  DEVICE bool has(int64_t expert) const { return expert >= 0 && expert < experts; }
+
+  // The first of a token's slots that goes to the same rank as `slot`. It stands for their parcel.
+  template <typename Id>
+  DEVICE int64_t first_alike(const Id* ids, const int64_t* owners, int64_t slot) const {
+    const int64_t owner = owners[static_cast<int64_t>(ids[slot])];
+    for (int64_t earlier = 0; earlier < slot; ++earlier) {
+      const int64_t id = static_cast<int64_t>(ids[earlier]);
+      if (has(id) && owners[id] == owner) return earlier;
+    }
+    return slot;
   }
 };
 
 // A bad id travels behind the counts, so that every rank learns of it and none is left waiting.
 enum { kFaultRow, kFaultId, kFaultFields };
 
-// Counts the rows of each bucket, and gives each row its place within its bucket, or -1.
+// Where things start, which the host works out from the counts. A *run* is one sender's rows of one bucket.
+// "At home" is on the rank that has the token.
+struct Starts {
+  int64_t* sent;      // by bucket: among the sent rows
+  int64_t* own;       // by bucket: among the received rows if they stay at home, or else -1
+  int64_t* parcels;   // by link: among the parcels that leave
+  int64_t* landing;   // by link: among the parcels that its receiver gets
+  int64_t* received;  // by run: among the received rows, which are sorted by chunk, expert and sender
+  int64_t* arrived;   // by run: among the same rows as they arrive, by chunk, sender and expert
+  int64_t* foreign;   // by run: likewise but without the rows that are at home, whose runs have -1
+};
+
+DEVICE int64_t take_number(int64_t* counter) {
+  return static_cast<int64_t>(atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1ull));
+}
+
+// Counts rows by bucket and parcels by link. Gives each row its place within its bucket, or -1, and each
+// parcel its place within its link.
 template <typename Id>
-__global__ void __launch_bounds__(kMaxThreads) count_rows(Buckets buckets, const Id* ids, int64_t* counts,
-    int64_t* place) {
-  auto* const counters = reinterpret_cast<unsigned long long*>(counts);
-  for (int64_t row = first_column(); row < buckets.tokens * buckets.slots; row += columns_per_pass()) {
-    const int64_t id = static_cast<int64_t>(ids[row]);
-    const bool valid = id >= 0 && id < buckets.experts, dropped = std::is_signed_v<Id> && id == -1;
-    place[row] = valid ? static_cast<int64_t>(atomicAdd(counters + buckets.of(row, id), 1ull)) : -1;
-    if (!valid && !dropped && atomicCAS(counters + buckets.count() + kFaultRow, 0ull, row + 1ull) == 0) {
-      counts[buckets.count() + kFaultId] = id;
+__global__ void __launch_bounds__(kMaxThreads)
+count_rows(Buckets buckets, const Id* ids, const int64_t* owners, int64_t* counts, int64_t* place,
+    int64_t* parcel) {
+  int64_t* const fault = counts + buckets.count() + buckets.links();
+  for (int64_t token = first_row(); token < buckets.tokens; token += rows_per_pass()) {
+    const int64_t chunk = buckets.chunk_of(token), first = token * buckets.slots;
+    for (int64_t slot = first_column(); slot < buckets.slots; slot += columns_per_pass()) {
+      const int64_t row = first + slot, id = static_cast<int64_t>(ids[row]);
+      if (buckets.has(id)) {
+        place[row] = take_number(counts + chunk * buckets.experts + id);
+        if (buckets.first_alike(ids + first, owners, slot) != slot) continue;
+        parcel[row] = take_number(counts + buckets.count() + chunk * buckets.ranks + owners[id]);
+        continue;
+      }
+      place[row] = -1;
+      const bool dropped = std::is_signed_v<Id> && id == -1;
+      if (!dropped && atomicCAS(reinterpret_cast<unsigned long long*>(fault + kFaultRow), 0ull,
+          row + 1ull) == 0) {
+        fault[kFaultId] = id;
+      }
     }
   }
 }
 
+// The tables of the side that has the tokens.
+struct Places {
+  int64_t* place;      // by row: its position among the sent rows, or -1 if it is dropped or stays at home
+  int64_t* own;        // by row: its position among the received rows if it stays at home, or else -1
+  int64_t* source;     // by sent row: token * slots + slot
+  int64_t* parcel_of;  // by sent row: its position among the parcels that its receiver gets
+  int64_t* token_of;   // by parcel
+};
+
 template <typename Id>
 __global__ void __launch_bounds__(kMaxThreads)
-place_rows(Buckets buckets, const Id* ids, const int64_t* bucket_starts, int64_t* place, int64_t* source) {
-  for (int64_t row = first_column(); row < buckets.tokens * buckets.slots; row += columns_per_pass()) {
-    if (place[row] < 0) continue;
-    place[row] += bucket_starts[buckets.of(row, static_cast<int64_t>(ids[row]))];
-    source[place[row]] = row;
+place_rows(Buckets buckets, const Id* ids, const int64_t* owners, const int64_t* parcel, Starts starts,
+    Places out) {
+  for (int64_t token = first_row(); token < buckets.tokens; token += rows_per_pass()) {
+    const int64_t chunk = buckets.chunk_of(token), first = token * buckets.slots;
+    for (int64_t slot = first_column(); slot < buckets.slots; slot += columns_per_pass()) {
+      const int64_t row = first + slot, in_bucket = out.place[row];
+      if (in_bucket < 0) {
+        out.own[row] = -1;
+        continue;
+      }
+      const int64_t id = static_cast<int64_t>(ids[row]), bucket = chunk * buckets.experts + id;
+      const int64_t sent = starts.sent[bucket] + in_bucket, own = starts.own[bucket];
+      out.place[row] = own < 0 ? sent : -1;
+      out.own[row] = own < 0 ? -1 : own + in_bucket;
+      out.source[sent] = row;
+
+      const int64_t link = chunk * buckets.ranks + owners[id],
+          alike = buckets.first_alike(ids + first, owners, slot);
+      out.parcel_of[sent] = starts.landing[link] + parcel[first + alike];
+      if (alike == slot) out.token_of[starts.parcels[link] + parcel[row]] = token;
+    }
   }
 }
 
+// Fills the tables of the side that has the experts: each received row's expert and its position among the
+// rows as they arrive, and each foreign row's position among the received ones.
 __global__ void __launch_bounds__(kMaxThreads)
-label_rows(const int64_t* starts, int64_t buckets, int64_t experts, int64_t* expert_of) {
-  for (int64_t bucket = first_row(); bucket < buckets; bucket += rows_per_pass()) {
-    const int64_t expert = bucket % experts, end = starts[bucket + 1];
-    for (int64_t row = starts[bucket] + first_column(); row < end;
-        row += columns_per_pass()) expert_of[row] = expert;
+label_rows(Starts starts, int64_t runs, int64_t ranks, int64_t experts, int64_t* expert_of, int64_t* arrival,
+    int64_t* origin) {
+  for (int64_t run = first_row(); run < runs; run += rows_per_pass()) {
+    const int64_t expert = run / ranks % experts, first = starts.received[run],
+        size = starts.received[run + 1] - first;
+    const int64_t arrived = starts.arrived[run], foreign = starts.foreign[run];
+    for (int64_t i = first_column(); i < size; i += columns_per_pass()) {
+      expert_of[first + i] = expert;
+      arrival[first + i] = arrived + i;
+      if (foreign >= 0) origin[foreign + i] = first + i;
+    }
   }
 }
 
-// The traffic of one dispatch. Rows arrive sorted by chunk, expert and sender, so each expert's rows
-// are one matrix, with no copy on the receiving side.
+// The traffic of one dispatch. Each exchange is one message to each peer.
 class Route {
  public:
-  enum Direction { kToExperts, kHome };
+  enum Cargo { kRows, kParcels, kHome };
 
   void resize(const Team& among, const Blocks& token_blocks, int64_t slots, const Blocks& expert_blocks,
       int64_t chunks) {
@@ -628,8 +861,8 @@ class Route {
     tokens = token_blocks;
     experts = expert_blocks;
     own_experts = experts.own();
-    buckets = {tokens.own().size, slots, experts.total(), chunks};
-    const size_t size = bytes<int64_t>(team.size * counters() + starts_size());
+    buckets = {tokens.own().size, slots, experts.total(), team.size, chunks};
+    const size_t size = bytes<int64_t>(team.size * counters() + starts_size() + buckets.experts);
     if (size > pinned_size) {
       release();
       void* memory = nullptr;
@@ -637,8 +870,12 @@ class Route {
       counts = static_cast<int64_t*>(memory);
       pinned_size = size;
     }
-    sent_starts = counts + team.size * counters();
-    received_starts = sent_starts + buckets.count() + 1;
+    starts = starts_at(counts + team.size * counters());
+    expert_owners = starts.sent + starts_size();
+    for (int peer = 0; peer < team.size; ++peer) std::fill_n(expert_owners + experts.of(peer).begin,
+        experts.of(peer).size, peer);
+    for (auto* table : {&sent_to, &arrived_from, &foreign_from, &parcels_to,
+        &delivered_from}) table->assign(buckets.links() + 1, 0);
   }
 
   void release() {
@@ -647,15 +884,18 @@ class Route {
     pinned_size = 0;
   }
 
-  int64_t counters() const { return buckets.count() + kFaultFields; }
-  int64_t starts_size() const { return buckets.count() + 1 + own_buckets() + 1; }
+  int64_t counters() const { return buckets.count() + buckets.links() + kFaultFields; }
+  int64_t starts_size() const { return 2 * buckets.count() + 2 * buckets.links() + 3 * runs() + 1; }
+  int64_t most_parcels() const { return buckets.tokens * smaller(buckets.slots, buckets.ranks); }
 
   template <typename Id>
-  void count(const Device& device, hipStream_t stream, const Id* ids, int64_t* own_counts,
-      int64_t* place) const {
+  void count(const Device& device, hipStream_t stream, const Id* ids, int64_t* owners, int64_t* own_counts,
+      int64_t* place, int64_t* parcel) const {
+    if (buckets.experts > 0) CHECK(hipMemcpyAsync(owners, expert_owners, bytes<int64_t>(buckets.experts),
+        hipMemcpyHostToDevice, stream));
     CHECK(hipMemsetAsync(own_counts, 0, bytes<int64_t>(counters()), stream));
-    launch(count_rows<Id>, device.tile(1, buckets.tokens * buckets.slots, 1), stream, buckets, ids,
-        own_counts, place);
+    launch(count_rows<Id>, device.tile(buckets.tokens, buckets.slots, 1), stream, buckets, ids, owners,
+        own_counts, place, parcel);
   }
 
   void download(const int64_t* all_counts, hipStream_t stream) {
@@ -666,81 +906,134 @@ class Route {
   // Lays the rows out. The download must have finished.
   void plan(const char* ids_name) {
     for (int peer = 0; peer < team.size; ++peer) reject_fault(peer, ids_name);
-    sent_starts[0] = received_starts[0] = 0;
-    for (int64_t bucket = 0; bucket < buckets.count(); ++bucket) {
-      sent_starts[bucket + 1] = sent_starts[bucket] + rows(team.rank, bucket);
+    starts.received[0] = 0;
+    for (int64_t chunk = 0; chunk < buckets.chunks; ++chunk) {
+      plan_sending(chunk);
+      plan_receiving(chunk);
     }
-    for (int64_t own = 0; own < own_buckets(); ++own) {
-      const int64_t bucket = own / own_experts.size * buckets.experts + own_experts.begin +
-          own % own_experts.size;
-      received_starts[own + 1] = received_starts[own];
-      for (int peer = 0; peer < team.size; ++peer) received_starts[own + 1] += rows(peer, bucket);
-    }
+    for (int peer = 0; peer < team.size; ++peer) plan_landing(peer);
   }
 
-  int64_t sent() const { return sent_starts[buckets.count()]; }
-  int64_t received() const { return received_starts[own_buckets()]; }
-  Range sent_in(int64_t chunk) const { return span(sent_starts, chunk * buckets.experts, buckets.experts); }
-  Range received_in(int64_t chunk) const { return span(received_starts, chunk * own_experts.size,
-      own_experts.size); }
-  Range rows_of(int64_t chunk, int64_t expert) const { return span(received_starts,
-      chunk * own_experts.size + expert, 1); }
+  int64_t sent() const { return sent_to.back(); }
+  int64_t received() const { return arrived_from.back(); }
+  int64_t foreign() const { return foreign_from.back(); }
+  int64_t parcels() const { return parcels_to.back(); }
+  int64_t delivered() const { return delivered_from.back(); }
+  Range sent_in(int64_t chunk) const { return span(sent_to.data(), chunk); }
+  Range received_in(int64_t chunk) const { return span(arrived_from.data(), chunk); }
+  Range foreign_in(int64_t chunk) const { return span(foreign_from.data(), chunk); }
+  Range parcels_in(int64_t chunk) const { return span(parcels_to.data(), chunk); }
+  Range delivered_in(int64_t chunk) const { return span(delivered_from.data(), chunk); }
+  Range rows_of(int64_t chunk, int64_t expert) const { return span(starts.received,
+      chunk * own_experts.size + expert); }
 
-  // Turns each row's place into its position among the sent rows, and fills `source` with the inverse.
   template <typename Id>
-  void place(const Device& device, hipStream_t stream, const Id* ids, int64_t* starts, int64_t* places,
-      int64_t* source) const {
-    CHECK(hipMemcpyAsync(starts, sent_starts, bytes<int64_t>(starts_size()), hipMemcpyHostToDevice, stream));
-    launch(place_rows<Id>, device.tile(1, buckets.tokens * buckets.slots, 1), stream, buckets, ids, starts,
-        places, source);
+  void place(const Device& device, hipStream_t stream, const Id* ids, const int64_t* owners,
+      const int64_t* parcel, int64_t* all_starts, Places out) const {
+    CHECK(hipMemcpyAsync(all_starts, starts.sent, bytes<int64_t>(starts_size()), hipMemcpyHostToDevice,
+        stream));
+    launch(place_rows<Id>, device.tile(buckets.tokens, buckets.slots, 1), stream, buckets, ids, owners,
+        parcel, starts_at(all_starts), out);
   }
 
-  void label(const Device& device, hipStream_t stream, const int64_t* starts, int64_t* expert_of) const {
-    const Shape shape = device.tile(own_buckets(), ceil_div(received(), larger(own_buckets(), 1)), 1);
-    launch(label_rows, shape, stream, starts + buckets.count() + 1, own_buckets(), own_experts.size,
-        expert_of);
+  void label(const Device& device, hipStream_t stream, int64_t* all_starts, int64_t* expert_of,
+      int64_t* arrival, int64_t* origin) const {
+    const Shape shape = device.tile(runs(), ceil_div(received(), larger(runs(), 1)), 1);
+    launch(label_rows, shape, stream, starts_at(all_starts), runs(), buckets.ranks, own_experts.size,
+        expert_of, arrival, origin);
   }
 
   // Moves one chunk's rows of `row` elements. Both ends know every count, so both skip an empty message.
   template <typename T>
-  void exchange(Direction direction, int64_t chunk, const T* in, T* out, int64_t row, ncclDataType_t type,
+  void exchange(Cargo cargo, int64_t chunk, const T* in, T* out, int64_t row, ncclDataType_t type,
       hipStream_t stream) const {
-    const auto post = [&](bool sending, int64_t first, int64_t size, int peer) {
-      if (size * row == 0) return;
-      if (sending) {
-        CHECK(ncclSend(in + first * row, size * row, type, peer, team.comm, stream));
-      } else {
-        CHECK(ncclRecv(out + first * row, size * row, type, peer, team.comm, stream));
-      }
-    };
-    const int64_t first_bucket = chunk * buckets.experts;
+    const auto& from = cargo == kRows ? sent_to : cargo == kParcels ? parcels_to : foreign_from;
+    const auto& into = cargo == kRows ? arrived_from : cargo == kParcels ? delivered_from : sent_to;
     grouped([&] {
       for (int peer = 0; peer < team.size; ++peer) {
-        const Range theirs = experts.of(peer).moved(first_bucket);
-        for (int64_t bucket = theirs.begin; bucket < theirs.end(); ++bucket) {
-          post(direction == kToExperts, sent_starts[bucket], rows(team.rank, bucket), peer);
-        }
-      }
-      int64_t next = received_in(chunk).begin;
-      for (int64_t expert = own_experts.begin; expert < own_experts.end(); ++expert) {
-        for (int peer = 0; peer < team.size; ++peer) {
-          post(direction == kHome, next, rows(peer, first_bucket + expert), peer);
-          next += rows(peer, first_bucket + expert);
-        }
+        if (cargo == kHome && peer == team.rank) continue;  // those rows are read where they are
+        const int64_t link = chunk * team.size + peer;
+        const int64_t leaving = (from[link + 1] - from[link]) * row,
+            coming = (into[link + 1] - into[link]) * row;
+        if (leaving > 0) CHECK(ncclSend(in + from[link] * row, leaving, type, peer, team.comm, stream));
+        if (coming > 0) CHECK(ncclRecv(out + into[link] * row, coming, type, peer, team.comm, stream));
       }
     });
   }
 
  private:
-  int64_t own_buckets() const { return buckets.chunks * own_experts.size; }
+  int64_t runs() const { return buckets.links() * own_experts.size; }
   int64_t rows(int sender, int64_t bucket) const { return counts[sender * counters() + bucket]; }
+  int64_t parcels_between(int sender, int receiver, int64_t chunk) const {
+    return counts[sender * counters() + buckets.count() + chunk * team.size + receiver];
+  }
 
-  static Range span(const int64_t* starts, int64_t first, int64_t size) {
-    return {starts[first], starts[first + size] - starts[first]};
+  // One entry of a table that has a start for each peer in each entry.
+  Range span(const int64_t* table, int64_t entry) const {
+    const int64_t begin = table[entry * team.size];
+    return {begin, table[(entry + 1) * team.size] - begin};
+  }
+
+  Starts starts_at(int64_t* next) const {
+    const auto take = [&](int64_t size) { return (next += size) - size; };
+    return {take(buckets.count()), take(buckets.count()), take(buckets.links()), take(buckets.links()),
+        take(runs() + 1), take(runs()), take(runs())};
+  }
+
+  void plan_sending(int64_t chunk) {
+    for (int peer = 0; peer < team.size; ++peer) {
+      const int64_t link = chunk * team.size + peer;
+      const Range theirs = experts.of(peer).moved(chunk * buckets.experts);
+      sent_to[link + 1] = sent_to[link];
+      for (int64_t bucket = theirs.begin; bucket < theirs.end(); ++bucket) {
+        starts.sent[bucket] = sent_to[link + 1];
+        starts.own[bucket] = -1;
+        sent_to[link + 1] += rows(team.rank, bucket);
+      }
+      starts.parcels[link] = parcels_to[link];
+      parcels_to[link + 1] = parcels_to[link] + parcels_between(team.rank, peer, chunk);
+    }
+  }
+
+  void plan_receiving(int64_t chunk) {
+    const int64_t first_bucket = chunk * buckets.experts + own_experts.begin;
+    const auto run_of = [&](int64_t expert, int peer) { return (chunk * own_experts.size + expert) *
+        team.size + peer; };
+    for (int64_t expert = 0; expert < own_experts.size; ++expert) {
+      for (int peer = 0; peer < team.size; ++peer) {
+        starts.received[run_of(expert, peer) + 1] = starts.received[run_of(expert, peer)] +
+            rows(peer, first_bucket + expert);
+      }
+      starts.own[first_bucket + expert] = starts.received[run_of(expert, team.rank)];
+    }
+    for (int peer = 0; peer < team.size; ++peer) {
+      const int64_t link = chunk * team.size + peer;
+      const bool at_home = peer == team.rank;
+      int64_t so_far = 0;
+      for (int64_t expert = 0; expert < own_experts.size; ++expert) {
+        starts.arrived[run_of(expert, peer)] = arrived_from[link] + so_far;
+        starts.foreign[run_of(expert, peer)] = at_home ? -1 : foreign_from[link] + so_far;
+        so_far += rows(peer, first_bucket + expert);
+      }
+      arrived_from[link + 1] = arrived_from[link] + so_far;
+      foreign_from[link + 1] = foreign_from[link] + (at_home ? 0 : so_far);
+      delivered_from[link + 1] = delivered_from[link] + parcels_between(peer, team.rank, chunk);
+    }
+  }
+
+  // Works out where the receiver will put this rank's parcels.
+  void plan_landing(int receiver) {
+    int64_t so_far = 0;
+    for (int64_t chunk = 0; chunk < buckets.chunks; ++chunk) {
+      for (int sender = 0; sender < team.size; ++sender) {
+        if (sender == team.rank) starts.landing[chunk * team.size + receiver] = so_far;
+        so_far += parcels_between(sender, receiver, chunk);
+      }
+    }
   }
 
   void reject_fault(int peer, const char* ids_name) const {
-    const int64_t* const fault = counts + peer * counters() + buckets.count();
+    const int64_t* const fault = counts + (peer + 1) * counters() - kFaultFields;
     if (fault[kFaultRow] == 0) return;
     const long long row = fault[kFaultRow] - 1, slots = buckets.slots, id = fault[kFaultId];
     const long long token = tokens.of(peer).begin + row / slots, last = buckets.experts - 1;
@@ -757,83 +1050,122 @@ class Route {
   Range own_experts{};
   Buckets buckets{};
 
-  // One pinned allocation: every rank's counters, then where each bucket starts on either side.
-  int64_t *counts = nullptr, *sent_starts = nullptr, *received_starts = nullptr;
+  // Where each link's message starts, and then the total.
+  std::vector<int64_t> sent_to, arrived_from, foreign_from, parcels_to, delivered_from;
+
+  // One pinned allocation: every rank's counters, the starts, and the rank that owns each expert.
+  int64_t *counts = nullptr, *expert_owners = nullptr;
+  Starts starts{};
   size_t pinned_size = 0;
 };
 
 // ---- Kernels ----
 
-// Writes rows_sent bf16[rows_sent, hidden]. Steps: rows.
-__global__ void __launch_bounds__(kMaxThreads)
-kernel_rows_sent(const int64_t* __restrict__ d_rows_source, const bf16* __restrict__ d_x,
-    bf16* __restrict__ d_rows_sent, int64_t n_slots, int64_t n_hidden, int64_t n_rows_sent) {
-  const int64_t written = n_rows_sent * n_hidden;
-  for (int64_t i_rows_sent = first_row(); i_rows_sent < n_rows_sent; i_rows_sent += rows_per_pass()) {
-    auto* const line_x = d_x + d_rows_source[i_rows_sent] / n_slots * n_hidden;
-    auto* const line_rows_sent = d_rows_sent + i_rows_sent * n_hidden;
+// Writes rows_sent bf16[rows_parcels, hidden]. Steps: rows.
+__global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
+kernel_rows_sent(const int64_t* __restrict__ d_rows_token_of, const bf16* __restrict__ d_x,
+    bf16* __restrict__ d_rows_sent, int64_t n_hidden, int64_t n_rows_parcels) {
+  const int64_t written = n_rows_parcels * n_hidden;
+  for (int64_t i_rows_parcels = first_row(); i_rows_parcels < n_rows_parcels;
+      i_rows_parcels += rows_per_pass()) {
+    auto* const line_x = d_x + d_rows_token_of[i_rows_parcels] * n_hidden;
+    auto* const line_rows_sent = d_rows_sent + i_rows_parcels * n_hidden;
     const bool wide = aligned(line_x) && aligned(line_rows_sent);
     for_each_pack<kLanes<bf16>>(Range{0, n_hidden}, wide, [&](int64_t at, auto lanes) {
       constexpr int W = decltype(lanes)::count;
       const auto& pack_x = load<W>(line_x + at);
-      Pack<bf16, W> pack_rows_sent;
-      FOR_EACH_LANE(l, W) {
-        pack_rows_sent[l] = pack_x[l];
-      }
-      store(line_rows_sent + at, pack_rows_sent, written);
+      store(line_rows_sent + at, pack_x, written);
     });
   }
 }
 
-// Writes act f32[rows, hidden_out]. Steps: act.
-__global__ void __launch_bounds__(kMaxThreads)
-kernel_act(const float* __restrict__ d_h, const int64_t* __restrict__ d_rows_expert_of,
-    const bf16* __restrict__ d_b, float* __restrict__ d_act, int64_t n_hidden_out, int64_t n_rows) {
-  const int64_t written = n_rows * n_hidden_out;
+// Writes rows bf16[rows, hidden]. Steps: rows.
+__global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
+kernel_rows(const int64_t* __restrict__ d_rows_parcel_of_arrived, const int64_t* __restrict__ d_rows_arrival,
+    const bf16* __restrict__ d_rows_delivered, bf16* __restrict__ d_rows, int64_t n_hidden, int64_t n_rows) {
+  const int64_t written = n_rows * n_hidden;
   for (int64_t i_rows = first_row(); i_rows < n_rows; i_rows += rows_per_pass()) {
-    auto* const line_h = d_h + i_rows * n_hidden_out;
-    auto* const line_b = d_b + d_rows_expert_of[i_rows] * n_hidden_out;
-    auto* const line_act = d_act + i_rows * n_hidden_out;
-    const bool wide = aligned(line_h) && aligned(line_b) && aligned(line_act);
+    const int64_t v_rows = d_rows_parcel_of_arrived[d_rows_arrival[i_rows]];
+    auto* const line_rows_delivered = d_rows_delivered + v_rows * n_hidden;
+    auto* const line_rows = d_rows + i_rows * n_hidden;
+    const bool wide = aligned(line_rows_delivered) && aligned(line_rows);
+    for_each_pack<kLanes<bf16>>(Range{0, n_hidden}, wide, [&](int64_t at, auto lanes) {
+      constexpr int W = decltype(lanes)::count;
+      const auto& pack_rows_delivered = load<W>(line_rows_delivered + at);
+      store(line_rows + at, pack_rows_delivered, written);
+    });
+  }
+}
+
+// Writes out_sent f32[rows_foreign, hidden_out]. Steps: act, out.
+__global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
+kernel_out_sent(const int64_t* __restrict__ d_rows_row_of, const float* __restrict__ d_h,
+    const int64_t* __restrict__ d_rows_expert_of, const bf16* __restrict__ d_b,
+    float* __restrict__ d_out_sent, int64_t n_hidden_out, int64_t n_rows_foreign) {
+  const int64_t written = n_rows_foreign * n_hidden_out;
+  for (int64_t i_rows_foreign = first_row(); i_rows_foreign < n_rows_foreign;
+      i_rows_foreign += rows_per_pass()) {
+    auto* const line_h = d_h + d_rows_row_of[i_rows_foreign] * n_hidden_out;
+    auto* const line_b = d_b + d_rows_expert_of[d_rows_row_of[i_rows_foreign]] * n_hidden_out;
+    auto* const line_out_sent = d_out_sent + i_rows_foreign * n_hidden_out;
+    const bool wide = aligned(line_h) && aligned(line_b) && aligned(line_out_sent);
     for_each_pack<kLanes<bf16>>(Range{0, n_hidden_out}, wide, [&](int64_t at, auto lanes) {
       constexpr int W = decltype(lanes)::count;
       const auto& pack_h = load<W>(line_h + at);
       const auto& pack_b = load<W>(line_b + at);
-      Pack<float, W> pack_act;
+      Pack<float, W> pack_out_sent;
       FOR_EACH_LANE(l, W) {
-        pack_act[l] = gelu(pack_h[l] + to<float>(pack_b[l]));
+        const float v_act = gelu(pack_h[l] + to<float>(pack_b[l]));
+        pack_out_sent[l] = v_act;
       }
-      store(line_act + at, pack_act, written);
+      store(line_out_sent + at, pack_out_sent, written);
     });
   }
 }
 
-// Writes out bf16[tokens_local, hidden_out]. Steps: out.
-__global__ void __launch_bounds__(kMaxThreads)
-kernel_out(const int64_t* __restrict__ d_rows_place, const float* __restrict__ d_gate,
+// Writes out bf16[tokens_local, hidden_out]. Steps: act, out.
+__global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
+kernel_out(const int64_t* __restrict__ d_rows_own, const float* __restrict__ d_gate,
+    const float* __restrict__ d_h, const int64_t* __restrict__ d_rows_expert_of,
+    const bf16* __restrict__ d_b, const int64_t* __restrict__ d_rows_place,
     const float* __restrict__ d_out_returned, bf16* __restrict__ d_out, int64_t n_slots,
     int64_t n_hidden_out, int64_t n_tokens_local) {
   const int64_t written = n_tokens_local * n_hidden_out;
   for (int64_t i_tokens_local = first_row(); i_tokens_local < n_tokens_local;
       i_tokens_local += rows_per_pass()) {
     auto* const line_out = d_out + i_tokens_local * n_hidden_out;
-    const bool wide = aligned(d_out_returned, n_hidden_out) && aligned(line_out);
+    const bool wide = aligned(d_h, n_hidden_out) && aligned(d_b, n_hidden_out) && aligned(d_out_returned,
+        n_hidden_out) && aligned(line_out);
     for_each_pack<kLanes<bf16>>(Range{0, n_hidden_out}, wide, [&](int64_t at, auto lanes) {
       constexpr int W = decltype(lanes)::count;
       auto total = filled<W>(Sum::identity<float>());
       for (int64_t i_slots = 0; i_slots < n_slots; ++i_slots) {
-        if (is_less(d_rows_place[i_tokens_local * n_slots + i_slots], int64_t{0})) continue;
+        if (is_less(d_rows_own[i_tokens_local * n_slots + i_slots], int64_t{0})) continue;
         const float v_gate = d_gate[i_tokens_local * n_slots + i_slots];
+        auto* const line_h = d_h + d_rows_own[i_tokens_local * n_slots + i_slots] * n_hidden_out;
+        const auto& pack_h = load<W>(line_h + at);
+        auto* const line_b = d_b + d_rows_expert_of[d_rows_own[i_tokens_local * n_slots + i_slots]] *
+            n_hidden_out;
+        const auto& pack_b = load<W>(line_b + at);
+        FOR_EACH_LANE(l, W) {
+          const float v_act = gelu(pack_h[l] + to<float>(pack_b[l]));
+          total[l] += v_gate * v_act;
+        }
+      }
+      auto total_2 = filled<W>(Sum::identity<float>());
+      for (int64_t i_slots_2 = 0; i_slots_2 < n_slots; ++i_slots_2) {
+        if (is_less(d_rows_place[i_tokens_local * n_slots + i_slots_2], int64_t{0})) continue;
+        const float v_gate_2 = d_gate[i_tokens_local * n_slots + i_slots_2];
         auto* const line_out_returned = d_out_returned +
-            d_rows_place[i_tokens_local * n_slots + i_slots] * n_hidden_out;
+            d_rows_place[i_tokens_local * n_slots + i_slots_2] * n_hidden_out;
         const auto& pack_out_returned = load<W>(line_out_returned + at);
         FOR_EACH_LANE(l, W) {
-          total[l] += v_gate * pack_out_returned[l];
+          total_2[l] += v_gate_2 * pack_out_returned[l];
         }
       }
       Pack<bf16, W> pack_out;
       FOR_EACH_LANE(l, W) {
-        const float v_out = total[l];
+        const float v_out = total[l] + total_2[l];
         pack_out[l] = to<bf16>(v_out);
       }
       store(line_out + at, pack_out, written);
@@ -848,10 +1180,12 @@ struct Schedule : Rank {
   Team team_ranks = everyone;
   Device device;
   Blas blas;
+  GemmGroup gemms{blas, device};
   Blocks blocks_tokens_local;
   Blocks blocks_experts_local;
   int64_t n_hidden = 0;
   int64_t n_hidden_out = 0;
+  int64_t n_experts = 0;
   int64_t n_slots = 0;
   int64_t n_tokens_local = 0;
   int64_t n_experts_local = 0;
@@ -861,22 +1195,24 @@ struct Schedule : Rank {
   Route route_rows;
   Events done_rows_counts;
   Events done_rows_sent;
-  Events done_rows;
-  Events done_act;
+  Events done_rows_parcel_of_arrived;
+  Events done_out_sent;
   Events done_out_returned;
-  Workspace workspace[6];
+  Workspace workspace[14];
   std::vector<int64_t> block_tables;
 
   using Rank::Rank;
 
   void resize([[maybe_unused]] const int64_t* sizes, [[maybe_unused]] const int64_t* blocks) {
     blas.open(compute_stream);
+    gemms.open();
     block_tables.assign(blocks, blocks + (team_ranks.size + 1) + (team_ranks.size + 1));
     const int64_t* table = block_tables.data();
     blocks_tokens_local = Blocks::take(table, team_ranks);
     blocks_experts_local = Blocks::take(table, team_ranks);
     n_hidden = sizes[1];
     n_hidden_out = sizes[2];
+    n_experts = sizes[3];
     n_slots = sizes[4];
     n_tokens_local = blocks_tokens_local.own().size;
     n_experts_local = blocks_experts_local.own().size;
@@ -886,12 +1222,17 @@ struct Schedule : Rank {
     n_rows_members = team_ranks.size;
     done_rows_counts.reserve(1);
     done_rows_sent.reserve(1);
-    done_rows.reserve(1);
-    done_act.reserve(1);
+    done_rows_parcel_of_arrived.reserve(1);
+    done_out_sent.reserve(1);
     done_out_returned.reserve(1);
-    workspace[0].reserve(std::max({bytes<int64_t>(n_rows_counters), bytes<int64_t>(n_rows_starts), bytes<bf16>(n_tokens_local * n_slots * n_hidden), bytes<float>(n_tokens_local * n_slots * n_hidden_out)}));  // rows_counts, rows_starts, rows_sent, out_returned
-    workspace[1].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_place
-    workspace[2].reserve(std::max({bytes<int64_t>(n_rows_members * n_rows_counters), bytes<int64_t>(n_tokens_local * n_slots)}));  // rows_all_counts, rows_source
+    workspace[0].reserve(std::max({bytes<int64_t>(n_rows_counters), bytes<int64_t>(n_rows_starts), bytes<bf16>(route_rows.most_parcels() * n_hidden)}));  // rows_counts, rows_starts, rows_sent
+    workspace[1].reserve(bytes<int64_t>(n_experts));  // rows_owners
+    workspace[2].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_place
+    workspace[3].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_parcel
+    workspace[4].reserve(std::max({bytes<int64_t>(n_rows_members * n_rows_counters), bytes<int64_t>(n_tokens_local * n_slots)}));  // rows_all_counts, rows_own
+    workspace[5].reserve(std::max({bytes<int64_t>(n_tokens_local * n_slots), bytes<float>(n_tokens_local * n_slots * n_hidden_out)}));  // rows_source, out_returned
+    workspace[6].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_parcel_sent
+    workspace[7].reserve(bytes<int64_t>(route_rows.most_parcels()));  // rows_token_of
   }
 
   void start(void* const* tensors, [[maybe_unused]] const double* params) {
@@ -899,66 +1240,102 @@ struct Schedule : Rank {
     step("rows (moe.yaml:16)");
     const int32_t* const d_expert = static_cast<int32_t*>(tensors[1]);
     int64_t* const d_rows_counts = workspace[0].as<int64_t>();
-    int64_t* const d_rows_place = workspace[1].as<int64_t>();
-    route_rows.count(device, compute_stream, d_expert, d_rows_counts, d_rows_place);
+    int64_t* const d_rows_owners = workspace[1].as<int64_t>();
+    int64_t* const d_rows_place = workspace[2].as<int64_t>();
+    int64_t* const d_rows_parcel = workspace[3].as<int64_t>();
+    begin_work(compute_stream);
+    route_rows.count(device, compute_stream, d_expert, d_rows_owners, d_rows_counts, d_rows_place,
+        d_rows_parcel);
+    end_work(compute_stream);
     CHECK(hipEventRecord(done_rows_counts[0], compute_stream));
     CHECK(hipStreamWaitEvent(comm_stream, done_rows_counts[0], 0));
-    int64_t* const d_rows_all_counts = workspace[2].as<int64_t>();
+    int64_t* const d_rows_all_counts = workspace[4].as<int64_t>();
+    begin_work(comm_stream);
     CHECK(ncclAllGather(d_rows_counts, d_rows_all_counts, n_rows_counters, ncclInt64, team_ranks.comm,
         comm_stream));
     route_rows.download(d_rows_all_counts, comm_stream);
     wait(comm_stream);  // the host needs the counts to post sends and receives
     route_rows.plan("expert");
-    workspace[3].grow(bytes<int64_t>(route_rows.received()));  // rows_expert_of
-    workspace[4].grow(std::max({bytes<bf16>(route_rows.received() * n_hidden), bytes<float>(route_rows.received() * n_hidden_out)}));  // rows, act
-    workspace[5].grow(bytes<float>(route_rows.received() * n_hidden_out));  // h
+    workspace[8].grow(bytes<int64_t>(route_rows.received()));  // rows_expert_of
+    workspace[9].grow(std::max({bytes<int64_t>(route_rows.received()), bytes<float>(route_rows.received() * n_hidden_out)}));  // rows_arrival, h
+    workspace[10].grow(bytes<int64_t>(route_rows.foreign()));  // rows_row_of
+    workspace[11].grow(std::max({bytes<bf16>(route_rows.delivered() * n_hidden), bytes<float>(route_rows.foreign() * n_hidden_out)}));  // rows_delivered, out_sent
+    workspace[12].grow(bytes<int64_t>(route_rows.received()));  // rows_parcel_of_arrived
+    workspace[13].grow(bytes<bf16>(route_rows.received() * n_hidden));  // rows
+    end_work(comm_stream);
     int64_t* const d_rows_starts = workspace[0].as<int64_t>();
-    int64_t* const d_rows_source = workspace[2].as<int64_t>();
-    route_rows.place(device, compute_stream, d_expert, d_rows_starts, d_rows_place, d_rows_source);
-    int64_t* const d_rows_expert_of = workspace[3].as<int64_t>();
-    route_rows.label(device, compute_stream, d_rows_starts, d_rows_expert_of);
+    int64_t* const d_rows_own = workspace[4].as<int64_t>();
+    int64_t* const d_rows_source = workspace[5].as<int64_t>();
+    int64_t* const d_rows_parcel_sent = workspace[6].as<int64_t>();
+    int64_t* const d_rows_token_of = workspace[7].as<int64_t>();
+    begin_work(compute_stream);
+    route_rows.place(device, compute_stream, d_expert, d_rows_owners, d_rows_parcel, d_rows_starts,
+        {d_rows_place, d_rows_own, d_rows_source, d_rows_parcel_sent, d_rows_token_of});
+    int64_t* const d_rows_expert_of = workspace[8].as<int64_t>();
+    int64_t* const d_rows_arrival = workspace[9].as<int64_t>();
+    int64_t* const d_rows_row_of = workspace[10].as<int64_t>();
+    route_rows.label(device, compute_stream, d_rows_starts, d_rows_expert_of, d_rows_arrival, d_rows_row_of);
     const bf16* const d_x = static_cast<bf16*>(tensors[0]);
     bf16* const d_rows_sent = workspace[0].as<bf16>();
-    launch(kernel_rows_sent, device.tile(route_rows.sent(), n_hidden, kLanes<bf16>), compute_stream,
-        d_rows_source, d_x, d_rows_sent, n_slots, n_hidden, route_rows.sent());
+    launch(kernel_rows_sent, device.tile(route_rows.parcels(), n_hidden, kLanes<bf16>), compute_stream,
+        d_rows_token_of, d_x, d_rows_sent, n_hidden, route_rows.parcels());
+    end_work(compute_stream);
     CHECK(hipEventRecord(done_rows_sent[0], compute_stream));
     CHECK(hipStreamWaitEvent(comm_stream, done_rows_sent[0], 0));
-    bf16* const d_rows = workspace[4].as<bf16>();
-    route_rows.exchange(Route::kToExperts, 0, d_rows_sent, d_rows, n_hidden, ncclBfloat16, comm_stream);
-    CHECK(hipEventRecord(done_rows[0], comm_stream));
+    bf16* const d_rows_delivered = workspace[11].as<bf16>();
+    begin_work(comm_stream);
+    route_rows.exchange(Route::kParcels, 0, d_rows_sent, d_rows_delivered, n_hidden, ncclBfloat16,
+        comm_stream);
+    int64_t* const d_rows_parcel_of_arrived = workspace[12].as<int64_t>();
+    route_rows.exchange(Route::kRows, 0, d_rows_parcel_sent, d_rows_parcel_of_arrived, 1, ncclInt64,
+        comm_stream);
+    end_work(comm_stream);
+    CHECK(hipEventRecord(done_rows_parcel_of_arrived[0], comm_stream));
+    CHECK(hipStreamWaitEvent(compute_stream, done_rows_parcel_of_arrived[0], 0));
+    bf16* const d_rows = workspace[13].as<bf16>();
+    begin_work(compute_stream);
+    launch(kernel_rows, device.tile(route_rows.received(), n_hidden, kLanes<bf16>), compute_stream,
+        d_rows_parcel_of_arrived, d_rows_arrival, d_rows_delivered, d_rows, n_hidden, route_rows.received());
+    end_work(compute_stream);
 
     // h: {matmul: [rows, w], over: hidden}
     step("h (moe.yaml:17)");
-    CHECK(hipStreamWaitEvent(compute_stream, done_rows[0], 0));
     const bf16* const d_w = static_cast<bf16*>(tensors[3]);
-    float* const d_h = workspace[5].as<float>();
+    float* const d_h = workspace[9].as<float>();
+    begin_work(compute_stream);
     for (int64_t expert = 0; expert < n_experts_local; ++expert) {
       const Range range_rows_of_expert = route_rows.rows_of(0, expert);
-      blas.gemm(device, 1, range_rows_of_expert.size, n_hidden_out, n_hidden,
+      gemms.add(1, range_rows_of_expert.size, n_hidden_out, n_hidden,
                 by_rows(d_rows + range_rows_of_expert.begin * n_hidden, n_hidden, 0),
                 by_rows(d_w + expert * n_hidden_out * n_hidden, n_hidden, 0),
                 by_rows(d_h + range_rows_of_expert.begin * n_hidden_out, n_hidden_out, 0));
     }
-
-    // act: gelu(h + b)
-    step("act (moe.yaml:18)");
-    const bf16* const d_b = static_cast<bf16*>(tensors[4]);
-    float* const d_act = workspace[4].as<float>();
-    launch(kernel_act, device.tile(route_rows.received(), n_hidden_out, kLanes<bf16>), compute_stream, d_h,
-        d_rows_expert_of, d_b, d_act, n_hidden_out, route_rows.received());
-    CHECK(hipEventRecord(done_act[0], compute_stream));
+    gemms.issue();
+    end_work(compute_stream);
 
     // out: {combine: act, weights: gate}
     step("out (moe.yaml:19)");
-    CHECK(hipStreamWaitEvent(comm_stream, done_act[0], 0));
-    float* const d_out_returned = workspace[0].as<float>();
-    route_rows.exchange(Route::kHome, 0, d_act, d_out_returned, n_hidden_out, ncclFloat32, comm_stream);
+    const bf16* const d_b = static_cast<bf16*>(tensors[4]);
+    float* const d_out_sent = workspace[11].as<float>();
+    begin_work(compute_stream);
+    launch(kernel_out_sent, device.tile(route_rows.foreign(), n_hidden_out, kLanes<bf16>), compute_stream,
+        d_rows_row_of, d_h, d_rows_expert_of, d_b, d_out_sent, n_hidden_out, route_rows.foreign());
+    end_work(compute_stream);
+    CHECK(hipEventRecord(done_out_sent[0], compute_stream));
+    CHECK(hipStreamWaitEvent(comm_stream, done_out_sent[0], 0));
+    float* const d_out_returned = workspace[5].as<float>();
+    begin_work(comm_stream);
+    route_rows.exchange(Route::kHome, 0, d_out_sent, d_out_returned, n_hidden_out, ncclFloat32, comm_stream);
+    end_work(comm_stream);
     CHECK(hipEventRecord(done_out_returned[0], comm_stream));
     CHECK(hipStreamWaitEvent(compute_stream, done_out_returned[0], 0));
     const float* const d_gate = static_cast<float*>(tensors[2]);
     bf16* const d_out = static_cast<bf16*>(tensors[5]);
-    launch(kernel_out, device.tile(n_tokens_local, n_hidden_out, kLanes<bf16>), compute_stream, d_rows_place,
-        d_gate, d_out_returned, d_out, n_slots, n_hidden_out, n_tokens_local);
+    begin_work(compute_stream);
+    launch(kernel_out, device.tile(n_tokens_local, n_hidden_out, kLanes<bf16>), compute_stream, d_rows_own,
+        d_gate, d_h, d_rows_expert_of, d_b, d_rows_place, d_out_returned, d_out, n_slots, n_hidden_out,
+        n_tokens_local);
+    end_work(compute_stream);
   }
 
   // All of a call's work happens before the end of this stream.
@@ -966,11 +1343,12 @@ struct Schedule : Rank {
 
   void release() {
     blas.release();
+    gemms.release();
     route_rows.release();
     done_rows_counts.release();
     done_rows_sent.release();
-    done_rows.release();
-    done_act.release();
+    done_rows_parcel_of_arrived.release();
+    done_out_sent.release();
     done_out_returned.release();
     for (Workspace& memory : workspace) memory.release();
   }

@@ -12,7 +12,7 @@ import "embed"
 // #cgo cclgen_hip_dialect CXXFLAGS: -DCCLGEN_HIP_DIALECT
 import "C"
 
-const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_9d3152c2c93dbe26 = true
+const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_7d103f71ffa4c8ed = true
 
 // This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.
 //

@@ -92,6 +92,16 @@ func (k *kernel) contiguous(a *ir.Access) bool {
 		!slices.ContainsFunc(a.At[:last], func(c ir.Coord) bool { return k.varies(c.Via) })
 }
 
+// readsDownColumns reports whether value transposes: the innermost loop crosses the lines of a buffer,
+// while the last of rows runs along them.
+func (k *kernel) readsDownColumns(value ir.Expr, rows []*loop) bool {
+	follows := func(c ir.Coord, l *loop) bool { return c.Via == nil && k.loopOf[c.Axis] == l }
+	return len(rows) > 0 && slices.ContainsFunc(ir.AccessesIn(value), func(a *ir.Access) bool {
+		return slices.ContainsFunc(a.At, func(c ir.Coord) bool { return follows(c, k.inner) }) &&
+			follows(a.At[len(a.At)-1], rows[len(rows)-1])
+	})
+}
+
 func (k *kernel) packable(a *ir.Access) bool { return k.contiguous(a) && !k.homeBesideInner(a).isLane }
 
 // packAddress prints the address of the current pack, and notes what its alignment depends on.
@@ -108,6 +118,9 @@ func (k *kernel) packAddress(a *ir.Access) string {
 	line := strings.ReplaceAll(sum(k.pointer(a.Buffer), offset), " + -", " - ")
 	if !isVariable(line) {
 		line = home.let("auto* const", "line_"+a.Buffer.Name, line)
+	}
+	if len(a.At) > 0 && a.At[len(a.At)-1].Checked {
+		return line + " + at" // a shifted line is seldom aligned, so load_inside decides for itself
 	}
 	condition := "aligned(" + line + ")"
 	if home.inPack && a.At[len(a.At)-1].Via != nil {

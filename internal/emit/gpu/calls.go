@@ -3,6 +3,7 @@ package gpu
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cclgen/cclgen/internal/ir"
 )
@@ -26,6 +27,8 @@ func (e *emitter) call(op ir.Op) string {
 		return e.scan(op)
 	case *ir.Gemm:
 		return e.gemm(op)
+	case *ir.Shift:
+		return e.shift(op)
 	case *ir.Halo:
 		return e.halo(op)
 	case *ir.Reinterpret:
@@ -54,11 +57,21 @@ type matrix struct {
 	KInner                      bool // consecutive elements differ in K
 }
 
+// isGrouped reports whether op is a product for each expert. Those are gathered, and issued together.
+func isGrouped(op ir.Op) bool {
+	_, isGemm := op.(*ir.Gemm)
+	return isGemm && len(axesOfKind([]ir.Op{op}, ir.ExpertRows)) > 0
+}
+
 func (e *emitter) gemm(op *ir.Gemm) string {
 	e.use("kernels", "gemm")
 	e.cppType(op.A.DType())
+	if isGrouped(op) {
+		e.use("gemm group")
+	}
 	return e.render("op.gemm", fields{
-		"Batch": e.extents(op.Batch), "M": e.extents(op.M), "N": e.extents(op.N), "K": e.extents(op.K),
+		"Grouped": isGrouped(op),
+		"Batch":   e.extents(op.Batch), "M": e.extents(op.M), "N": e.extents(op.N), "K": e.extents(op.K),
 		"A": e.matrix(op.A, op.Batch, op.M, op.K), "B": e.matrix(op.B, op.Batch, op.N, op.K), "C": e.matrix(op.C, op.Batch, op.M, op.N),
 	})
 }
@@ -141,6 +154,7 @@ func (e *emitter) normCall(op ir.Op) string {
 		}
 		return e.render("op.finish_norm", call)
 	default:
+		e.use("group table")
 		number := op.(*ir.NumberGroups)
 		return e.render("op.number_groups", fields{"Norm": "norm_" + number.Norm.Name, "Out": e.address(number.Out)})
 	}
@@ -151,6 +165,7 @@ func (e *emitter) routeCall(op ir.Op) string {
 	case *ir.CountRows:
 		return e.render("op.count_rows", fields{
 			"Route": routeName(op.Route), "IDs": e.address(op.IDs), "Counts": e.address(op.Counts), "Place": e.address(op.Place),
+			"Owners": e.address(op.Owners), "Parcel": e.address(op.Parcel),
 		})
 	case *ir.ReadCounts:
 		return e.render("op.read_counts", fields{
@@ -160,19 +175,31 @@ func (e *emitter) routeCall(op ir.Op) string {
 	case *ir.PlaceRows:
 		return e.render("op.place_rows", fields{
 			"Route": routeName(op.Route), "IDs": e.address(op.IDs), "Starts": e.address(op.Starts),
-			"Place": e.address(op.Place), "Source": e.address(op.Source),
+			"Owners": e.address(op.Owners), "Parcel": e.address(op.Parcel),
+			"Places": e.addresses(op.Place, op.Own, op.Source, op.ParcelOf, op.TokenOf),
 		})
 	case *ir.LabelRows:
-		e.use("label rows")
-		return e.render("op.label_rows", fields{"Route": routeName(op.Route), "Starts": e.address(op.Starts), "Out": e.address(op.Out)})
+		return e.render("op.label_rows", fields{
+			"Route": routeName(op.Route), "Starts": e.address(op.Starts), "Labels": e.addresses(op.ExpertOf, op.Arrival, op.RowOf),
+		})
 	default:
 		exchange := op.(*ir.Exchange)
 		return e.render("op.exchange", fields{
-			"Route": routeName(exchange.Route), "Home": exchange.Home, "Chunk": chunkOf(exchange.Route),
+			"Route": routeName(exchange.Route), "Cargo": cargoNames[exchange.Cargo()], "Chunk": chunkOf(exchange.Route),
 			"In": "d_" + exchange.In.Buffer.Name, "Out": "d_" + exchange.Out.Buffer.Name,
 			"Row": e.extents(exchange.In.Buffer.Dims[1:]), "Type": elementTypes[exchange.In.DType()].nccl,
 		})
 	}
+}
+
+var cargoNames = map[ir.AxisKind]string{ir.Sent: "kRows", ir.Parcels: "kParcels", ir.Foreign: "kHome"}
+
+func (e *emitter) addresses(accesses ...*ir.Access) string {
+	list := make([]string, len(accesses))
+	for i, access := range accesses {
+		list[i] = e.address(access)
+	}
+	return strings.Join(list, ", ")
 }
 
 // idsName returns the recipe's name for the ids of a dispatch.

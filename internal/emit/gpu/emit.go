@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
@@ -42,7 +43,7 @@ type emitter struct {
 
 // Emit returns the source of plan. Everything that it exports starts with symbol.
 func Emit(plan *ir.Plan, dialect Dialect, symbol string) ([]byte, error) {
-	printer, err := NewPrinter(plan, dialect, symbol)
+	printer, err := newPrinter(plan, dialect, symbol, map[string]bool{"marks": true})
 	if err != nil {
 		return nil, err
 	}
@@ -56,21 +57,47 @@ type Printer struct {
 	view    fields
 }
 
-// NewPrinter reads the dialect's templates, and those that match the further patterns.
+// NewPrinter reads the dialect's templates, and those that match the further patterns. Its schedule is for
+// hosts other than the runtime, so it has no marks for a profile.
 func NewPrinter(plan *ir.Plan, dialect Dialect, symbol string, patterns ...string) (*Printer, error) {
-	e := &emitter{plan: plan, features: map[string]bool{}, conversions: map[ir.Expr]string{}}
-	var err error
-	e.templates, err = template.New("").Option("missingkey=error").Funcs(sprig.TxtFuncMap()).Funcs(template.FuncMap{
+	return newPrinter(plan, dialect, symbol, map[string]bool{}, patterns...)
+}
+
+func newPrinter(plan *ir.Plan, dialect Dialect, symbol string, features map[string]bool, patterns ...string) (*Printer, error) {
+	e := &emitter{plan: plan, features: features, conversions: map[ir.Expr]string{}}
+	err := e.readTemplates(append([]string{string(dialect) + "/*.tmpl"}, patterns...))
+	if err != nil {
+		return nil, fmt.Errorf("reading the %s templates: %w", dialect, err)
+	}
+	return &Printer{emitter: e, dialect: dialect, view: e.file(symbol)}, nil
+}
+
+// commonTemplates are parsed once, since that takes longer than printing a source. An emitter binds a copy to itself.
+var commonTemplates = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("").Funcs(sprig.TxtFuncMap()).Funcs(new(emitter).templateFuncs()).
+		ParseFS(templates.Files, "*.tmpl", "support/*.tmpl")
+})
+
+func (e *emitter) readTemplates(patterns []string) error {
+	common, err := commonTemplates()
+	if err != nil {
+		return err
+	}
+	if e.templates, err = common.Clone(); err != nil {
+		return err
+	}
+	_, err = e.templates.Option("missingkey=error").Funcs(e.templateFuncs()).ParseFS(templates.Files, patterns...)
+	return err
+}
+
+func (e *emitter) templateFuncs() template.FuncMap {
+	return template.FuncMap{
 		"api":     e.vendorName,
 		"include": e.render,
 		"uses":    func(feature string) bool { return e.features[feature] },
 		"comment": commentLines,
 		"plain":   plain,
-	}).ParseFS(templates.Files, append([]string{"*.tmpl", "support/*.tmpl", string(dialect) + "/*.tmpl"}, patterns...)...)
-	if err != nil {
-		return nil, fmt.Errorf("reading the %s templates: %w", dialect, err)
 	}
-	return &Printer{emitter: e, dialect: dialect, view: e.file(symbol)}, nil
 }
 
 // Print renders the template name, which sees the plan's fields and those of more.

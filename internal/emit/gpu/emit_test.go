@@ -39,6 +39,27 @@ func TestOnlyWhatARecipeUsesIsEmitted(t *testing.T) {
 	}
 }
 
+func TestOnlyAKernelThatTransposesRunsInStrips(t *testing.T) {
+	assert.Contains(t, source(t, "recipes/transpose", CUDA), "for_each_strip<kLanes<float>>(n_rows,")
+	assert.NotContains(t, source(t, "recipes/ulysses_attention", CUDA), "for_each_strip", "it moves whole lines")
+}
+
+func TestAShiftedLineLeavesTheOthersWide(t *testing.T) {
+	text := source(t, "recipes/stencil", CUDA)
+	wide := regexp.MustCompile(`const bool wide = .*line_out.*`).FindString(text)
+	require.NotEmpty(t, wide)
+	shifted := regexp.MustCompile(`load_inside<W>\((\w+)`).FindAllStringSubmatch(text, -1)
+	require.Len(t, shifted, 2)
+	for _, line := range shifted {
+		assert.NotContains(t, wide, "("+line[1]+")", "west and east are never both aligned")
+	}
+}
+
+func TestANormOfOneGroupNeedsNoTable(t *testing.T) {
+	assert.Contains(t, source(t, "recipes/groupnorm", CUDA), "group_of")
+	assert.NotContains(t, source(t, "recipes/layernorm", CUDA), "group_of")
+}
+
 func TestDialectsDoNotMixAndNeverSetTheDevice(t *testing.T) {
 	for _, recipe := range []string{"recipes/moe", "recipes/groupnorm", "testdata/recipes/matmuls"} {
 		cuda, hip := source(t, recipe, CUDA), source(t, recipe, HIP)
@@ -50,7 +71,7 @@ func TestDialectsDoNotMixAndNeverSetTheDevice(t *testing.T) {
 
 func TestEveryVendorResultIsChecked(t *testing.T) {
 	call := regexp.MustCompile(`(\S*)\b((?:cuda|nccl|cublas)[A-Z]\w+)\(`)
-	byHand := []string{"cudaGetErrorString", "ncclGetErrorString", "cublasGetStatusString", "cudaStreamQuery"}
+	byHand := []string{"cudaGetErrorString", "ncclGetErrorString", "cublasGetStatusString", "cublasGemmGroupedBatchedEx_64", "cudaStreamQuery"}
 	for _, recipe := range []string{"recipes/moe", "recipes/groupnorm", "testdata/recipes/pipelines"} {
 		calls := call.FindAllStringSubmatch(source(t, recipe, CUDA), -1)
 		require.Greater(t, len(calls), 15)

@@ -10,13 +10,16 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
+// countedNames are the methods of a Route that give what it has counted.
+var countedNames = map[ir.AxisKind]string{
+	ir.Sent: "sent", ir.Received: "received", ir.Foreign: "foreign", ir.Parcels: "parcels", ir.Delivered: "delivered",
+}
+
 // extent prints the host's expression for the length of an axis.
 func (e *emitter) extent(axis *ir.Axis) string {
 	switch axis.Kind {
-	case ir.Sent:
-		return routeName(axis.Route) + ".sent()"
-	case ir.Received:
-		return routeName(axis.Route) + ".received()"
+	case ir.Sent, ir.Received, ir.Foreign, ir.Parcels, ir.Delivered:
+		return routeName(axis.Route) + "." + countedNames[axis.Kind] + "()"
 	case ir.Slice, ir.Piece, ir.ExpertRows:
 		return "range_" + axis.Name + ".size"
 	case ir.Expert:
@@ -161,6 +164,8 @@ func (e *emitter) bytes(buffer *ir.Buffer) string {
 			return e.extent(axis.Parent)
 		case ir.Sent:
 			return e.expectedExtent(axis) // every slot of every token
+		case ir.Parcels:
+			return routeName(axis.Route) + ".most_parcels()"
 		}
 		return e.extent(axis)
 	})

@@ -17,12 +17,12 @@ func (e *emitter) file(symbol string) fields {
 		"Description": plan.Program.Description, "ABI": cclgen.KernelABI,
 		"Finishes": streamNames[plan.Finishes], "Workspaces": len(plan.Slots),
 	}
-	view["Start"] = e.schedule(plan.Stages)
+	view["Start"] = e.schedule(plan.Stages, e.features["marks"])
 	setup := ir.Stage{}
 	for _, op := range plan.Setup {
 		setup.Instrs = append(setup.Instrs, op)
 	}
-	view["Setup"] = e.schedule([]ir.Stage{setup})
+	view["Setup"] = e.schedule([]ir.Stage{setup}, false)
 	view["Tallies"] = e.tallies()
 	view["Reservations"] = e.reservations(nil)
 

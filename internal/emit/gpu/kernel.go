@@ -55,18 +55,34 @@ func (e *emitter) newKernel(op ir.Op, value ir.Expr) *kernel {
 func (e *emitter) mapKernel(op *ir.Map) string {
 	k := e.newKernel(op, op.Value)
 	outer := k.splitInner(k.collapse(op.Out.Axes()))
-	row := k.openRows(outer)
+	around := k.root
+	if k.readsDownColumns(op.Value, outer) {
+		around = k.root.open()
+	}
+	row := k.openRows(around, outer)
 	lane := k.openPacks(row)
 
-	out := k.names.Claim("pack_" + op.Out.Buffer.Name)
-	value := k.value(op.Value, lane)
-	lane.addf("%s[l] = %s;", out, value)
-	k.pack.addf("Pack<%s, W> %s;", e.cppType(op.Out.DType()), out)
-	closeLanes(lane)
+	var out string
+	if source := k.copied(op.Value); source != nil {
+		out = k.packOf(source)
+	} else {
+		out = k.names.Claim("pack_" + op.Out.Buffer.Name)
+		lane.addf("%s[l] = %s;", out, k.value(op.Value, lane))
+		k.pack.addf("Pack<%s, W> %s;", e.cppType(op.Out.DType()), out)
+		closeLanes(lane)
+	}
 	written := k.root.let("const int64_t", "written", product(k.length(outer...), k.length(k.inner)))
 	k.pack.addf("store(%s, %s, %s);", k.packAddress(op.Out), out, written)
-	k.closePacks(fmt.Sprintf("Range{0, %s}", k.length(k.inner)))
-	k.closeRows(row)
+	if around == k.root {
+		k.closePacks(fmt.Sprintf("Range{0, %s}", k.length(k.inner)))
+		k.closeRows(row)
+	} else {
+		e.use("strips")
+		strip := k.names.Claim("strip")
+		k.closePacks(strip)
+		k.closeRows(row)
+		around.close(fmt.Sprintf("for_each_strip<kLanes<%s>>(%s, [&](Range %s) {", k.laneType, k.length(k.inner), strip), "});")
+	}
 
 	shape := fmt.Sprintf("device.tile(%s, %s, kLanes<%s>)", k.hostLength(outer...), k.hostLength(k.inner), k.laneType)
 	return k.define(op, op.Out.Buffer, shape)
@@ -79,7 +95,7 @@ func (e *emitter) reduceKernel(op *ir.Reduce) string {
 	k.norm = op.Norm
 	kept := k.collapse(op.Out.Axes())
 	lines := k.splitInner(k.collapse(op.Over))
-	row := k.openRows(kept)
+	row := k.openRows(k.root, kept)
 	if op.Norm != nil {
 		groups := k.argument("Groups", "groups", "norm_"+op.Norm.Name)
 		row.addf("const Range channels = %s.channels(%s);", groups, k.loopOf[op.Norm.Groups].position())
@@ -140,12 +156,12 @@ func (k *kernel) segment(segments *ir.Axis, loops []*loop) string {
 	return fmt.Sprintf("segment(%s, %s, %s)", k.length(loops...), k.extent(segments), k.loopOf[segments].position())
 }
 
-func (k *kernel) openRows(loops []*loop) *scope {
+func (k *kernel) openRows(parent *scope, loops []*loop) *scope {
 	k.rows = loops
 	if len(loops) == 0 {
 		return k.root
 	}
-	row := k.root.open()
+	row := parent.open()
 	k.rowName = k.flatName(loops, "row")
 	k.unflatten(loops, k.rowName, row)
 	return row

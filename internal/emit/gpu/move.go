@@ -35,6 +35,17 @@ func (e *emitter) halo(op *ir.Halo) string {
 	return e.render("op.halo", call)
 }
 
+func (e *emitter) shift(op *ir.Shift) string {
+	e.use("shift", "group")
+	e.cppType(op.In.DType())
+	block := op.Reach.Block
+	return e.render("op.shift", fields{
+		"In": e.address(op.In), "Out": e.address(op.Out), "Blocks": blocksName(block), "Team": teamName(block.Team),
+		"Offset": e.scalar(op.Reach.Low), "Wrap": op.Reach.Wrap,
+		"Row": e.extents(op.In.Axes()[1:]), "Type": elementTypes[op.In.DType()].nccl,
+	})
+}
+
 func (e *emitter) reaches() []fields {
 	var views []fields
 	for _, op := range collect(e.plan.Ops, func(op ir.Op) *ir.Halo { halo, _ := op.(*ir.Halo); return halo }) {

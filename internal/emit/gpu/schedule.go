@@ -9,13 +9,13 @@ import (
 
 var streamNames = map[ir.Stream]string{ir.Compute: "compute_stream", ir.Comm: "comm_stream"}
 
-// schedule prints the body of a function that issues stages.
-func (e *emitter) schedule(stages []ir.Stage) string {
+// schedule prints the body of a function that issues stages, with marks around their work if marked is set.
+func (e *emitter) schedule(stages []ir.Stage, marked bool) string {
 	e.declared = map[*ir.Buffer]bool{}
 	body := &scope{}
 	for _, stage := range stages {
 		if stage.Pipeline == nil {
-			e.issue(body, stage)
+			e.issue(body, stage, marked)
 			continue
 		}
 		body.addf("")
@@ -30,7 +30,7 @@ func (e *emitter) schedule(stages []ir.Stage) string {
 		for _, op := range ops {
 			e.declare(chunk, op, true)
 		}
-		e.issue(chunk, stage)
+		e.issue(chunk, stage, marked)
 		chunk.close(fmt.Sprintf("for (int64_t chunk = 0; chunk < %s; ++chunk) {", chunksName(stage.Pipeline)), "}")
 		for buffer := range e.declared {
 			if buffer.Tile() != nil {
@@ -70,17 +70,13 @@ func axesOfKind(ops []ir.Op, kind ir.AxisKind) []*ir.Axis {
 }
 
 func (e *emitter) sliceRange(axis *ir.Axis) string {
-	switch axis.Parent.Kind {
-	case ir.Sent:
-		return routeName(axis.Route) + ".sent_in(chunk)"
-	case ir.Received:
-		return routeName(axis.Route) + ".received_in(chunk)"
-	default:
-		return fmt.Sprintf("deal(%s, %s, chunk)", e.extent(axis.Parent), chunksName(axis.Pipeline))
+	if name, counted := countedNames[axis.Parent.Kind]; counted {
+		return routeName(axis.Route) + "." + name + "_in(chunk)"
 	}
+	return fmt.Sprintf("deal(%s, %s, chunk)", e.extent(axis.Parent), chunksName(axis.Pipeline))
 }
 
-func (e *emitter) issue(into *scope, stage ir.Stage) {
+func (e *emitter) issue(into *scope, stage ir.Stage, marked bool) {
 	step := ""
 	for i, instr := range stage.Instrs {
 		// A wait belongs to the step that it holds back.
@@ -97,9 +93,30 @@ func (e *emitter) issue(into *scope, stage ir.Stage) {
 			into.addLines(e.render("op.wait", fields{"Event": eventName(instr.Event, stage), "Stream": streamNames[instr.Stream]}))
 		case ir.Op:
 			e.declare(into, instr, false)
+			mark := marked && isWork(instr)
+			if mark && !sameWork(instr, stage, i-1) {
+				into.addf("begin_work(%s);", streamNames[instr.Stream()])
+			}
 			e.repeat(into, instr)
+			if mark && !sameWork(instr, stage, i+1) {
+				into.addf("end_work(%s);", streamNames[instr.Stream()])
+			}
 		}
 	}
+}
+
+func isWork(op ir.Op) bool {
+	view, ok := op.(*ir.Reinterpret)
+	return !ok || !view.IsFree()
+}
+
+// sameWork reports whether a neighbour of op is work of the same step and stream, which shares its marks.
+func sameWork(op ir.Op, stage ir.Stage, neighbour int) bool {
+	if neighbour < 0 || neighbour >= len(stage.Instrs) {
+		return false
+	}
+	other, ok := stage.Instrs[neighbour].(ir.Op)
+	return ok && isWork(other) && other.Info().Step == op.Info().Step && other.Stream() == op.Stream()
 }
 
 func (e *emitter) stepOf(op ir.Op) fields {
@@ -175,5 +192,8 @@ func (e *emitter) repeat(into *scope, op ir.Op) {
 	scopes[len(scopes)-1].addLines(e.call(op))
 	for i := len(scopes) - 1; i > 0; i-- {
 		scopes[i].close(headers[i], "}")
+	}
+	if isGrouped(op) {
+		into.addf("gemms.issue();")
 	}
 }

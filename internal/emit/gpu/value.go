@@ -29,7 +29,7 @@ func (k *kernel) value(e ir.Expr, at *scope) string {
 		if _, renamed := e.Value.(*ir.Named); renamed || isVariable(text) {
 			return text
 		}
-		return home.let("const "+k.cppType(e.DType()), "v_"+e.Name, text)
+		return home.let(k.local(e.DType(), home), "v_"+e.Name, text)
 	}
 	home := k.home(e)
 	text := k.compute(e, home)
@@ -37,6 +37,31 @@ func (k *kernel) value(e ir.Expr, at *scope) string {
 		return text
 	}
 	return home.let("const "+k.cppType(e.DType()), hoistedName(e), text)
+}
+
+// local prints the type of a variable. GCC keeps a const struct in memory, and the loop over lanes around it scalar.
+func (k *kernel) local(dtype program.DType, home *scope) string {
+	if home.isLane && (dtype.IsHalf() || dtype.IsFP8()) {
+		return k.cppType(dtype)
+	}
+	return "const " + k.cppType(dtype)
+}
+
+// copied returns the access whose packs are e as they are, or nil.
+func (k *kernel) copied(e ir.Expr) *ir.Access {
+	switch e := e.(type) {
+	case *ir.Named:
+		return k.copied(e.Value)
+	case *ir.Access:
+		if k.packable(e) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (k *kernel) packOf(a *ir.Access) string {
+	return deeper(k.pack, k.homeBesideInner(a)).let("const auto&", "pack_"+a.Buffer.Name, k.loadPack(a))
 }
 
 func (k *kernel) compute(e ir.Expr, at *scope) string {
@@ -47,7 +72,7 @@ func (k *kernel) compute(e ir.Expr, at *scope) string {
 		if !k.packable(e) {
 			return k.read(e, at)
 		}
-		return deeper(k.pack, k.homeBesideInner(e)).let("const auto&", "pack_"+e.Buffer.Name, k.loadPack(e)) + "[l]"
+		return k.packOf(e) + "[l]"
 	case *ir.Apply:
 		if e.Fn == ir.FnPlus || e.Fn == ir.FnMinus {
 			return k.index(e, at)

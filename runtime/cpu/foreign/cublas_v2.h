@@ -1,6 +1,8 @@
 // cuBLAS, for a hand-written kernel on the cpu backend.
 #pragma once
 
+#include <vector>
+
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
 
@@ -72,6 +74,30 @@ struct ComputeType {
 #define CCLGEN_BLAS_CONSTANT(name) CUBLAS_##name
 #include "vendor_blas.h"
 
+// The result must have the factors' type, so code that wants f32 from 16-bit factors needs another way.
+template <class Int>
+cublasStatus_t cublasGemmGroupedBatchedEx(
+    cublasHandle_t blas, const cublasOperation_t a_op[], const cublasOperation_t b_op[], const Int m[],
+    const Int n[], const Int k[], const void* alpha, const void* const a[], cudaDataType a_type,
+    const Int a_leading[], const void* const b[], cudaDataType b_type, const Int b_leading[],
+    const void* beta, void* const c[], cudaDataType c_type, const Int c_leading[], int64_t count,
+    const Int batches[], cublasComputeType_t compute_type, cclgen_vendor::Site site = {}) {
+  using namespace cclgen_vendor;
+  if (c_type != a_type) return CUBLAS_STATUS_NOT_SUPPORTED;
+  if (count < 0 || !alpha || !beta) return CUBLAS_STATUS_INVALID_VALUE;
+  const int compute = ComputeType(compute_type).element;
+  const int64_t scalar = compute == CCLGEN_CPU_F64 ? 8 : 4;
+  std::vector<cclgen_cpu_gemm> groups;
+  for (int64_t i = 0, first = 0; i < count; first += batches[i++]) {
+    const cclgen_cpu_matrix left{a + first, element_type_of(a_type), a_op[i] != CUBLAS_OP_N, a_leading[i], 0};
+    const cclgen_cpu_matrix right{b + first, element_type_of(b_type), b_op[i] != CUBLAS_OP_N, b_leading[i], 0};
+    const cclgen_cpu_matrix out{c + first, element_type_of(c_type), false, c_leading[i], 0};
+    groups.push_back({m[i], n[i], k[i], batches[i], left, right, out, compute,
+                      static_cast<const char*>(alpha) + i * scalar, static_cast<const char*>(beta) + i * scalar});
+  }
+  return cublasStatus_t(cclgen_cpu_blas_gemm_lists(blas, groups.data(), count, site));
+}
+
 inline const char* cublasGetStatusString(cublasStatus_t status) {
   return cclgen_cpu_blas_error_string(status);
 }
@@ -90,6 +116,8 @@ inline const char* cublasGetStatusName(cublasStatus_t status) {
 // Every form takes 64-bit extents.
 #define cublasGemmEx_64 cublasGemmEx
 #define cublasGemmStridedBatchedEx_64 cublasGemmStridedBatchedEx
+#define cublasGemmBatchedEx_64 cublasGemmBatchedEx
+#define cublasGemmGroupedBatchedEx_64 cublasGemmGroupedBatchedEx
 #define cublasSgemm_64 cublasSgemm
 #define cublasDgemm_64 cublasDgemm
 #define cublasHgemm_64 cublasHgemm

@@ -100,6 +100,19 @@ inline cclgen_vendor::BlasStatus CCLGEN_BLAS(GemmEx)(
                                            algorithm, site);
 }
 
+inline cclgen_vendor::BlasStatus CCLGEN_BLAS(GemmBatchedEx)(
+    CCLGEN_BLAS(Handle_t) blas, CCLGEN_BLAS(Operation_t) a_op, CCLGEN_BLAS(Operation_t) b_op, int64_t m,
+    int64_t n, int64_t k, const void* alpha, const void* const a[], cclgen_vendor::MatrixType a_type,
+    int64_t a_leading, const void* const b[], cclgen_vendor::MatrixType b_type, int64_t b_leading,
+    const void* beta, void* const c[], cclgen_vendor::MatrixType c_type, int64_t c_leading, int64_t batches,
+    cclgen_vendor::ComputeType compute, CCLGEN_BLAS(GemmAlgo_t), cclgen_vendor::Site site = {}) {
+  const cclgen_cpu_matrix left{a, a_type.element, a_op != CCLGEN_BLAS_CONSTANT(OP_N), a_leading, 0};
+  const cclgen_cpu_matrix right{b, b_type.element, b_op != CCLGEN_BLAS_CONSTANT(OP_N), b_leading, 0};
+  const cclgen_cpu_matrix out{c, c_type.element, false, c_leading, 0};
+  const cclgen_cpu_gemm gemm{m, n, k, batches, left, right, out, compute.element, alpha, beta};
+  return cclgen_vendor::blas_status(cclgen_cpu_blas_gemm_lists(blas, &gemm, 1, site));
+}
+
 #define CCLGEN_TYPED_GEMM(name, T, type)                                                                    \
   inline cclgen_vendor::BlasStatus CCLGEN_BLAS(name##StridedBatched)(                                       \
       CCLGEN_BLAS(Handle_t) blas, CCLGEN_BLAS(Operation_t) a_op, CCLGEN_BLAS(Operation_t) b_op, int64_t m,  \

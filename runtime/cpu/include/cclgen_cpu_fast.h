@@ -6,22 +6,22 @@
 #include "cclgen_cpu_packs.h"
 #include "cclgen_cpu_site.h"
 
+// GCC emits a pack's vectors one after another, and the processor's window is too small to overlap such
+// long chains. Scheduling interleaves them. Before GCC 12 the attribute would undo other flags.
+#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(__clang__) && __GNUC__ >= 12
+#define CCLGEN_CPU_KERNEL flatten, optimize("schedule-insns", "sched-pressure")
+#else
+#define CCLGEN_CPU_KERNEL flatten
+#endif
+
 // One binary serves every x86-64 processor: each kernel is compiled per vector unit, and the loader
 // picks. flatten brings all that a kernel calls into each version. A build that targets one
 // processor defines CCLGEN_CPU_SINGLE_TARGET. The sanitizers cannot run the loader's choice.
 #if !defined(CCLGEN_CPU_SINGLE_TARGET) && defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && \
     __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
-#define __global__ __attribute__((flatten, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#define CCLGEN_PACK_BYTES 64
+#define __global__ __attribute__((CCLGEN_CPU_KERNEL, target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
-#define __global__ __attribute__((flatten))
-#if defined(__AVX512F__)
-#define CCLGEN_PACK_BYTES 64
-#elif defined(__AVX2__)
-#define CCLGEN_PACK_BYTES 32
-#else
-#define CCLGEN_PACK_BYTES 16
-#endif
+#define __global__ __attribute__((CCLGEN_CPU_KERNEL))
 #endif
 
 inline constexpr uint3 threadIdx{0, 0, 0}, blockIdx{0, 0, 0};

@@ -2,7 +2,11 @@
 #ifndef CCLGEN_CPU_CUBLAS_H
 #define CCLGEN_CPU_CUBLAS_H
 
+#include <vector>
+
 #include "cuda_runtime.h"
+
+#define CUBLAS_VERSION 120800
 
 enum cublasStatus_t : int {
   CUBLAS_STATUS_SUCCESS = CCLGEN_CPU_BLAS_SUCCESS,
@@ -34,6 +38,29 @@ static inline int compute_type_of(cublasComputeType_t type) {
 #define VENDOR(name) cublas##name
 #include "cclgen_cpu_blas.h"
 #pragma pop_macro("VENDOR")
+
+// The result must have the factors' type, so code that wants f32 from 16-bit factors needs another way.
+static inline cublasStatus_t cublasGemmGroupedBatchedEx_64(
+    cublasHandle_t blas, const cublasOperation_t a_op[], const cublasOperation_t b_op[], const int64_t m[],
+    const int64_t n[], const int64_t k[], const void* alpha, const void* const a[], cudaDataType a_type,
+    const int64_t a_leading[], const void* const b[], cudaDataType b_type, const int64_t b_leading[],
+    const void* beta, void* const c[], cudaDataType c_type, const int64_t c_leading[], int64_t count,
+    const int64_t batches[], cublasComputeType_t compute_type, cclgen_cpu::Site site = {}) {
+  using namespace cclgen_cpu;
+  if (c_type != a_type) return CUBLAS_STATUS_NOT_SUPPORTED;
+  if (count < 0 || !alpha || !beta) return CUBLAS_STATUS_INVALID_VALUE;
+  const int compute = compute_type_of(compute_type);
+  const int64_t scalar = compute == CCLGEN_CPU_F64 ? 8 : 4;
+  std::vector<cclgen_cpu_gemm> groups;
+  for (int64_t i = 0, first = 0; i < count; first += batches[i++]) {
+    const cclgen_cpu_matrix left{a + first, element_type_of(a_type), a_op[i] != CUBLAS_OP_N, a_leading[i], 0};
+    const cclgen_cpu_matrix right{b + first, element_type_of(b_type), b_op[i] != CUBLAS_OP_N, b_leading[i], 0};
+    const cclgen_cpu_matrix out{c + first, element_type_of(c_type), false, c_leading[i], 0};
+    groups.push_back({m[i], n[i], k[i], batches[i], left, right, out, compute,
+                      static_cast<const char*>(alpha) + i * scalar, static_cast<const char*>(beta) + i * scalar});
+  }
+  return cublasStatus_t(cclgen_cpu_blas_gemm_lists(blas, groups.data(), count, site));
+}
 
 static inline const char* cublasGetStatusString(cublasStatus_t status) {
   return cclgen_cpu_blas_error_string(status);

@@ -269,6 +269,7 @@ int main() {
     collectives(comm, rank, 64, 5, true);
     exchange(comm, rank, 64);
   });
+  on_ranks(3, [](ncclComm_t comm, int rank) { collectives(comm, rank, 3, 700001, false); });  // past the cache
   on_ranks(5, split);
   on_ranks(2, mistakes);
   on_ranks(4, abort_while_blocked);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "../gemm_library.h"
 #include "cclgen_cpu_bits.h"
 #include "check.h"
 
@@ -104,7 +105,8 @@ template <class Number, class T>
 void float_type(const Loops& loops, const Format<T>& f) {
   floats(loops, f);
   const int shapes[][3] = {{1, 1, 1},    {33, 13, 7}, {200, 31, 401}, {37, 7, 131},
-                           {3, 70, 260}, {9, 3, 8300}, {17, 1543, 5},  {64, 24, 32}};
+                           {3, 70, 260}, {9, 3, 8300}, {17, 1543, 5},  {64, 24, 32},
+                           {139, 2, 8197}, {300, 15, 131}, {4101, 1, 130}, {20, 13, 1030}, {40, 33, 35}};
   for (const auto& s : shapes) {
     for (int layout = 0; layout < 4; ++layout) {
       product<Number>(loops, f, s[0], s[1], s[2], layout, random_bits() % 2 * 3.0);
@@ -112,10 +114,25 @@ void float_type(const Loops& loops, const Format<T>& f) {
   }
 }
 
+bool library_took[CCLGEN_CPU_BF16 + 1];
+
+void multiply_as_the_device_does(const Product& product, void* workspace) {
+  if (multiply_by_library(product)) {
+    library_took[product.type] = true;
+  } else {
+    best_loops().multiply(product, workspace);
+  }
+}
+
 }  // namespace
 
-int main() {
-  for (const Loops* const* loops = usable_loops(); *loops; ++loops) {
+extern "C" const char* cclgen_cpu_describe_gemm(int* failed);
+
+// With an argument, it tries the library that CCLGEN_GEMM chooses.
+int main(int arguments, char**) {
+  const Loops library{"library", best_loops().reduce, multiply_as_the_device_does};
+  const Loops* const only_library[] = {&library, nullptr};
+  for (const Loops* const* loops = arguments > 1 ? only_library : usable_loops(); *loops; ++loops) {
     integers<int8_t>(**loops, CCLGEN_CPU_I8);
     integers<uint8_t>(**loops, CCLGEN_CPU_U8);
     integers<int32_t>(**loops, CCLGEN_CPU_I32);
@@ -131,4 +148,7 @@ int main() {
     const auto same = [](double x) { return x; };
     float_type<double>(**loops, Format<double>{CCLGEN_CPU_F64, same, same});
   }
+  int failed;
+  std::printf("%s; took:%s%s\n", cclgen_cpu_describe_gemm(&failed), library_took[CCLGEN_CPU_BF16] ? " bf16" : "",
+              library_took[CCLGEN_CPU_F32] ? " f32" : "");
 }

@@ -137,7 +137,7 @@ func (p *Path) Expect(wanted string) error {
 	}
 	for _, use := range p.Uses {
 		if canonical(use.Name) != canonical(name) || provider != "" && !strings.EqualFold(use.Provider, provider) {
-			return fmt.Errorf("--expect-network %q: the network is %s", wanted, p.describe())
+			return fmt.Errorf("--expect-network %q: the network is %s", wanted, p.Summary())
 		}
 	}
 	if provider != "" || canonical(name) == canonical(socket) {
@@ -146,7 +146,8 @@ func (p *Path) Expect(wanted string) error {
 	return nil
 }
 
-func (p *Path) describe() string {
+// Summary names the network in one line.
+func (p *Path) Summary() string {
 	if len(p.Uses) < 2 {
 		return Use{Name: p.Name, Provider: p.Provider}.String()
 	}
@@ -166,7 +167,7 @@ func (p *Path) describe() string {
 
 // Text renders the path as whole lines, each behind indent.
 func (p *Path) Text(indent string) string {
-	text := indent + "network: " + p.describe()
+	text := indent + "network: " + p.Summary()
 	if p.Nodes == 1 {
 		text += ", on one node"
 	} else if p.Nodes > 1 {

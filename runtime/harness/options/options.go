@@ -14,6 +14,7 @@ import (
 // Flag describes one flag, for help texts and for commands that pass it on.
 type Flag struct {
 	Name   string
+	Short  string // nccl-tests' letter, on some flags of Bench
 	Value  string // the placeholder of its value; empty for a boolean
 	Usage  string
 	Repeat bool

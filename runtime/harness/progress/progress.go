@@ -20,6 +20,7 @@ const (
 type Line struct {
 	out       io.Writer
 	stopTicks func()
+	terminal  bool
 
 	mu             sync.Mutex
 	text           string
@@ -33,6 +34,7 @@ func Start(out io.Writer, text string) *Line {
 	if !ok || columns(file) == 0 || os.Getenv("TERM") == "dumb" {
 		return line
 	}
+	line.terminal = true
 	start, ticker, done := time.Now(), time.NewTicker(interval), make(chan struct{})
 	line.stopTicks = sync.OnceFunc(func() {
 		ticker.Stop()
@@ -50,6 +52,9 @@ func Start(out io.Writer, text string) *Line {
 	}()
 	return line
 }
+
+// OnTerminal reports whether the line can ever appear.
+func (l *Line) OnTerminal() bool { return l.terminal }
 
 // Set says what the work is doing now, in ASCII.
 func (l *Line) Set(text string) {

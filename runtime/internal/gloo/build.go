@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cclgen/cclgen/runtime/hostfile"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
@@ -33,7 +34,7 @@ func loadPlugin(ctx context.Context) (*plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache, err := cacheDir()
+	cache, err := hostfile.CacheDir()
 	if err != nil {
 		return nil, unusableCache(err)
 	}
@@ -60,15 +61,6 @@ func loadPlugin(ctx context.Context) (*plugin, error) {
 			"or set CCLGEN_CACHE to a folder that allows programs", err)
 	}
 	return p, nil
-}
-
-// cacheDir is the cclgen command's build cache.
-func cacheDir() (string, error) {
-	if dir := os.Getenv("CCLGEN_CACHE"); dir != "" {
-		return filepath.Abs(dir)
-	}
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "cclgen"), err
 }
 
 func unusableCache(err error) error {

@@ -3,13 +3,14 @@ package launch
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 const invitationSuffix = ".meet"
@@ -49,17 +50,15 @@ func (f sharedFolder) open(context.Context) (*net.TCPListener, invitation, func(
 
 // publish makes the file appear whole, and readable by its owner only.
 func publish(path string, i invitation) error {
-	file, err := os.CreateTemp(filepath.Dir(path), ".cclgen-*")
+	text, err := json.Marshal(i)
 	if err != nil {
 		return err
 	}
-	if err = errors.Join(json.NewEncoder(file).Encode(i), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
+	staged, err := hostfile.Stage(path, 0o600)
 	if err != nil {
-		_ = os.Remove(file.Name())
+		return err
 	}
-	return err
+	return staged.CommitWith(text)
 }
 
 func (f sharedFolder) invitations(context.Context) ([]invitation, error) {

@@ -9,11 +9,10 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"github.com/cclgen/cclgen/runtime/hostfile"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -28,7 +27,7 @@ type Spec struct {
 // Writer builds a tensor file in a temporary file. Nothing reaches its path before Commit.
 type Writer struct {
 	path    string
-	stream  bool // path is a device or a pipe, to be written through and never replaced
+	staged  *hostfile.Staged // nil if path is a device or a pipe, to be written through and never replaced
 	temp    *os.File
 	regions map[string]region
 }
@@ -101,21 +100,13 @@ func (w *Writer) openTemp() error {
 	case info.IsDir():
 		return errors.New("it is a directory; give the path of a file")
 	case !info.Mode().IsRegular():
-		w.stream = true
 		w.temp, err = os.CreateTemp("", "cclgen-*.safetensors")
 		return err
-	default:
-		// Replace what a link points to, not the link.
-		if w.path, err = filepath.EvalSymlinks(w.path); err != nil {
-			return err
-		}
 	}
-	// os.CreateTemp would ignore the umask and leave a private file.
-	name := filepath.Join(filepath.Dir(w.path), fmt.Sprintf(".cclgen-%016x.tmp", rand.Uint64()))
-	if w.temp, err = os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666); err != nil || info == nil {
-		return err
+	if w.staged, err = hostfile.StageOver(w.path); err == nil {
+		w.temp = w.staged.File
 	}
-	return w.temp.Chmod(info.Mode().Perm())
+	return err
 }
 
 // WriteAt stores raw elements of a tensor, starting at a flat index. Calls may run concurrently.
@@ -138,10 +129,10 @@ func (w *Writer) WriteAt(name string, firstElement int64, raw []byte) error {
 func (w *Writer) Commit() error {
 	defer w.Discard()
 	var err error
-	if w.stream {
+	if w.staged == nil {
 		err = w.copyOut()
-	} else if err = w.temp.Close(); err == nil {
-		err = os.Rename(w.temp.Name(), w.path)
+	} else {
+		err = w.staged.Commit()
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", w.path, withoutPath(err))

@@ -10,7 +10,13 @@
 
 #define __device__
 #define __host__
+// flatten stops short at a lambda that an always_inline function calls. GCC would then leave a large one
+// outside its kernel, compiled for no vector unit. Clang's flatten goes one call deep, and needs the help.
+#if defined(CCLGEN_CHECK) || defined(__clang__)
 #define __forceinline__ inline __attribute__((always_inline))
+#else
+#define __forceinline__ inline
+#endif
 #define __launch_bounds__(...)
 #define __shared__ thread_local
 

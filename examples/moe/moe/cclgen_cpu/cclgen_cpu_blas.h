@@ -47,3 +47,17 @@ static inline VENDOR(Status_t) VENDOR(GemmStridedBatchedEx_64)(
   const cclgen_cpu_gemm gemm{m, n, k, batches, left, right, out, compute_type_of(compute_type), alpha, beta};
   return to_status(cclgen_cpu_blas_gemm(blas, &gemm, site));
 }
+
+static inline VENDOR(Status_t) VENDOR(GemmBatchedEx_64)(
+    VENDOR(Handle_t) blas, VENDOR(Operation_t) a_op, VENDOR(Operation_t) b_op, int64_t m, int64_t n, int64_t k,
+    const void* alpha, const void* const a[], cclgen_cpu::DataType a_type, int64_t a_leading,
+    const void* const b[], cclgen_cpu::DataType b_type, int64_t b_leading, const void* beta, void* const c[],
+    cclgen_cpu::DataType c_type, int64_t c_leading, int64_t batches, VENDOR(ComputeType_t) compute_type,
+    VENDOR(GemmAlgo_t), cclgen_cpu::Site site = {}) {
+  using namespace cclgen_cpu;
+  const cclgen_cpu_matrix left{a, element_type_of(a_type), is_transposed(a_op), a_leading, 0};
+  const cclgen_cpu_matrix right{b, element_type_of(b_type), is_transposed(b_op), b_leading, 0};
+  const cclgen_cpu_matrix out{c, element_type_of(c_type), false, c_leading, 0};
+  const cclgen_cpu_gemm gemm{m, n, k, batches, left, right, out, compute_type_of(compute_type), alpha, beta};
+  return to_status(cclgen_cpu_blas_gemm_lists(blas, &gemm, 1, site));
+}

@@ -70,7 +70,8 @@ CCLGEN_CPU_INLINE float two_to(int32_t exponent) { return float_of(static_cast<u
 
 // In two steps, so that overflow and subnormal results come out right.
 CCLGEN_CPU_INLINE float times_two_to(float x, int32_t exponent) {
-  return x * two_to(exponent >> 1) * two_to(exponent - (exponent >> 1));
+  const uint32_t both = static_cast<uint32_t>(exponent) + 2 * 127, first = both >> 1 << 23;
+  return x * float_of(first) * float_of((both << 23) - first);
 }
 
 // For a result that is a normal number. Adding -0 changes nothing, so the compiler drops it.
@@ -80,10 +81,11 @@ CCLGEN_CPU_INLINE float moderate_exp(float x) {
 }
 
 CCLGEN_CPU_INLINE float exp(float x) {
-  const Power power = power_of_e(with_sign_of(x, capped(x, 104.0f)), -0.0f);
-  // An underflowing product is slow, and masked scores make many, so it starts from zero instead.
-  const float fraction = pick(x <= -104.0f, 0.0f, power.fraction);
-  return pick(is_nan(x), x, times_two_to(fraction, power.exponent));
+  // An underflowing product is slow, and masked scores make many, so those go through as exp(0). A NaN
+  // passes both tests, and comes out in the fraction.
+  const bool vanishes = x <= -104.0f;
+  const Power power = power_of_e(pick(vanishes, 0.0f, pick(x > 89.0f, 89.0f, x)), -0.0f);
+  return pick(vanishes, 0.0f, times_two_to(power.fraction, power.exponent));
 }
 
 CCLGEN_CPU_INLINE bool is_positive_and_finite(float x) { return bits_of(x) - 1 < bits_of(infinity) - 1; }

@@ -67,6 +67,10 @@ inline cudaError_t stream_query(cudaStream_t stream) {
 }
 
 inline ncclResult_t async_error(ncclComm_t comm, ncclResult_t* result) {
+  if (planted_on_rank_1("stuck stream")) {  // it must leave through await_abort, whenever the abort lands
+    *result = ncclSuccess;
+    return ncclSuccess;
+  }
   if (!planted_on_rank_1("asynchronous error")) return ncclCommGetAsyncError(comm, result);
   *result = ncclInvalidArgument;
   return ncclSuccess;

@@ -41,6 +41,11 @@ hipblasStatus_t hipblasGemmEx(hipblasHandle_t blas, hipblasOperation_t a_op, hip
                               int a_leading, const void* b, hipDataType b_type, int b_leading,
                               const void* beta, void* c, hipDataType c_type, int c_leading,
                               hipblasComputeType_t compute_type, hipblasGemmAlgo_t algorithm);
+hipblasStatus_t hipblasGemmBatchedEx_64(
+    hipblasHandle_t blas, hipblasOperation_t a_op, hipblasOperation_t b_op, int64_t m, int64_t n, int64_t k,
+    const void* alpha, const void* a[], hipDataType a_type, int64_t a_leading, const void* b[],
+    hipDataType b_type, int64_t b_leading, const void* beta, void* c[], hipDataType c_type, int64_t c_leading,
+    int64_t batches, hipblasComputeType_t compute_type, hipblasGemmAlgo_t algorithm);
 hipblasStatus_t hipblasGemmStridedBatchedEx_64(
     hipblasHandle_t blas, hipblasOperation_t a_op, hipblasOperation_t b_op, int64_t m, int64_t n, int64_t k,
     const void* alpha, const void* a, hipDataType a_type, int64_t a_leading, int64_t a_stride, const void* b,

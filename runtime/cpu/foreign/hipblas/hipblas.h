@@ -104,6 +104,7 @@ inline const char* hipblasStatusToString(hipblasStatus_t status) {
 // Every form takes 64-bit extents.
 #define hipblasGemmEx_64 hipblasGemmEx
 #define hipblasGemmStridedBatchedEx_64 hipblasGemmStridedBatchedEx
+#define hipblasGemmBatchedEx_64 hipblasGemmBatchedEx
 #define hipblasSgemm_64 hipblasSgemm
 #define hipblasDgemm_64 hipblasDgemm
 #define hipblasHgemm_64 hipblasHgemm

@@ -1,0 +1,102 @@
+"""Serves all PyTorch peers from one torchrun job, so that PyTorch is imported once.
+
+Rank 0 reads one JSON request a line from stdin, and prints "answer" and a number for each:
+
+    {"do": "time", "peer": P, "sizes": {...}}                 the median time in microseconds
+    {"do": "save", "peer": P, "sizes": {...}, "file": F}      writes the peer's inputs to F
+    {"do": "compare", "peer": P, "sizes": {...}, "file": F}   its largest error against the outputs in F
+"""
+
+import json
+import os
+import statistics
+import sys
+import time
+import warnings
+from typing import Any
+
+import torch
+import torch.distributed as dist
+import torch_arrays
+import torch_matmuls
+import torch_moe
+import torch_norms
+import torch_vocab
+from safetensors.torch import load_file, save_file
+from torch_case import Call, Case, all_reduce
+
+MODULES = [torch_arrays, torch_matmuls, torch_moe, torch_norms, torch_vocab]
+PEERS = {peer.__name__: peer for module in MODULES for peer in module.PEERS}
+WARMUPS, LEAST_CALLS, MOST_CALLS = 3, 3, 20
+ENOUGH_MICROSECONDS = 300_000
+
+
+def time_once(call: Call) -> float:
+    dist.barrier()
+    start = time.perf_counter_ns()
+    call()
+    took = torch.tensor((time.perf_counter_ns() - start) / 1e3)
+    return all_reduce(took, dist.ReduceOp.MAX).item()
+
+
+def median_time(call: Call) -> float:
+    for _ in range(WARMUPS):
+        time_once(call)
+    times = [time_once(call) for _ in range(LEAST_CALLS)]
+    while len(times) < MOST_CALLS and sum(times) < ENOUGH_MICROSECONDS:
+        times.append(time_once(call))
+    return statistics.median(times)
+
+
+def largest_error(case: Case, call: Call, file: str) -> float:
+    """The largest over outputs and ranks of |ours - theirs| / |ours|, in the Euclidean norm."""
+    outputs = call()
+    errors = []
+    for name, ours in load_file(file).items():
+        theirs = outputs[name]
+        for dim, length in enumerate(theirs.shape):
+            if ours.shape[dim] != length:
+                ours = ours.chunk(case.ranks, dim)[case.rank]
+        if ours.is_floating_point():
+            errors.append((ours.double() - theirs).norm() / ours.double().norm())
+        else:
+            errors.append((ours != theirs).any().double())
+    worst = torch.stack(errors).nan_to_num(1).max()
+    return all_reduce(worst, dist.ReduceOp.MAX).item()
+
+
+def answer(request: dict[str, Any]) -> float:
+    case = Case(request["sizes"])
+    call = PEERS[request["peer"]](case)
+    if request["do"] == "time":
+        return median_time(call)
+    if request["do"] == "compare":
+        return largest_error(case, call, request["file"])
+    if case.rank == 0:
+        save_file(case.inputs, request["file"])
+    return 0
+
+
+def main() -> None:
+    # The job has a core for each rank, but no rank is bound to one: Gloo's polling thread would
+    # then hold up its rank for a whole time slice in each collective. The batch policy, under
+    # which a thread that wakes does not preempt, shortens those stalls further.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    warnings.simplefilter("ignore", FutureWarning)  # older releases lack the new names
+    torch.set_num_threads(1)
+    dist.init_process_group("gloo")
+    rank = dist.get_rank()
+    while True:
+        line = [sys.stdin.readline() if rank == 0 else ""]
+        dist.broadcast_object_list(line)
+        if not line[0]:
+            break
+        with torch.inference_mode():
+            value = answer(json.loads(line[0]))
+        if rank == 0:
+            print("answer", value, flush=True)
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+package build
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cclgen/cclgen/internal/emit/golang"
+	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// kernelPackage is one program's package in a harness. Its import path makes its C symbols unique.
+type kernelPackage struct {
+	*gen.Package
+	importPath string
+}
+
+// generate makes a package for the program and for each other variant, and the main that imports them.
+func (j *job) generate() (err error) {
+	if err := j.addKernel(j.Program, KernelImport); err != nil {
+		return err
+	}
+	imports := make([]string, len(j.Variants))
+	for i, v := range j.Variants {
+		if imports[i] = KernelImport; v.Program == j.Program {
+			continue
+		}
+		imports[i] = fmt.Sprintf("%s/variant%d", harnessModule, i)
+		if err := j.addKernel(v.Program, imports[i]); err != nil {
+			return err
+		}
+	}
+	switch {
+	case j.Main != nil:
+	case len(j.Variants) == 0:
+		j.Main, err = golang.HarnessMain(KernelImport, gen.RuntimeImport)
+	default:
+		j.Main, err = j.variantsMain(imports)
+	}
+	return err
+}
+
+func (j *job) addKernel(p *program.Program, importPath string) error {
+	pkg, err := gen.Generate(p, gen.Options{ImportPath: importPath, Runtime: gen.RuntimeImport, Edit: j.Edit})
+	j.kernels = append(j.kernels, kernelPackage{pkg, importPath})
+	return err
+}
+
+func (j *job) variantsMain(imports []string) ([]byte, error) {
+	const harness = gen.RuntimeImport + "/harness"
+	f := jen.NewFile("main")
+	for _, kernel := range j.kernels {
+		f.ImportAlias(kernel.importPath, path.Base(kernel.importPath))
+	}
+	var variants []jen.Code
+	for i, v := range j.Variants {
+		definition := jen.Qual(imports[i], "Definition").Call()
+		if imports[i] == KernelImport {
+			definition = jen.Id("definition")
+		}
+		variants = append(variants, jen.Values(jen.Dict{
+			jen.Id("Definition"): definition, jen.Id("Collective"): jen.Lit(v.Collective), jen.Id("Type"): jen.Lit(v.Type),
+			jen.Id("Op"): jen.Lit(v.Op), jen.Id("InPlace"): jen.Lit(v.InPlace), jen.Id("Chunks"): jen.Lit(v.Chunks),
+		}))
+	}
+	f.Func().Id("main").Params().Block(
+		jen.Id("definition").Op(":=").Qual(KernelImport, "Definition").Call(),
+		jen.Id("variants").Op(":=").Index().Qual(harness, "Variant").Values(variants...),
+		jen.Qual("os", "Exit").Call(jen.Qual(harness, "MainWithVariants").Call(
+			jen.Id("definition"), jen.Id("variants"), jen.Qual("os", "Args").Index(jen.Lit(1), jen.Empty()),
+			jen.Qual("os", "Stdout"), jen.Qual("os", "Stderr"),
+		)),
+	)
+	var text bytes.Buffer
+	err := f.Render(&text)
+	return text.Bytes(), err
+}
+
+func (j *job) usesBLAS() bool {
+	return slices.ContainsFunc(j.kernels, func(kernel kernelPackage) bool { return kernel.UsesBLAS })
+}
+
+// writeKernels writes each package under dir, with its device code on a GPU backend. It returns the
+// vendor's compiler's warnings.
+func (j *job) writeKernels(ctx context.Context, dir string) ([]byte, error) {
+	warnings := make([][]byte, len(j.kernels))
+	compilers, ctx := errgroup.WithContext(ctx)
+	compilers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, kernel := range j.kernels {
+		compilers.Go(func() error {
+			kernelDir := filepath.Join(dir, path.Base(kernel.importPath))
+			if err := writeFiles(kernelDir, kernel.Files); err != nil || j.gpu == nil {
+				return err
+			}
+			files, output, err := DeviceCode(ctx, kernel.Package, j.host, j.gpu, j.Arch)
+			if warnings[i] = output; err != nil {
+				return err
+			}
+			return writeFiles(kernelDir, files)
+		})
+	}
+	err := compilers.Wait()
+	return slices.Concat(warnings...), err
+}

@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cclgen/cclgen/internal/atomicfile"
+	benchreport "github.com/cclgen/cclgen/internal/report"
+	"github.com/cclgen/cclgen/internal/results"
+	"github.com/cclgen/cclgen/runtime/harness/options"
+)
+
+const defaultReport = "report.html"
+
+func reportCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "report",
+		Usage:     "draw benchmark results, ours or nccl-tests', as one HTML page or one SVG chart",
+		UsageText: "cclgen report FILE... [-o report.html]",
+		Description: "FILE is a result of `bench -J`, a log of nccl-tests or rccl-tests, or a folder of .json results. Example:\n\n" +
+			"   cclgen report ours.json vendor.log -o report.html",
+		Flags: []cli.Flag{
+			newFlag(options.Flag{Name: "output", Value: "FILE", Usage: "an .html page, or an .svg of its first chart (default: " + defaultReport + ")"}, "o"),
+		},
+		Action: writeReport,
+	}
+}
+
+func writeReport(c *cli.Context) error {
+	if c.NArg() == 0 {
+		return errors.New("report needs a result file; `cclgen bench RECIPE -J FILE` writes one")
+	}
+	for _, arg := range c.Args().Slice() {
+		if rendererOf(arg) != nil {
+			return fmt.Errorf("%s is named like a report, and not like a result; to write it, put -o before it", arg)
+		}
+	}
+	path := cmp.Or(c.String("output"), defaultReport)
+	if err := checkReportPath(path, c.Args().Slice()); err != nil {
+		return err
+	}
+	render := rendererOf(path)
+	if render == nil {
+		return fmt.Errorf("-o %s: the name must end in .html for a page, or in .svg for one chart", path)
+	}
+	inputs, err := reportInputs(c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	content, err := render(inputs)
+	if err != nil {
+		return fmt.Errorf("-o %s: %w", path, err)
+	}
+	if err := atomicfile.Write(path, content, 0o666); err != nil {
+		return environmentError(err)
+	}
+	printLine(c.App.Writer, "wrote %s", path)
+	return nil
+}
+
+// rendererOf is nil for a name that no report has.
+func rendererOf(path string) func([]benchreport.Input) ([]byte, error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".html", ".htm":
+		return benchreport.HTML
+	case ".svg":
+		return benchreport.SVG
+	}
+	return nil
+}
+
+// reportInputs names each result by the shortest end of its path that tells the files apart, which also keeps
+// the user's folders out of a page that may be published.
+func reportInputs(args []string) ([]benchreport.Input, error) {
+	var paths []string
+	for _, arg := range args {
+		files, err := results.Expand(arg)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, files...)
+	}
+	var inputs []benchreport.Input
+	for _, path := range paths {
+		files, err := results.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			inputs = append(inputs, benchreport.Input{Source: distinctTail(path, paths), File: file})
+		}
+	}
+	return inputs, nil
+}
+
+func distinctTail(path string, all []string) string {
+	const separator = string(filepath.Separator)
+	path = filepath.Clean(path)
+	parts, keep := strings.Split(path, separator), 1
+	tail := func() string { return strings.Join(parts[len(parts)-keep:], separator) }
+	for _, other := range all {
+		other = filepath.Clean(other)
+		for other != path && keep < len(parts) && strings.HasSuffix(separator+other, separator+tail()) {
+			keep++
+		}
+	}
+	return tail()
+}
+
+func checkReportPath(path string, inputs []string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil // nothing is in the way, and writing reports any other fault
+	}
+	if info.IsDir() {
+		return fmt.Errorf("-o %s: it is a folder; name a file, such as %s", path, filepath.Join(path, defaultReport))
+	}
+	for _, input := range inputs {
+		if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
+			return fmt.Errorf("-o %s: it is one of the inputs; choose another name", path)
+		}
+	}
+	if !info.Mode().IsRegular() || info.Size() > 0 && !isReport(path) {
+		return fmt.Errorf("-o %s: it exists, and `cclgen report` did not write it; move it, or choose another name", path)
+	}
+	return nil
+}
+
+func isReport(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	start, err := io.ReadAll(io.LimitReader(file, int64(len(benchreport.Marker))))
+	return err == nil && string(start) == benchreport.Marker
+}

@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/runtime/result"
+)
+
+func writeResultToReport(t *testing.T, path, recipe string) {
+	f := result.File{
+		Version: result.Version, Recipe: recipe, Complete: true,
+		Provenance: result.Provenance{Tool: "cclgen", Backend: "cpu", Device: "a processor", Clock: "host", AcrossRanks: "max"},
+		Points:     []result.Point{{Name: "ranks=2", Ranks: 2, Bytes: 8, Verdict: result.Pass, Samples: []float64{3}}},
+	}
+	require.NoError(t, f.WriteFile(path))
+}
+
+func TestReportWritesOnlyItsOwnFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeResultToReport(t, "a.json", "moe")
+	writeResultToReport(t, "b.json", "softmax")
+	require.NoError(t, os.WriteFile("mine.html", []byte("<p>mine"), 0o666))
+	require.NoError(t, os.WriteFile("cut.json", []byte(`{"cclgen_result": 1, "poi`), 0o666))
+	require.NoError(t, os.Symlink("a.json", "link.html"))
+	for _, c := range []struct {
+		args string
+		code int
+		says string
+	}{
+		{"a.json b.json", 0, "wrote report.html"},
+		{"a.json", 0, "wrote report.html"},
+		{"-o new/plot.svg a.json", 0, "wrote new/plot.svg"},
+		{"", 2, "needs a result file"},
+		{"a.json -o a.json", 2, "one of the inputs"},
+		{"a.json -o link.html", 2, "one of the inputs"},
+		{"a.json -o mine.html", 2, "did not write it"},
+		{"a.json -o new", 2, "it is a folder"},
+		{"a.json -o x.png", 2, "must end in .html"},
+		{"a.json b.json -o x.svg", 2, "are of moe, softmax"},
+		{"a.json cut.json -o x.html", 2, "cut.json"},
+		{"missing.json -o x.html", 2, "missing.json: there is no such file"},
+		{"a.json x.html", 2, "put -o before it"},
+		{"a.json -o b.json/x.html", 3, "b.json"},
+	} {
+		var output strings.Builder
+		assert.Equal(t, c.code, Main(strings.Fields("report "+c.args), &output, &output), c.args)
+		assert.Contains(t, output.String(), c.says)
+	}
+	content := func(path string) string {
+		data, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return string(data)
+	}
+	assert.Equal(t, "<p>mine", content("mine.html"))
+	assert.Contains(t, content("report.html"), "<h1>Benchmark of moe</h1>")
+	assert.Contains(t, content("new/plot.svg"), "-->\n<svg ")
+	assert.NoFileExists(t, "x.html")
+	assert.NoFileExists(t, "x.svg")
+}
+
+func TestReportNamesAFoldersRunsByTheirFiles(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, path := range []string{"old/moe.json", "old/zipf.json", "new/moe.json"} {
+		writeResultToReport(t, path, "moe")
+	}
+	inputs, err := reportInputs([]string{"old", "new"})
+	require.NoError(t, err)
+	var names []string
+	for _, input := range inputs {
+		names = append(names, input.Source)
+	}
+	assert.Equal(t, []string{"old/moe.json", "zipf.json", "new/moe.json"}, names)
+}
+
+func TestReportNamesRunsByTheEndsOfTheirPaths(t *testing.T) {
+	paths := []string{"/home/me/old/moe.json", "/home/me/new/moe.json", "./moe.json", "logs/vendor.log", "logs/vendor.log"}
+	var names []string
+	for _, path := range paths {
+		names = append(names, distinctTail(path, paths))
+	}
+	assert.Equal(t, []string{"old/moe.json", "new/moe.json", "moe.json", "vendor.log", "vendor.log"}, names)
+}

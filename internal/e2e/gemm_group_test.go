@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheExpertsShareBLASCalls(t *testing.T) {
+	t.Parallel()
+	bf16 := shipped("moe")
+	text, err := os.ReadFile(bf16)
+	require.NoError(t, err)
+	f32 := writeRecipe(t, strings.ReplaceAll(string(text), "bf16", "f32"))
+	const aligned = "hidden=8 hidden_out=4 "
+	// A token goes to every expert if it has as many slots.
+	for name, c := range map[string]struct {
+		recipe, sizes string
+		least, most   int
+	}{
+		"the grouped call takes any numbers of rows": {f32, aligned + "tokens=40 experts=32 slots=4", 1, 1},
+		"equal numbers of rows are one batch":        {bf16, aligned + "tokens=3 experts=14 slots=14", 1, 1},
+		"a batch for each number of rows":            {bf16, aligned + "tokens=3 experts=60 slots=30", 2, 3},
+		"more experts than a list holds":             {bf16, aligned + "tokens=2 experts=200 slots=200", 2, 2},
+		"an unaligned matrix goes alone":             {bf16, "hidden=3 hidden_out=3 tokens=1 experts=14 slots=14", 7, 7},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, g := range traceOf(t, c.recipe, 2, on("2", c.sizes)) {
+				calls := len(g.issuedBy("BatchedEx_64("))
+				assert.GreaterOrEqual(t, calls, c.least)
+				assert.LessOrEqual(t, calls, c.most)
+			}
+		})
+	}
+}

@@ -1,0 +1,107 @@
+package cclgenrt
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/runtime/result"
+)
+
+// Bare is work with no kernel in it, to compare a kernel's time with.
+type Bare struct {
+	// Collective is one of result.Collectives, with equal blocks. Without one, the work is a copy on the device.
+	Collective string
+	Op         string // sum, prod, max, min or avg, if the collective reduces
+	Root       int
+	To, From   Tensor // one that only the root uses may be empty elsewhere
+}
+
+// bareForm gives the lengths of a call's tensors. A rank that is not the root needs none that is onRoot.
+type bareForm struct {
+	kind                 C.int
+	toBlocks, fromBlocks bool // it has one block for each rank
+	toOnRoot, fromOnRoot bool
+}
+
+var bareForms = map[string]bareForm{
+	"":                   {kind: C.CCLGEN_RT_COPY},
+	result.AllReduce:     {kind: C.CCLGEN_RT_ALL_REDUCE},
+	result.Broadcast:     {kind: C.CCLGEN_RT_BROADCAST, fromOnRoot: true},
+	result.Reduce:        {kind: C.CCLGEN_RT_REDUCE, toOnRoot: true},
+	result.SendRecv:      {kind: C.CCLGEN_RT_SEND_RECV},
+	result.AllGather:     {kind: C.CCLGEN_RT_ALL_GATHER, toBlocks: true},
+	result.ReduceScatter: {kind: C.CCLGEN_RT_REDUCE_SCATTER, fromBlocks: true},
+	result.AllToAll:      {kind: C.CCLGEN_RT_ALL_TO_ALL, toBlocks: true, fromBlocks: true},
+	result.Gather:        {kind: C.CCLGEN_RT_GATHER, toBlocks: true, toOnRoot: true},
+	result.Scatter:       {kind: C.CCLGEN_RT_SCATTER, fromBlocks: true, fromOnRoot: true},
+}
+
+// These are in the order of NCCL's numbers.
+var (
+	vendorTypes = []program.DType{
+		program.I8, program.U8, program.I32, program.U32, program.I64, program.U64, program.F16, program.F32, program.F64, program.BF16,
+	}
+	vendorOps = []string{"sum", "prod", "max", "min", "avg"}
+)
+
+// TimeBare is Kernel.Time for bare work, with the same start and the same clock. It is collective, also for a
+// copy. As with the vendor's own calls, the ranks must agree on the work and its length.
+func (r *Rank) TimeBare(ctx context.Context, calls int, blocking bool, bare Bare) (time.Duration, error) {
+	if err := r.enter(); err != nil {
+		return 0, err
+	}
+	defer r.leave()
+	call, err := r.describeBare(bare)
+	if err != nil {
+		return 0, r.world.fail(err) // the other ranks may be in the call
+	}
+	if err := r.join(ctx); err != nil {
+		return 0, err
+	}
+	var nanoseconds C.int64_t
+	err = bridge(func(m *C.cclgen_error) C.int {
+		return C.cclgen_rt_time_bare(r.device.c, call, C.int64_t(calls), flag(blocking), &nanoseconds, m)
+	})
+	return time.Duration(nanoseconds), r.fatal(err)
+}
+
+func (r *Rank) describeBare(bare Bare) (call C.cclgen_rt_bare, err error) {
+	refuse := func(format string, args ...any) (C.cclgen_rt_bare, error) {
+		return call, fmt.Errorf("%w: TimeBare: "+format, append([]any{ErrBadInput}, args...)...)
+	}
+	form, known := bareForms[bare.Collective]
+	switch {
+	case !known:
+		return refuse("the collective %q is none of %v", bare.Collective, result.Collectives)
+	case bare.Root < 0 || bare.Root >= r.Size():
+		return refuse("the root %d is not among the %d ranks", bare.Root, r.Size())
+	case bare.To == nil || bare.From == nil || bare.To.memory() == nil || bare.From.memory() == nil:
+		return refuse("give both To and From")
+	}
+	to, from := bare.To.memory(), bare.From.memory()
+	dtype, op := slices.Index(vendorTypes, from.dtype), slices.Index(vendorOps, bare.Op)
+	if result.Reduces(bare.Collective) && (dtype < 0 || op < 0) {
+		return refuse("the vendor's library has no reduction %q of %s", bare.Op, from.dtype)
+	}
+	blocks := map[bool]int64{false: 1, true: int64(r.Size())}
+	usesTo, usesFrom := !form.toOnRoot || r.Index() == bare.Root, !form.fromOnRoot || r.Index() == bare.Root
+	block := to.length / blocks[form.toBlocks]
+	if usesFrom {
+		block = from.length / blocks[form.fromBlocks]
+	}
+	if to.dtype != from.dtype || usesTo && to.length != block*blocks[form.toBlocks] ||
+		usesFrom && from.length != block*blocks[form.fromBlocks] {
+		return refuse("%d of %s do not go to %d of %s in equal blocks", from.length, from.dtype, to.length, to.dtype)
+	}
+	return C.cclgen_rt_bare{
+		kind: form.kind, rank: C.int(r.Index()), root: C.int(bare.Root), _type: C.int(dtype), op: C.int(op),
+		to: C.uintptr_t(to.address), from: C.uintptr_t(from.address),
+		bytes: C.int64_t(block * from.dtype.Bytes()), element_bytes: C.int64_t(from.dtype.Bytes()),
+	}, nil
+}
