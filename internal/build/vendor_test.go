@@ -42,34 +42,39 @@ func needGPUToolchain(t *testing.T, backend toolchain.Backend) {
 
 var vendorArchs = map[toolchain.Backend]string{toolchain.CUDA: "sm_90", toolchain.HIP: "gfx90a"}
 
-func TestShippedRecipesBuildWithVendorCompilers(t *testing.T) {
+func TestShippedRecipesBuildWithNVCC(t *testing.T)  { buildShippedRecipes(t, toolchain.CUDA) }
+func TestShippedRecipesBuildWithHIPCC(t *testing.T) { buildShippedRecipes(t, toolchain.HIP) }
+
+func buildShippedRecipes(t *testing.T, backend toolchain.Backend) {
 	names, err := fs.Glob(recipes.FS, "*.yaml")
 	require.NoError(t, err)
 	require.NotEmpty(t, names)
 	if os.Getenv("CCLGEN_LONG") == "" {
 		names = []string{"moe.yaml", "top_k.yaml"}
 	}
-	for backend, arch := range vendorArchs {
-		t.Run(string(backend), func(t *testing.T) {
-			needGPUToolchain(t, backend)
-			t.Setenv("CCLGEN_CACHE", filepath.Join(t.TempDir(), "my cache"))
-			for _, name := range names {
-				t.Run(name, func(t *testing.T) {
-					text, err := recipes.FS.ReadFile(name)
-					require.NoError(t, err)
-					p, err := check.Source(name, text)
-					require.NoError(t, err)
-					var warnings bytes.Buffer
-					path, err := Harness(t.Context(), Request{Program: p, Backend: backend, Arch: arch, Log: &warnings})
-					require.NoError(t, err)
-					assert.Empty(t, warnings.String())
-					hasMatmul := slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Op == program.OpMatmul })
-					assert.Equal(t, hasMatmul, linksBLAS(t, path))
-					assertNeedsGPU(t, path)
-				})
-			}
+	needGPUToolchain(t, backend)
+	t.Setenv("CCLGEN_CACHE", filepath.Join(t.TempDir(), "my cache"))
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			assertNeedsGPU(t, buildShipped(t, name, backend, vendorArchs[backend]))
 		})
 	}
+}
+
+// buildShipped requires a build with no warning, which links a BLAS only for a matmul.
+func buildShipped(t *testing.T, name string, backend toolchain.Backend, arch string) string {
+	text, err := recipes.FS.ReadFile(name)
+	require.NoError(t, err)
+	p, err := check.Source(name, text)
+	require.NoError(t, err)
+	var warnings bytes.Buffer
+	path, err := Harness(t.Context(), Request{Program: p, Backend: backend, Arch: arch, Log: &warnings})
+	require.NoError(t, err)
+	assert.Empty(t, warnings.String())
+	hasMatmul := slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Op == program.OpMatmul })
+	assert.Equal(t, hasMatmul, linksBLAS(t, path))
+	return path
 }
 
 func linksBLAS(t *testing.T, path string) bool {
