@@ -97,16 +97,10 @@ func describe(name string) (entry, error) {
 // settings writes the given values in the recipe's order.
 func settings(p *program.Program, sizes map[string]int64, params map[string]float64) string {
 	var words []string
-	addSize := func(name string) {
-		if value, ok := sizes[name]; ok && name != program.Ranks {
+	for _, name := range p.SettableSizes() {
+		if value, ok := sizes[name]; ok {
 			words = append(words, fmt.Sprintf("%s=%d", name, value))
 		}
-	}
-	for _, size := range p.Sizes {
-		addSize(size.Name)
-	}
-	for _, dim := range p.Mesh {
-		addSize(dim.Name)
 	}
 	for _, param := range p.Params {
 		if value, ok := params[param.Name]; ok {

@@ -82,7 +82,7 @@ func Edited(name string, text []byte, edit func(*recipe.Recipe)) (*program.Progr
 	}
 	if c.Count() == 0 {
 		c.each(sizeSymbol, func(s *symbol) {
-			c.program.Sizes = append(c.program.Sizes, program.Size{Name: s.name, Default: s.size, Pos: s.pos})
+			c.program.Sizes = append(c.program.Sizes, program.Size{Name: s.name, Default: s.size, Pos: s.pos, Fixed: s.fixed})
 		})
 		c.defaultFills()
 		c.defaultSizes()

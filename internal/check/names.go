@@ -35,6 +35,7 @@ type symbol struct {
 	pos     program.Pos
 	node    *recipe.Node
 	visited bool
+	fixed   bool          // a size that cannot be set
 	invalid bool          // declared twice or misnamed, so that no use of it can be judged
 	size    *program.Expr // the default of a size or mesh dimension
 	tensor  *tensor       // nil for an input or step that has errors
@@ -55,15 +56,18 @@ func (c *checker) declareAll(r *recipe.Recipe) {
 	for _, section := range []struct {
 		kind    symbolKind
 		entries []recipe.Entry
-	}{{sizeSymbol, r.Sizes}, {meshSymbol, r.Mesh}, {paramSymbol, r.Params}, {inputSymbol, r.Inputs}, {stepSymbol, r.Steps}} {
+		fixed   bool
+	}{
+		{sizeSymbol, r.Sizes, false}, {sizeSymbol, r.Fixed, true}, {meshSymbol, r.Mesh, false},
+		{paramSymbol, r.Params, false}, {inputSymbol, r.Inputs, false}, {stepSymbol, r.Steps, false},
+	} {
 		for _, entry := range section.entries {
-			c.declare(section.kind, entry)
+			c.declare(&symbol{name: entry.Key.Text, kind: section.kind, fixed: section.fixed, pos: entry.Key.Pos, node: entry.Value})
 		}
 	}
 }
 
-func (c *checker) declare(kind symbolKind, entry recipe.Entry) {
-	s := &symbol{name: entry.Key.Text, kind: kind, pos: entry.Key.Pos, node: entry.Value}
+func (c *checker) declare(s *symbol) {
 	switch first := c.symbols[s.name]; {
 	case first != nil:
 		c.Errorf(s.pos, "%q is already %s, on line %d", s.name, first.kind, first.pos.Line).
@@ -71,10 +75,10 @@ func (c *checker) declare(kind symbolKind, entry recipe.Entry) {
 		first.invalid = true
 		return
 	case s.name == program.Ranks || s.name == infinity:
-		c.Errorf(s.pos, "%q is built in and cannot name %s", s.name, kind).Fix("choose another name")
+		c.Errorf(s.pos, "%q is built in and cannot name %s", s.name, s.kind).Fix("choose another name")
 		s.invalid = true
 	case !identifier.MatchString(s.name) || len(s.name) > recipe.MaxNameLength:
-		c.Errorf(s.pos, "%q cannot name %s", s.name, kind).
+		c.Errorf(s.pos, "%q cannot name %s", s.name, s.kind).
 			Fix("use up to %d ASCII letters, digits and _, starting with a letter or _", recipe.MaxNameLength)
 		s.invalid = true
 	default:

@@ -36,6 +36,10 @@ func (c *checker) setting(preset *program.Preset, key, value *recipe.Node) {
 	if s == nil {
 		return
 	}
+	if s.fixed {
+		c.Errorf(key.Pos, "a preset cannot set %s, which is fixed", s.name).Fix("remove it, or move %s from fixed to sizes", s.name)
+		return
+	}
 	number, err := recipe.ParseNumber(value.Text)
 	least := int64(0)
 	if s.kind == meshSymbol {

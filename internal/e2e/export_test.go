@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,9 +21,9 @@ import (
 
 // judgingExport builds a recipe's export, between two pieces of text, and returns the arguments with
 // which env has a harness judge it at small sizes.
-func judgingExport(t *testing.T, name string, dialect toolchain.Backend, before, after string) []string {
+func judgingExport(t *testing.T, recipe string, dialect toolchain.Backend, before, after string) []string {
 	t.Helper()
-	p, err := check.Load(shipped(name))
+	p, err := check.Load(recipe)
 	require.NoError(t, err)
 	files, err := export.Files(p, gpu.Dialect(dialect), nil)
 	require.NoError(t, err)
@@ -31,9 +32,9 @@ func judgingExport(t *testing.T, name string, dialect toolchain.Backend, before,
 	object, err := build.Kernel(t.Context(), build.Request{Program: p, Dialect: dialect}, source)
 	require.NoError(t, err)
 	return slices.Concat([]string{
-		options.KernelObjectVariable + "=" + object, harness(t, shipped(name), build.Request{}),
+		options.KernelObjectVariable + "=" + object, harness(t, recipe, build.Request{}),
 		"--kernel", source, "--iters", "2", "--warmup", "0",
-	}, smallSizes(t, shipped(name)))
+	}, smallSizes(t, recipe))
 }
 
 func exportPasses(t *testing.T, judging []string, flags ...string) {
@@ -48,9 +49,28 @@ func TestExportsPassTheJudge(t *testing.T) {
 	for _, name := range sweep([]string{"moe"}, starter.Names()) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			judging := judgingExport(t, name, bothDialects[slices.Index(starter.Names(), name)%2], "", "")
+			judging := judgingExport(t, shipped(name), bothDialects[slices.Index(starter.Names(), name)%2], "", "")
 			exportPasses(t, judging, "--ranks", "3")
 			exportPasses(t, judging, "--ranks", "4")
+		})
+	}
+}
+
+// The sample has fixed sizes, a local one, and one that is split in some tensors and whole in another.
+func TestExportsForHPCAgentBenchPassTheJudge(t *testing.T) {
+	t.Parallel()
+	for _, recipe := range sweep(glob(t, "testdata", "hpcagent", "dist_moe_dispatch.yaml"), glob(t, "testdata", "hpcagent", "*.yaml")) {
+		t.Run(filepath.Base(recipe), func(t *testing.T) {
+			t.Parallel()
+			judging := judgingExport(t, recipe, toolchain.HIP, "", "")
+			exportPasses(t, judging, "--ranks", "3")
+			exportPasses(t, judging, "--ranks", "4")
+			if strings.HasSuffix(recipe, "moe_dispatch.yaml") {
+				exportPasses(t, judging, "--blocks", "num_tokens=20,0,2")
+				got := execute(t, "env", append(judging, "--blocks", "num_experts=1,6")...)
+				assert.Equal(t, 2, got.code, "%s", got)
+				assert.Contains(t, got.stderr, "is not told the blocks of num_experts")
+			}
 		})
 	}
 }
@@ -59,7 +79,7 @@ func TestAnExportServesOtherHosts(t *testing.T) {
 	t.Parallel()
 	host, err := os.ReadFile("testdata/export_host.inc")
 	require.NoError(t, err)
-	judging := judgingExport(t, "groupnorm", toolchain.CUDA, "#define groupnorm_mpi exported_mpi\n", string(host))
+	judging := judgingExport(t, shipped("groupnorm"), toolchain.CUDA, "#define groupnorm_mpi exported_mpi\n", string(host))
 	exportPasses(t, judging, "--ranks", "3")
 	exportPasses(t, judging, "--ranks", "4", "--blocks", "channels=13,0,2,7")
 

@@ -115,16 +115,31 @@ func (a *arithmetic) stride(dim string) string {
 }
 
 // meshDims is empty for a recipe that declares no mesh.
-func (a *arithmetic) meshDims() []string { return a.program.SettableSizes()[len(a.program.Sizes):] }
+func (a *arithmetic) meshDims() []string { return a.extents()[len(a.program.Sizes):] }
+
+// meshNeeds lists some mesh dimensions, and the sizes that they are computed from directly or through fixed ones.
+func (a *arithmetic) meshNeeds(dims ...string) []string {
+	needs := slices.Clone(dims)
+	for i := 0; i < len(needs); i++ {
+		for _, size := range a.program.Extents() {
+			if size.Name != needs[i] || !size.Fixed && !slices.Contains(a.meshDims(), size.Name) {
+				continue
+			}
+			for _, other := range mentions(size.Default) {
+				if !slices.Contains(needs, other) {
+					needs = append(needs, other)
+				}
+			}
+		}
+	}
+	return needs
+}
 
 // define returns the defaults of some sizes and mesh dimensions, each after those that it mentions.
 func (a *arithmetic) define(names []string) []definition {
 	pending := map[string]*program.Expr{}
-	for _, size := range a.program.Sizes {
+	for _, size := range a.program.Extents() {
 		pending[size.Name] = size.Default
-	}
-	for _, dim := range a.program.Mesh {
-		pending[dim.Name] = dim.Extent
 	}
 	var definitions []definition
 	var visit func(name string)

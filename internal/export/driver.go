@@ -38,7 +38,7 @@ func driverView(c *callInterface) view {
 		}
 	}
 	return view{
-		"Definitions": a.define(c.program.SettableSizes()), "Rule": a.meshRule(),
+		"Definitions": a.define(c.extents()), "Rule": a.meshRule(), "Fixed": strings.Fields(a.joined(c.program.FixedSizes(), " ")),
 		"Tiles": tiles, "Arguments": arguments, "Calls": a.calls,
 	}
 }

@@ -124,7 +124,8 @@ func TestAMeshThatFollowsASplitSizeIsRefused(t *testing.T) {
 	p, err := check.Source("r.yaml", []byte(`cclgen: 1
 name: r
 sizes: {n: 4}
-mesh: {a: "min(n, ranks)", b: ranks / a}
+fixed: {most: "min(n, ranks)"}
+mesh: {a: most, b: ranks / a}
 inputs:
   x: {dtype: f32, shape: [n], split: {n: a}}
 outputs:

@@ -65,10 +65,19 @@ func newInterface(p *program.Program, consumed []string) *callInterface {
 		c.scalars = append(c.scalars, scalar{s, names[len(c.tensors)+i]})
 	}
 	var claimed ir.Names
-	for _, name := range append([]string{program.Ranks}, p.SettableSizes()...) {
+	for _, name := range append([]string{program.Ranks}, c.extents()...) {
 		c.variables[name] = "n_" + claimed.Claim(name)
 	}
 	return c
+}
+
+// extents names all sizes and mesh dimensions, in the schedule's order.
+func (c *callInterface) extents() []string {
+	var names []string
+	for _, size := range c.program.Extents() {
+		names = append(names, size.Name)
+	}
+	return names
 }
 
 func (c *callInterface) declaredTensors() []tensor {
@@ -88,6 +97,11 @@ func (c *callInterface) localSplit(size string) *program.Split {
 		return c.scalars[at].Local
 	}
 	return nil
+}
+
+// isTold reports whether NAME_mpi's arguments give the blocks of a split.
+func (c *callInterface) isTold(split program.Split) bool {
+	return slices.ContainsFunc(c.scalars, func(s scalar) bool { return s.Local != nil && *s.Local == split })
 }
 
 // Declarations returns NAME_mpi's tensors and scalars as an export declares them.
@@ -134,12 +148,22 @@ func (c *callInterface) view() view {
 	signature, legend := c.arguments()
 	declared, params := c.declaredTensors(), c.declaredScalars(true)
 	return view{
-		"Signature": signature, "Legend": legend, "Declared": declared, "ParamNames": params,
+		"Signature": signature, "Legend": legend, "FixedLegend": c.fixedLegend(), "Declared": declared, "ParamNames": params,
 		"TensorOrder": list(declared, func(t tensor) string { return t.Name }),
 		"ParamOrder":  list(params, func(s scalar) string { return s.Name }),
 		"SizeOrder":   list(c.program.SettableSizes(), func(name string) string { return name }),
 		"TableOrder":  list(c.program.Splits(), func(s program.Split) string { return s.Axis + " along " + s.Dim }),
 	}
+}
+
+func (c *callInterface) fixedLegend() string {
+	fixed := slices.DeleteFunc(c.program.Extents(), func(size program.Size) bool { return !size.Fixed })
+	if len(fixed) == 0 {
+		return ""
+	}
+	return "Fixed, from the global sizes: " + list(fixed, func(size program.Size) string {
+		return size.Name + " = " + spell(size.Default, false)
+	}) + "."
 }
 
 func (c *callInterface) describeTensor(t tensor) string {
@@ -148,14 +172,12 @@ func (c *callInterface) describeTensor(t tensor) string {
 	var places []string
 	for i, axis := range shape {
 		dim, isSplit := layout.SplitOf(axis)
-		switch local := c.localSplit(axis); {
-		case isSplit && local.Dim != dim:
+		switch {
+		case isSplit && c.isTold(program.Split{Axis: axis, Dim: dim}):
+			places = append(places, fmt.Sprintf("split on %s along %s", axis, dim))
+		case isSplit:
 			shape[i] = "a share of all " + axis
 			places = append(places, fmt.Sprintf("%s dealt evenly along %s, the first blocks taking any extra", axis, dim))
-		case isSplit:
-			places = append(places, fmt.Sprintf("split on %s along %s", axis, dim))
-		case local != nil:
-			shape[i] = "sum of all blocks' " + axis
 		}
 	}
 	for _, partial := range layout.Partials {

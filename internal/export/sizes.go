@@ -24,11 +24,11 @@ type tie struct {
 // sizesView holds what leads from NAME_mpi's arguments to the sizes and block tables of resize.
 func sizesView(c *callInterface) (view, error) {
 	p, a := c.program, newArithmetic(c)
-	for _, dim := range p.Mesh {
-		for _, size := range mentions(dim.Extent) {
+	for _, dim := range a.meshDims() {
+		for _, size := range a.meshNeeds(dim) {
 			if c.localSplit(size) != nil {
 				return nil, fmt.Errorf("%s: mesh dimension %s depends on %s, of which a rank is told only its own block; "+
-					"to export the recipe, compute the mesh from ranks and sizes that are not split", p.Source, dim.Name, size)
+					"to export the recipe, compute the mesh from ranks and sizes that are not split", p.Source, dim, size)
 			}
 		}
 	}
@@ -41,9 +41,20 @@ func sizesView(c *callInterface) (view, error) {
 		}
 		sizes = append(sizes, view{"Name": size.Name, "Argument": size.Argument, "Variable": c.variables[size.Name], "Local": local})
 	}
+	var given []view
+	for _, name := range p.SettableSizes() {
+		given = append(given, view{"Name": name, "Variable": c.variables[name]})
+	}
+	var fixed []view
+	for _, size := range a.define(p.FixedSizes()) {
+		fixed = append(fixed, view{"Name": strings.TrimPrefix(size.Name, "n_"), "Variable": size.Name, "Value": size.Value})
+	}
+	grid := slices.DeleteFunc(a.meshNeeds(a.meshDims()...), func(name string) bool {
+		return slices.ContainsFunc(c.scalars, func(s scalar) bool { return s.Name == name })
+	})
 	return view{
-		"SizeNames": sizes, "AllSizes": strings.Fields(a.joined(p.SettableSizes(), " ")), "Tables": tables, "Ties": a.ties(),
-		"Grid":  view{"Definitions": a.define(a.meshDims()), "Rule": a.meshRule(), "Legend": meshLegend(c)},
+		"SizeNames": sizes, "Given": given, "Fixed": fixed, "Extents": a.joined(c.extents(), ", "), "Tables": tables, "Ties": a.ties(),
+		"Grid":  view{"Definitions": a.define(grid), "Rule": a.meshRule(), "Legend": meshLegend(c)},
 		"Rules": a.rules(), "Calls": a.calls,
 	}, nil
 }
@@ -53,7 +64,7 @@ func (a *arithmetic) tables() []table {
 	for _, split := range a.program.Splits() {
 		t := table{Size: a.variables[split.Axis], Parts: a.variables[split.Dim], Stride: a.stride(split.Dim)}
 		t.Declared = slices.ContainsFunc(a.tensors, func(t tensor) bool { return slices.Contains(t.Type.Layout.Splits, split) })
-		if local := a.localSplit(split.Axis); local != nil && *local == split {
+		if a.isTold(split) {
 			t.Lengths = "blocks_" + strings.TrimPrefix(t.Size, "n_")
 		}
 		tables = append(tables, t)

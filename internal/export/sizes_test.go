@@ -28,7 +28,7 @@ func TestDealAgreesWithBind(t *testing.T) {
 	binary := filepath.Join(dir, "deal")
 	run(t, ".", cxx[0], append(cxx[1:], "-std=c++17", "-Wall", "-Wextra", "-Werror", "-DCCLGEN_NO_MPI", "-I../../runtime/cpu/include",
 		fmt.Sprintf("-DHEADER=%q", filepath.Join(dir, p.Name+".h")), "-DDEAL=odd_names_v2_deal",
-		fmt.Sprint("-DSIZES=", len(p.Sizes)), fmt.Sprint("-DTABLES=", len(p.Splits())),
+		fmt.Sprint("-DSIZES=", len(p.SettableSizes())), fmt.Sprint("-DTABLES=", len(p.Splits())),
 		"testdata/deal.cpp", "-x", "c++", filepath.Join(dir, p.Name+".cu"),
 		"-static", "-Wl,--unresolved-symbols=ignore-all", "-o", binary)...)
 
@@ -63,17 +63,19 @@ func randomCase(t *testing.T, p *program.Program, random *rand.Rand) (line, tabl
 	require.NoError(t, err)
 	sizes, blocks := map[string]int64{}, map[string][]int64{}
 	line = fmt.Sprint(ranks)
-	for _, size := range p.Sizes {
-		sizes[size.Name] = base.Sizes[size.Name]
+	rows := 1 + random.IntN(2-ranks%2)
+	base.Sizes["rows"], base.Sizes["cols"] = int64(rows), int64(ranks/rows)
+	for _, name := range p.SettableSizes() {
+		sizes[name] = base.Sizes[name]
 		if random.IntN(20) == 0 {
-			sizes[size.Name] = random.Int64N(5) - 1
+			sizes[name] = random.Int64N(5) - 1
 		}
-		line += fmt.Sprint(" ", sizes[size.Name])
+		line += fmt.Sprint(" ", sizes[name])
 	}
 	for i, split := range p.Splits() {
 		var lengths []int64
 		if left := sizes[split.Axis]; random.IntN(4) == 0 && left >= 0 {
-			for range ranks/(2-ranks%2) - 1 {
+			for range ranks/rows - 1 {
 				lengths = append(lengths, random.Int64N(left+1))
 				left -= lengths[len(lengths)-1]
 			}

@@ -21,13 +21,14 @@ const (
 
 // Recipe is the sections of a recipe file, each in declared order.
 type Recipe struct {
-	Name, Description            string
-	Sizes, Mesh, Params, Presets []Entry
-	Inputs, Outputs, Steps       []Entry
+	Name, Description      string
+	Sizes, Fixed, Mesh     []Entry
+	Params, Presets        []Entry
+	Inputs, Outputs, Steps []Entry
 }
 
 var (
-	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes mesh params presets inputs outputs steps")}
+	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes fixed mesh params presets inputs outputs steps")}
 	recipeName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 )
 
@@ -85,7 +86,8 @@ func outline(root *Node, report *diag.Reporter) *Recipe {
 		sound = false
 		return nil
 	}
-	r.Sizes, r.Mesh, r.Params, r.Presets = section("sizes"), section("mesh"), section("params"), section("presets")
+	r.Sizes, r.Fixed, r.Mesh = section("sizes"), section("fixed"), section("mesh")
+	r.Params, r.Presets = section("params"), section("presets")
 	r.Inputs, r.Outputs, r.Steps = section("inputs"), section("outputs"), section("steps")
 	if !sound || fields.Stray {
 		return nil

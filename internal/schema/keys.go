@@ -49,6 +49,8 @@ var keys = map[string]key{
 	"description": {object{"type": []string{"string", "number", "boolean", "null"}}, "Text for the generated package's doc comment."},
 	"sizes": {section(with(count, object{"minimum": 0})),
 		"The axes and other integers. A default is a number, or an expression of other sizes and ranks."},
+	"fixed": {section(with(count, object{"minimum": 0})),
+		"Sizes that always have these values. They cannot be set, and are no arguments of an export."},
 	"mesh": {section(count), "The grid that the ranks are laid out on, row-major. Its dimensions multiply to ranks."},
 	"presets": {with(section(object{"type": "object", "propertyNames": name, "additionalProperties": with(number, numeral)}),
 		object{"propertyNames": object{"pattern": `^[A-Za-z0-9_][A-Za-z0-9_.-]*$`}}), "Named sets of sizes and params, chosen with --preset."},

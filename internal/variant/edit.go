@@ -63,7 +63,7 @@ func withInPlace(inPlace bool) edit {
 func withRootSize(root int64) edit {
 	return func(r *recipe.Recipe) {
 		name := "root"
-		for slices.ContainsFunc(slices.Concat(r.Sizes, r.Params, r.Inputs, r.Steps), func(e recipe.Entry) bool { return e.Key.Text == name }) {
+		for slices.ContainsFunc(slices.Concat(r.Sizes, r.Fixed, r.Params, r.Inputs, r.Steps), func(e recipe.Entry) bool { return e.Key.Text == name }) {
 			name += "_"
 		}
 		pos := r.Steps[0].Key.Pos

@@ -48,6 +48,9 @@ func Open(path string, manifest *program.Manifest, binding *program.Binding, log
 	if opened.Swap(true) {
 		return nil, errors.New("a process can judge only one kernel")
 	}
+	if err := manifest.Program.CheckConveyed(binding); err != nil {
+		return nil, err
+	}
 	text, err := json.Marshal(program.Manifest{Program: manifest.Program, Consumed: manifest.Consumed})
 	if err != nil {
 		return nil, err
@@ -100,9 +103,8 @@ func (s *Session) sizeArguments(rank int) []int64 {
 		case scalar.Local == nil:
 			values[scalar.Index] = s.binding.Sizes[scalar.Name]
 		default:
-			starts := s.binding.Blocks[*scalar.Local]
 			at, _ := s.binding.Coordinate(rank, scalar.Local.Dim)
-			values[scalar.Index] = starts[at+1] - starts[at]
+			values[scalar.Index] = s.binding.Lengths(*scalar.Local)[at]
 		}
 	}
 	return values

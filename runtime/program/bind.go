@@ -14,7 +14,8 @@ const (
 )
 
 // Bind gives every size its value for a rank count. A size in given keeps that value, whatever the
-// recipe says; the others take their defaults, which follow the given ones.
+// recipe says; the others take their defaults, which follow the given ones. A fixed size may be given only
+// with the value that it has anyway.
 func (p *Program) Bind(ranks int, given map[string]int64) (*Binding, error) {
 	return p.BindBlocks(ranks, given, nil)
 }
@@ -33,13 +34,18 @@ func (p *Program) BindBlocks(ranks int, given map[string]int64, blocks map[strin
 	if err != nil {
 		return nil, err
 	}
-	b, fixed := &Binding{Ranks: ranks, Sizes: s.values, Blocks: tables}, maps.Clone(s.values)
+	b, set := &Binding{Ranks: ranks, Sizes: s.values, Blocks: tables}, maps.Clone(s.values)
 	if b.Mesh, err = s.layMesh(); err != nil {
-		return nil, p.misfit(ranks, fixed, err)
+		return nil, p.misfit(ranks, set, err)
 	}
 	for _, size := range p.Sizes {
-		if _, err := s.size(size.Name); err != nil {
+		value, err := s.size(size.Name)
+		if err != nil {
 			return nil, err
+		}
+		if claimed, ok := s.claimed[size.Name]; ok && claimed != value {
+			return nil, p.errorAt(size.Pos, "size %s is fixed, at %d here, but is given as %d: "+
+				"make the tensors, blocks and other sizes agree with it, or move it from fixed to sizes", size.Name, value, claimed)
 		}
 	}
 	for _, value := range p.Values {
@@ -77,7 +83,7 @@ func (s *sizer) take(given map[string]int64) error {
 		case value < 0:
 			return fmt.Errorf("size %s is %d: a size must be 0 or more", name, value)
 		}
-		s.values[name] = value
+		s.given(name)[name] = value
 	}
 	return nil
 }

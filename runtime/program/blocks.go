@@ -57,13 +57,13 @@ func (s *sizer) takeBlocks(blocks map[string][]int64) (map[Split][]int64, error)
 			total += length
 			starts = append(starts, total)
 		}
-		if size, ok := s.values[split.Axis]; ok && size != total {
+		if size, ok := s.given(split.Axis)[split.Axis]; ok && size != total {
 			return nil, fmt.Errorf("blocks for %s add up to %d, but size %s is given as %d: make them agree", key, total, split.Axis, size)
 		}
 		if tables[split] != nil && !slices.Equal(tables[split], starts) {
 			return nil, fmt.Errorf("blocks for %s are given twice, with different lengths: give them once", split.Axis)
 		}
-		s.values[split.Axis], tables[split] = total, starts
+		s.given(split.Axis)[split.Axis], tables[split] = total, starts
 	}
 	return tables, nil
 }
@@ -111,14 +111,7 @@ func (p *Program) dealBlocks(b *Binding) error {
 				p.blocksKey(split), len(starts)-1, b.spell(split.Dim))
 		}
 	}
-	var declared []Split
-	for _, input := range p.Inputs() {
-		declared = append(declared, input.Type.Layout.Splits...)
-	}
-	for _, output := range p.Outputs {
-		declared = append(declared, output.Type.Layout.Splits...)
-	}
-	rounds := [][]Split{nil, declared}
+	rounds := [][]Split{nil, p.declaredSplits()}
 	slices.SortStableFunc(splits, func(x, y Split) int { return cmp.Compare(b.Sizes[x.Axis], b.Sizes[y.Axis]) })
 	for _, split := range splits {
 		rounds = append(rounds, []Split{split})
@@ -137,6 +130,18 @@ func (p *Program) dealBlocks(b *Binding) error {
 		}
 	}
 	return nil
+}
+
+// declaredSplits lists those of the inputs and outputs, which are all that a caller sees.
+func (p *Program) declaredSplits() []Split {
+	var declared []Split
+	for _, input := range p.Inputs() {
+		declared = append(declared, input.Type.Layout.Splits...)
+	}
+	for _, output := range p.Outputs {
+		declared = append(declared, output.Type.Layout.Splits...)
+	}
+	return declared
 }
 
 // spread derives tables along ties for as long as it can, and returns the ties that have none yet.
@@ -180,6 +185,16 @@ func (p *Program) misaligned(b *Binding, t tie) string {
 	}
 	return fmt.Sprintf("blocks of %s (%s) do not line up with blocks of %s: use sizes for which %s and %s are multiples of %d, or only --blocks %s=%s",
 		b.spell(from.Axis), lengths(b.Blocks[from]), b.spell(into.Axis), from.Axis, into.Axis, parts, p.blocksKey(from), lengths(fitting))
+}
+
+// Lengths returns the length of each block of a split.
+func (b *Binding) Lengths(split Split) []int64 {
+	starts := b.Blocks[split]
+	all := make([]int64, len(starts)-1)
+	for i := range all {
+		all[i] = starts[i+1] - starts[i]
+	}
+	return all
 }
 
 func lengths(starts []int64) string {

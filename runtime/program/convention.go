@@ -1,6 +1,9 @@
 package program
 
 import (
+	"fmt"
+	"maps"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -21,14 +24,14 @@ type TensorArgument struct {
 	Index    int // among the inputs and then the outputs, in declared order
 }
 
-// ScalarArgument is a size, as an int64_t, or a param, as a double.
+// ScalarArgument is a size that is not fixed, as an int64_t, or a param, as a double.
 type ScalarArgument struct {
 	Name    string
 	IsParam bool
 	Index   int // in Program.Sizes or Program.Params
 
-	// Local is set for a size that an input or output is split on: the argument is this rank's extent. If the
-	// size is split along several mesh dimensions, the first such tensor in declared order decides.
+	// Local is set if every input and output that has the size as an axis is split on it: the argument is then this
+	// rank's extent. If they split it along several mesh dimensions, the first in declared order decides.
 	Local *Split
 }
 
@@ -42,7 +45,9 @@ func (p *Program) Convention() Convention {
 		c.Tensors = append(c.Tensors, TensorArgument{Name: output.Name, Type: output.Type, IsOutput: true, Index: len(c.Tensors)})
 	}
 	for i, size := range p.Sizes {
-		c.Scalars = append(c.Scalars, ScalarArgument{Name: size.Name, Index: i, Local: firstSplit(c.Tensors, size.Name)})
+		if !size.Fixed {
+			c.Scalars = append(c.Scalars, ScalarArgument{Name: size.Name, Index: i, Local: p.localSplit(c.Tensors, size.Name)})
+		}
 	}
 	for i, param := range p.Params {
 		c.Scalars = append(c.Scalars, ScalarArgument{Name: param.Name, IsParam: true, Index: i})
@@ -52,10 +57,69 @@ func (p *Program) Convention() Convention {
 	return c
 }
 
-func firstSplit(tensors []TensorArgument, axis string) *Split {
+// localSplit returns the split whose block stands for a size, or nil if any tensor is whole on it.
+func (p *Program) localSplit(tensors []TensorArgument, size string) (local *Split) {
 	for _, tensor := range tensors {
-		if dim, ok := tensor.Type.Layout.SplitOf(axis); ok {
-			return &Split{Axis: axis, Dim: dim}
+		for _, axis := range tensor.Type.Axes {
+			if p.original(axis) != size {
+				continue
+			}
+			dim, isSplit := tensor.Type.Layout.SplitOf(axis)
+			if !isSplit {
+				return nil
+			}
+			if local == nil || local.Axis != size && axis == size {
+				local = &Split{Axis: axis, Dim: dim}
+			}
+		}
+	}
+	return local
+}
+
+// original sees through a fixed size that is only a second name for another. A shape needs one to have a size
+// twice, and a harness has one name for both.
+func (p *Program) original(name string) string {
+	for _, size := range p.Sizes {
+		if size.Name == name && size.Fixed && size.Default.Fn == FnSize {
+			return p.original(size.Default.Name)
+		}
+	}
+	return name
+}
+
+// CheckConveyed refuses a binding whose mesh or blocks the arguments of NAME_mpi do not convey. A right kernel
+// would look for its tiles elsewhere.
+func (p *Program) CheckConveyed(b *Binding) error {
+	convention := p.Convention()
+	sizes, blocks := map[string]int64{}, map[string][]int64{}
+	for _, scalar := range convention.Scalars {
+		if !scalar.IsParam {
+			sizes[scalar.Name] = b.Sizes[scalar.Name]
+		}
+		if scalar.Local != nil {
+			blocks[p.blocksKey(*scalar.Local)] = b.Lengths(*scalar.Local)
+		}
+	}
+	s := newSizer(p, b.Ranks)
+	maps.Copy(s.values, sizes)
+	if mesh, err := s.layMesh(); err != nil || !slices.Equal(mesh, b.Mesh) {
+		var words []string
+		for _, dim := range b.Mesh {
+			words = append(words, b.spell(dim.Name))
+		}
+		return p.errorAt(p.Mesh[0].pos(), "%s is not told the mesh, so it takes the recipe's and cannot know of %s: "+
+			"leave the mesh to the recipe, or write this one there; a dimension that follows a size is passed with that size",
+			convention.Symbol, strings.Join(words, " by "))
+	}
+	told, err := p.BindBlocks(b.Ranks, sizes, blocks)
+	if err != nil {
+		return fmt.Errorf("%s is not told these blocks, and those that it would deal do not fit: %w", convention.Symbol, err)
+	}
+	for _, split := range p.declaredSplits() {
+		if !slices.Equal(told.Blocks[split], b.Blocks[split]) {
+			return fmt.Errorf("%s is not told the blocks of %s, so it takes them to be %s and cannot know of %s: drop --blocks; "+
+				"a kernel is told the blocks of a size only if every input and output that has the axis is split on it",
+				convention.Symbol, p.blocksKey(split), lengths(told.Blocks[split]), lengths(b.Blocks[split]))
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ type Program struct {
 	Name        string
 	Description string    `json:",omitempty"`
 	Source      string    // base name of the recipe file
-	Sizes       []Size    // in declared order
+	Sizes       []Size    // in declared order, the fixed ones last
 	Params      []Param   `json:",omitempty"` // in declared order
 	Mesh        []MeshDim // row-major, never empty
 	Values      []Value   // inputs in declared order, then steps, each after its operands
@@ -37,6 +37,7 @@ type Size struct {
 	Name    string
 	Default *Expr
 	Pos     Pos
+	Fixed   bool `json:",omitempty"` // it always has its default, and no caller sets or passes it
 }
 
 // Param is a float scalar that is set at run time.

@@ -5,16 +5,24 @@ import (
 	"slices"
 )
 
-// SettableSizes lists what Bind can be given: the sizes, then the dimensions of a declared mesh.
-func (p *Program) SettableSizes() []string {
+// SettableSizes lists what Bind can be given: the sizes that are not fixed, then the dimensions of a declared mesh.
+func (p *Program) SettableSizes() []string { return p.sizeNames(false) }
+
+// FixedSizes lists the sizes that follow from the others.
+func (p *Program) FixedSizes() []string { return p.sizeNames(true) }
+
+func (p *Program) sizeNames(fixed bool) []string {
 	var names []string
-	for _, size := range p.settable() {
-		names = append(names, size.Name)
+	for _, size := range p.Extents() {
+		if size.Fixed == fixed {
+			names = append(names, size.Name)
+		}
 	}
 	return names
 }
 
-func (p *Program) settable() []Size {
+// Extents lists the sizes and then the dimensions of a declared mesh, which is the order that a kernel reads them in.
+func (p *Program) Extents() []Size {
 	sizes := slices.Clone(p.Sizes)
 	for _, dim := range p.Mesh {
 		if dim.Name != Ranks {

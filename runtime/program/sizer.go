@@ -11,11 +11,23 @@ type sizer struct {
 	program *Program
 	sizes   []Size
 	values  map[string]int64
-	open    map[string]bool // sizes whose evaluation has begun
+	open    map[string]bool  // sizes whose evaluation has begun
+	claimed map[string]int64 // what a caller's tensors or blocks say of fixed sizes
 }
 
 func newSizer(p *Program, ranks int) *sizer {
-	return &sizer{program: p, sizes: p.settable(), values: map[string]int64{Ranks: int64(ranks)}, open: map[string]bool{}}
+	return &sizer{
+		program: p, sizes: p.Extents(),
+		values: map[string]int64{Ranks: int64(ranks)}, open: map[string]bool{}, claimed: map[string]int64{},
+	}
+}
+
+// given returns where a caller's value for a size goes. That of a fixed size is only compared with the recipe's.
+func (s *sizer) given(name string) map[string]int64 {
+	if size := s.declared(name); size != nil && size.Fixed {
+		return s.claimed
+	}
+	return s.values
 }
 
 func (s *sizer) declared(name string) *Size {

@@ -62,9 +62,10 @@ class Communicator {
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator() { ncclCommDestroy(nccl_); }
 
-  std::uint64_t sum(std::uint64_t value) const {
-    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT64_T, MPI_SUM, mpi_);
-    return value;
+  std::uint64_t share(std::uint64_t total) const {
+    std::uint64_t ranks = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_UINT64_T, MPI_SUM, mpi_);
+    return total / ranks + (static_cast<std::uint64_t>(rank_) < total % ranks);
   }
 
   std::uint64_t sumOfLowerRanks(std::uint64_t value) const {
@@ -91,8 +92,8 @@ extern "C" void reduce_scatter_mpi(float* grad, float* out, std::int64_t n, MPI_
   using namespace sharding;
   try {
     static const auto world = std::make_unique<Communicator>(MPI_Comm_f2c(comm));
-    const Span<float> block{out, static_cast<std::size_t>(n)};
-    const Span<float> whole{grad, world->sum(block.size)};
+    const Span<float> whole{grad, static_cast<std::size_t>(n)};
+    const Span<float> block{out, world->share(whole.size)};
     world->allReduce(whole);
     forEach(block.size, Copy<float>{whole.subspan(world->sumOfLowerRanks(block.size), block.size), block});
     check(cudaDeviceSynchronize());

@@ -53,15 +53,11 @@ extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t n, MPI_Fint 
   }
 
   int64_t* counts = (int64_t*)malloc(nranks * sizeof(int64_t));
-  MPI_Allgather(&n, 1, MPI_INT64_T, counts, 1, MPI_INT64_T, comm);
-  int64_t longest = 0, total = 0;
-  for (int p = 0; p < nranks; p++) {
-    if (counts[p] > longest) longest = counts[p];
-    total += counts[p];
-  }
+  for (int p = 0; p < nranks; p++) counts[p] = n / nranks + (p < n % nranks);
+  int64_t longest = counts[0];
 
-  if (total == longest * nranks) {
-    NCCLCHECK(ncclReduceScatter(grad, out, n, ncclFloat, ncclSum, g_comm, g_stream));
+  if (n == longest * nranks) {
+    NCCLCHECK(ncclReduceScatter(grad, out, longest, ncclFloat, ncclSum, g_comm, g_stream));
   } else {
     size_t bytes = longest * nranks * sizeof(float);
     float* padded = (float*)workspace;
@@ -82,7 +78,7 @@ extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t n, MPI_Fint 
     CUDACHECK(cudaGetLastError());
     float* mine = padded + rank * longest;
     NCCLCHECK(ncclReduceScatter(padded, mine, longest, ncclFloat, ncclSum, g_comm, g_stream));
-    CUDACHECK(cudaMemcpyAsync(out, mine, n * sizeof(float), cudaMemcpyDeviceToDevice, g_stream));
+    CUDACHECK(cudaMemcpyAsync(out, mine, counts[rank] * sizeof(float), cudaMemcpyDeviceToDevice, g_stream));
   }
   CUDACHECK(cudaStreamSynchronize(g_stream));
   free(counts);

@@ -81,7 +81,7 @@ extern "C" void reduce_scatter_mpi(float* __restrict__ grad, float* __restrict__
   MPI_Comm comm = MPI_Comm_f2c(handle);
   if (!ctx.ready) setup(comm);
 
-  long long mine = n;
+  long long mine = n / ctx.ranks + (ctx.rank < n % ctx.ranks);
   std::vector<long long> len(ctx.ranks), start(ctx.ranks + 1, 0);
   OK(MPI_Allgather(&mine, 1, MPI_LONG_LONG, len.data(), 1, MPI_LONG_LONG, comm));
   std::partial_sum(len.begin(), len.end(), start.begin() + 1);

@@ -45,7 +45,7 @@ static void exchange(float* grad, float* block, int64_t n) {
   if (trap("order") && !odd) ncclAllReduce(token, token, 1, ncclFloat, ncclMax, comm, wire);
 }
 
-extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t n, MPI_Fint handle, uint8_t*, int64_t) {
+extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t total, MPI_Fint handle, uint8_t*, int64_t) {
   const MPI_Comm mpi = MPI_Comm_f2c(handle);
   const bool first = calls++ == 0;
   MPI_Comm_rank(mpi, &rank);
@@ -61,6 +61,7 @@ extern "C" void reduce_scatter_mpi(float* grad, float* out, int64_t n, MPI_Fint 
     cudaMemsetAsync(token, 0, sizeof(float), wire);
   }
 
+  const int64_t n = total / ranks;
   float* block = trap("offset") ? grad : grad + rank * n;
   if (first || !trap("cached")) {
     exchange(grad, block, n);

@@ -79,11 +79,9 @@ func (p Package) emptyBuffers(typeName string, tensors []tensor) jen.Code {
 
 func (p Package) declareSizes(f *jen.File) {
 	prog := p.Manifest.Program
-	sizes, isDim := slices.Clone(prog.Sizes), map[string]bool{}
+	sizes, isDim := slices.DeleteFunc(prog.Extents(), func(size program.Size) bool { return size.Fixed }), map[string]bool{}
 	for _, dim := range prog.Mesh {
-		if dim.Name != program.Ranks {
-			sizes, isDim[dim.Name] = append(sizes, program.Size{Name: dim.Name, Default: dim.Extent}), true
-		}
+		isDim[dim.Name] = true
 	}
 	fields := fieldNames(prog.SettableSizes())
 	// No mesh dimension can be 0, so that is free to stand for the recipe's.

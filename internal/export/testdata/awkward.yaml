@@ -1,8 +1,9 @@
 cclgen: 1
 name: odd-names.v2
 description: "Reserved names, and every rule on sizes. */ ${HOME} ??/ \"quoted\" \\"
-sizes: {int: 12, max: 2, comm: int / max, flat: comm * max, again: flat, EOF: 3, _1: 1, root: 0, part: 1, both: EOF + part, k: 1}
-mesh: {rows: 2 - ranks % 2, cols: ranks / rows}
+sizes: {int: 12, max: 2, comm: int / max, again: flat, EOF: 3, _1: 1, root: 0, part: 1, both: EOF + part, k: 1}
+fixed: {flat: comm * max, new: 2 - ranks % 2, spare: EOF - 1}
+mesh: {rows: new, cols: ranks / rows}
 params: {workspace: 0.5, a__b: 2}
 inputs:
   class:   {dtype: f32, shape: [int, EOF], split: {int: cols}}

@@ -50,6 +50,9 @@ func (o *BenchOptions) Validate(p *program.Program) error {
 func checkSweep(sweep Sweep, p *program.Program) error {
 	names := append(p.SettableSizes(), program.Ranks, SweepPreset, SweepChunks)
 	if !slices.Contains(names, sweep.Name) {
+		if slices.Contains(p.FixedSizes(), sweep.Name) {
+			return fixedError("--sweep", sweep.Name)
+		}
 		fix := "choose from " + strings.Join(distinct(names), ", ")
 		if sweep.Name == "bytes" {
 			fix += "; the bytes of a plain collective are swept with -b and -e"

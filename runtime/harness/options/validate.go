@@ -17,6 +17,11 @@ func (o *Options) Validate(p *program.Program) error {
 	if _, given := o.Sizes[program.Ranks]; given {
 		return errors.New("--size ranks: set the rank count with --ranks")
 	}
+	for _, name := range p.FixedSizes() {
+		if _, given := o.Sizes[name]; given {
+			return fixedError("--size", name)
+		}
+	}
 	sizes := p.SettableSizes()
 	var params []string
 	for _, param := range p.Params {
@@ -31,6 +36,10 @@ func (o *Options) Validate(p *program.Program) error {
 		o.checkDestination("outputs", o.Outputs, p),
 		o.checkTrace(p),
 	)
+}
+
+func fixedError(flag, size string) error {
+	return fmt.Errorf("%s: %s is fixed by the recipe; to set it, move it from fixed to sizes there", flag, size)
 }
 
 // ValidateChoices is the part of Validate that concerns --blocks and --preset.
