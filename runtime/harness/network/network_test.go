@@ -51,6 +51,24 @@ func TestLogs(t *testing.T) {
 		"no prefix":   {"NCCL INFO Using network IB", "IB", ""},
 		"not NCCL's":  {"docker: Using network bridge\n" + on("a", "Trees [0] 1/-1/-1"), "unknown, on one node", ""},
 		"binary":      {strings.Repeat("\x00\xff\x1b[NCCL ", 50_000), "unknown", ""},
+		"in a row": {on("a1", sockets) + "  8  2  float  sum  -1" + on("a1", "AllReduce") + "  9.1  0.0  0.0  0" + on("a1", "AllReduce"),
+			"Socket, on one node", ""},
+		"glued choice":  {on("a1", sockets) + "Loading" + on("a1", sockets), "Socket, on one node", ""},
+		"glued, by pid": {on("a1", sockets) + "0a1:77:78 [1] NCCL INFO AllReduce\n", "Socket, on one node", ""},
+		"cut host":      {on("node1", sockets) + on("de1", "AllReduce"), "Socket, on one node", ""},
+		"like hosts":    {on("worker", sockets) + on("gpu-worker", sockets), "Socket, across 2 nodes", "TCP"},
+		"time of day":   {"11:59:58 [INFO] NCCL INFO " + sockets + "\n12:00:01 [INFO] NCCL INFO " + sockets, "Socket", ""},
+		"one long line": {strings.ReplaceAll(on("a", "Using network IB")+on("b", "Using network IB"), "\n", " "), "IB, across 2 nodes", ""},
+		"cut name":      {on("a", "Using network AWS Libfabric") + on("b", "Using network AWS Lib"), "AWS Libfabric, across 2 nodes", ""},
+		"one provider":  {on("a", oldOFI, "Using network AWS Libfabric") + on("b", "Using network Libfabric"), "AWS Libfabric/cxi, across 2 nodes", ""},
+		"glued channel": {on("a", oldOFI, "Using network Libfabric") + "-1" + on("a", "Channel 00/0 : 0[0] -> 1[0] [send] via NET/Libfabric/0"),
+			"Libfabric/cxi, on one node", ""},
+		"HPC-X":      {on("a", "Using network IBext_v9") + on("b", "Using network NCCL RDMA Plugin v9"), "IBext_v9, across 2 nodes", ""},
+		"HPC-X, UCX": {on("a", "P2P plugin v9 UCX", "Using network NCCL RDMA Plugin v9"), "UCX, on one node", ""},
+		"half HPC-X": {on("a", "Using network IB") + on("b", "Using network IBext"), "mixed (IB on a; IBext on b), across 2 nodes", "different"},
+		"apart": {on("a", sockets, "comm 0x1 nNodes 1") + on("b", sockets, "comm 0x1 nNodes 1"),
+			"Socket, on 2 nodes, but no communicator needs it between them", ""},
+		"stuck across": {on("a", sockets, "comm 0x1 nNodes 1", sockets) + on("b", sockets, "comm 0x1 nNodes 1"), "Socket, across 2 nodes", "TCP"},
 		"tags": {on("[1,0]<stdout>:a", sockets) + on("12: a", sockets) + on("[default3]:a", sockets) + on("[7] a", sockets) +
 			on("[2025-01-02 03:04:05] a", sockets) + on("\x1b[36m(Worker pid=7)\x1b[0ma", sockets+"\x1b[32m [repeated 3x]\x1b[0m"),
 			"Socket, on one node", ""},
@@ -103,6 +121,13 @@ func TestExpect(t *testing.T) {
 	}
 	assert.ErrorContains(t, Conclude(cxi, Log{}).Expect("Libfabric"), "AWS Libfabric/cxi on a; unknown")
 	assert.Error(t, Conclude(cxi, parse(t, on("b", newOFI, "Using network Libfabric"))).Expect("Libfabric/cxi"))
+
+	for _, plugin := range []string{"IBext", "IBext_v8", "NCCL RDMA Plugin v10"} {
+		for wanted, matches := range map[string]bool{"IB": true, "IBext": true, plugin: true, "Socket": false} {
+			assert.Equal(t, matches, Conclude(parse(t, on("a", "Using network "+plugin))).Expect(wanted) == nil, "%s as %s", plugin, wanted)
+		}
+	}
+	assert.Error(t, Conclude(parse(t, on("a", "Using network IB"))).Expect("IBext"))
 
 	tcp := Conclude(parse(t, on("a", sockets, twoNodes)))
 	require.NoError(t, tcp.Expect("Socket"))

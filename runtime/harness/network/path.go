@@ -17,6 +17,7 @@ type Path struct {
 	Name     string   `json:"name"`               // or "unknown", or "mixed" if Uses has several
 	Provider string   `json:"provider,omitempty"` // of libfabric
 	Nodes    int      `json:"nodes"`              // 0 if the logs do not say
+	Apart    bool     `json:"apart,omitempty"`    // several nodes, and no communicator that needs the network between them
 	Uses     []Use    `json:"uses"`
 	Fault    string   `json:"fault,omitempty"`  // a likely fault of the environment
 	Plugin   []string `json:"plugin,omitempty"` // with a fault, what the library said of its plugin
@@ -34,25 +35,36 @@ func (u Use) String() string { return strings.TrimSuffix(u.Name+"/"+u.Provider, 
 // Conclude sums up logs. One that names no network counts as a use of an unknown one.
 func Conclude(logs ...Log) *Path {
 	path := &Path{Name: unknown, Uses: []Use{}}
-	var complaints []string
-	hosts := map[string]bool{}
+	var complaints, choices []string
+	hosts, local := map[string]bool{}, true
 	for _, log := range logs {
-		path.Nodes = max(path.Nodes, log.Nodes)
-		named := false
-		for _, p := range log.Processes {
+		path.Nodes, local = max(path.Nodes, log.Nodes), local && log.Nodes == 1 && log.Unsized <= 0
+		processes := log.processes()
+		var names, providers []string
+		for _, p := range processes {
 			hosts[p.Host] = true
-			complaints = including(complaints, p.Plugin)
+			complaints, providers = including(complaints, p.Plugin), including(providers, p.Provider)
 			for _, name := range p.networks() {
-				path.add(name, p)
-				named = true
+				names = including(names, name)
 			}
 		}
-		if !named {
+		for _, p := range processes {
+			if p.Provider == "" && len(providers) == 1 { // an excerpt, or a launcher that folds repeated lines
+				p.Provider = providers[0]
+			}
+			var choice []string
+			for _, name := range p.networks() {
+				choice = including(choice, path.add(uncut(name, names), p))
+			}
+			choices = including(choices, strings.Join(choice, "\n"))
+		}
+		if len(names) == 0 {
 			path.add(unknown, &Process{})
 		}
 	}
 	delete(hosts, "")
 	path.Nodes = max(path.Nodes, len(hosts))
+	path.Apart = local && path.Nodes > 1
 	slices.SortFunc(path.Uses, func(a, b Use) int { return strings.Compare(a.String(), b.String()) })
 	if len(path.Uses) == 1 {
 		path.Name, path.Provider = path.Uses[0].Name, path.Uses[0].Provider
@@ -60,49 +72,45 @@ func Conclude(logs ...Log) *Path {
 		path.Name = "mixed"
 	}
 	// Healthy InfiniBand runs complain of the plugin too, so that is no fault by itself.
-	if path.Fault = path.diagnose(); path.Fault != "" {
+	if path.Fault = path.diagnose(len(choices) > 1); path.Fault != "" {
 		path.Plugin = complaints
 	}
 	return path
 }
 
-func (p *Process) networks() []string {
-	if len(p.Networks) > 0 {
-		return p.Networks
+// add notes that a process used a network, and returns the network's canonical name.
+func (p *Path) add(name string, process *Process) string {
+	if strings.HasPrefix(name, hpcxPlugin) && process.Transport != "" && canonical(process.Transport) != hpcxVerbs {
+		name = process.Transport
 	}
-	return p.Channels
-}
-
-func (p *Path) add(name string, process *Process) {
 	use := Use{Name: name, Hosts: []string{}}
 	// The plugin may select a provider and then fail, or lose to another network.
-	if lower := strings.ToLower(name); strings.Contains(lower, "libfabric") || strings.Contains(lower, "ofi") {
+	if hasProvider(name) {
 		use.Provider = process.Provider
 	}
-	at := slices.IndexFunc(p.Uses, func(u Use) bool { return u.Name == use.Name && u.Provider == use.Provider })
+	at := slices.IndexFunc(p.Uses, func(u Use) bool { return canonical(u.Name) == canonical(name) && u.Provider == use.Provider })
 	if at < 0 {
 		at, p.Uses = len(p.Uses), append(p.Uses, use)
 	}
 	p.Uses[at].Hosts = including(p.Uses[at].Hosts, process.Host)
+	return canonical(name)
 }
 
-func (p *Path) diagnose() string {
+func (p *Path) diagnose(ranksDiffer bool) string {
 	var names, providers []string
 	for _, use := range p.Uses {
-		providers = including(providers, strings.ToLower(use.Provider))
-		if use.Name != unknown {
-			names = including(names, canonical(use.Name))
-		}
+		names, providers = including(names, canonical(use.Name)), including(providers, strings.ToLower(use.Provider))
 	}
+	crosses := p.Nodes > 1 && !p.Apart
 	switch {
-	case p.Nodes > 1 && slices.Contains(names, canonical(socket)):
+	case crosses && slices.Contains(names, canonical(socket)):
 		return "traffic between nodes goes over TCP sockets. On Slingshot or EFA, the network plugin did not load: " +
 			"put libnccl-net.so (librccl-net.so for RCCL) and libfabric on LD_LIBRARY_PATH on every node. " +
 			"On InfiniBand, check ibv_devinfo, NCCL_IB_DISABLE and NCCL_NET"
-	case p.Nodes > 1 && slices.ContainsFunc(providers, overTCP):
+	case crosses && slices.ContainsFunc(providers, overTCP):
 		return "traffic between nodes goes over TCP, through libfabric's tcp or sockets provider. On Slingshot or EFA, " +
 			"check that fi_info lists cxi or efa on every node, and check FI_PROVIDER"
-	case len(names) > 1:
+	case ranksDiffer:
 		return "the ranks chose different networks; give every node the same plugin and NCCL_* variables"
 	case len(providers) > 1:
 		return "the ranks chose different libfabric providers; give every node the same libfabric and FI_* variables"
@@ -114,14 +122,6 @@ func (p *Path) diagnose() string {
 func overTCP(provider string) bool {
 	core, _, _ := strings.Cut(provider, ";")
 	return core == "tcp" || core == "sockets"
-}
-
-// canonical makes one name of the two that releases of the OFI plugin have had.
-func canonical(name string) string {
-	if name = strings.ToLower(strings.TrimSpace(name)); name == "aws libfabric" {
-		return "libfabric"
-	}
-	return name
 }
 
 // Known reports whether any log names a network.
@@ -136,7 +136,7 @@ func (p *Path) Expect(wanted string) error {
 		return fmt.Errorf("--expect-network %q: the log names no network", wanted)
 	}
 	for _, use := range p.Uses {
-		if canonical(use.Name) != canonical(name) || provider != "" && !strings.EqualFold(use.Provider, provider) {
+		if !satisfies(use.Name, name) || provider != "" && !strings.EqualFold(use.Provider, provider) {
 			return fmt.Errorf("--expect-network %q: the network is %s", wanted, p.Summary())
 		}
 	}
@@ -170,6 +170,8 @@ func (p *Path) Text(indent string) string {
 	text := indent + "network: " + p.Summary()
 	if p.Nodes == 1 {
 		text += ", on one node"
+	} else if p.Apart {
+		text += fmt.Sprintf(", on %d nodes, but no communicator needs it between them", p.Nodes)
 	} else if p.Nodes > 1 {
 		text += fmt.Sprintf(", across %d nodes", p.Nodes)
 	}
