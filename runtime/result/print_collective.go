@@ -163,7 +163,11 @@ func fit(value float64, width int) string {
 func (t *collectiveTable) end(out io.Writer, f *File) {
 	t.release(out, f)
 	for _, choice := range f.BestChunks() {
-		fmt.Fprintf(out, "# Best chunks for %s: %d\n", OneLine(choice.Configuration), choice.Best.Chunks)
+		if choice.Best == nil {
+			fmt.Fprintf(out, "# No best chunks for %s: %s\n", OneLine(choice.Configuration), choice.Finding)
+		} else {
+			fmt.Fprintf(out, "# Best chunks for %s: %d\n", OneLine(choice.Configuration), choice.Best.Chunks)
+		}
 	}
 	if !f.Complete {
 		fmt.Fprintln(out, "#", endedEarly)

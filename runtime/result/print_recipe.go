@@ -79,11 +79,11 @@ func (t *recipeTable) end(out io.Writer, f *File) {
 		}
 	}
 	for _, choice := range f.BestChunks() {
-		chunks = append(chunks, []string{choice.Configuration, fmt.Sprint(choice.Best.Chunks), micros(choice.Best.Median()),
-			fmt.Sprintf("%.2f times as fast as chunks=%d", ratio(choice.Fewest.Median(), choice.Best.Median()), choice.Fewest.Chunks)})
-		if choice.Best.Chunks == choice.Fewest.Chunks {
-			chunks[len(chunks)-1][3] = "more chunks gain nothing"
+		row := []string{choice.Configuration, "-", "-", choice.Finding}
+		if choice.Best != nil {
+			row[1], row[2] = fmt.Sprint(choice.Best.Chunks), micros(choice.Best.Median())
 		}
+		chunks = append(chunks, row)
 	}
 	printSection(out, "Time per step, each with nothing beside it", []string{"point", "step", "stream", "time (us)", "share"}, steps)
 	printSection(out, "Overlap", []string{"point", "communication alone (us)", "compute alone (us)", "together (us)", "hidden"}, overlap)

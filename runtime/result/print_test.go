@@ -96,7 +96,7 @@ MoE traffic, in rows that a rank receives
 
 Best chunks
   point               chunks  median (us)  gain
-  tokens=128/ranks=2  4       120.00       1.25 times as fast as chunks=1
+  tokens=128/ranks=2  -       -            the cpu backend overlaps nothing, so only a GPU can tell
 `, text)
 }
 
