@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"runtime"
 
@@ -47,7 +46,7 @@ func qualifyRecipes(c *cli.Context) error {
 	if c.IsSet("output") {
 		return buildQualifyFolder(c)
 	}
-	if launcher := options.StartedBy(os.Getenv); launcher != "" {
+	if launcher := options.LeaveLauncher(); launcher != "" {
 		return environmentError(fmt.Errorf("qualify starts its own processes, but was itself started by %s; start it once, "+
 			"with no launcher and none of its variables, such as RANK and WORLD_SIZE", launcher))
 	}

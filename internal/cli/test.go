@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"time"
 
@@ -33,7 +32,7 @@ func testCommand() *cli.Command {
 }
 
 func testRecipes(c *cli.Context) error {
-	if launcher := options.StartedBy(os.Getenv); launcher != "" {
+	if launcher := options.LeaveLauncher(); launcher != "" {
 		return environmentError(fmt.Errorf("test starts its own processes, but was itself started by %s; start it once, "+
 			"with no launcher and none of its variables, such as RANK and WORLD_SIZE, and give the launcher as in "+
 			"--launch 'mpirun -np %s'", launcher, matrix.RanksPlaceholder))

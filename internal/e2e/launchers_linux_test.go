@@ -68,6 +68,23 @@ func TestMpirunNeverRunsEachProcessAlone(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(got.stderr, "--ranks is 4, but the launcher's world size is 2"), got)
 }
 
+func TestTheInnermostLauncherCounts(t *testing.T) {
+	t.Parallel()
+	container := []string{"RANK=0", "LOCAL_RANK=0", "WORLD_SIZE=1"}
+	openMPI.with(container...).passes(t, 2, quickMoE(t)...)
+	mpich.with("RANK=0", "LOCAL_RANK=0", "WORLD_SIZE=8").passes(t, 2, quickMoE(t)...)
+
+	alone := startProcess(t, container, slices.Concat(quickMoE(t), brief, []string{"--ranks", "3"})...).wait(t)
+	require.Equal(t, 0, alone.code, alone)
+	assert.Equal(t, 3, decode[launchReport](t, alone.stdout).Ranks)
+
+	const twoInEachTask = `for i in 0 1; do RANK=$((2 * PMI_RANK + i)) LOCAL_RANK=$i WORLD_SIZE=4 "$@" & done; wait`
+	nested := mpich.with(append(container, "GLOO_SOCKET_IFNAME=lo", "MASTER_ADDR=127.0.0.1")...).start(t, 2,
+		slices.Concat([]string{"sh", "-c", twoInEachTask, "sh"}, quickMoE(t), brief, []string{"--rendezvous", t.TempDir()})...).wait(t)
+	report := decode[launchReport](t, nested.stdout)
+	assert.Equal(t, []any{"PASS", 4}, []any{report.Verdict, report.Ranks}, nested)
+}
+
 func TestRanksNameWhatTheyDisagreeOn(t *testing.T) {
 	t.Parallel()
 	moe := quickMoE(t)

@@ -2,10 +2,6 @@ package options
 
 import "github.com/cclgen/cclgen/runtime/internal/launch"
 
-// StartedBy names the launcher that started this process as one of several, if any did.
-func StartedBy(getenv func(string) string) string {
-	if place, found, err := launch.Detect(getenv); found && (err != nil || place.Size > 1) {
-		return place.Launcher
-	}
-	return ""
-}
+// LeaveLauncher lets the harnesses that this process starts choose their own ranks. It cannot if a launcher started
+// this process as one of several, and then returns that launcher's name.
+func LeaveLauncher() string { return launch.Leave() }

@@ -4,6 +4,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -32,7 +33,7 @@ type launcher struct {
 	started func(getenv func(string) string) bool
 }
 
-// Slurm is last, because launchers that run inside its jobs inherit its variables.
+// torchrun is first, and Slurm is last, because launchers that run inside its jobs inherit its variables.
 var launchers = []launcher{
 	{name: "torchrun", rank: "RANK", localRank: "LOCAL_RANK", size: []string{"WORLD_SIZE"},
 		localSize: "LOCAL_WORLD_SIZE", job: []string{"TORCHELASTIC_RUN_ID", "TORCHELASTIC_RESTART_COUNT"},
@@ -45,7 +46,7 @@ var launchers = []launcher{
 		size: []string{"PMI_SIZE"}, localSize: "MPI_LOCALNRANKS",
 		started: func(getenv func(string) string) bool { return getenv("MPI_LOCALRANKID") != "" }},
 	{name: "PALS", mpi: true, rank: "PALS_RANKID", localRank: "PALS_LOCAL_RANKID",
-		size: []string{"CCLGEN_WORLD_SIZE", "WORLD_SIZE", "PMI_SIZE"}, localSize: "PALS_LOCAL_SIZE", job: []string{"PALS_APID"}},
+		size: []string{"CCLGEN_WORLD_SIZE", "PMI_SIZE", "WORLD_SIZE"}, localSize: "PALS_LOCAL_SIZE", job: []string{"PALS_APID"}},
 	{name: "srun", rank: "SLURM_PROCID", localRank: "SLURM_LOCALID",
 		size: []string{"SLURM_STEP_NUM_TASKS", "SLURM_NTASKS"}, job: []string{"SLURM_JOB_ID", "SLURM_STEP_ID"},
 		started: inSlurmStep},
@@ -61,13 +62,31 @@ func inSlurmStep(getenv func(string) string) bool {
 	return getenv("SLURM_STEP_NUM_TASKS") != "" || getenv("SLURM_PROCID") != "0"
 }
 
+func (l launcher) claims(getenv func(string) string) bool {
+	return getenv(l.rank) != "" && (l.started == nil || l.started(getenv))
+}
+
 // Detect reads the variables of the launcher that started this process, if one did.
 func Detect(getenv func(string) string) (p Placement, found bool, err error) {
-	for _, l := range launchers {
-		if getenv(l.rank) != "" && (l.started == nil || l.started(getenv)) {
-			p, err = l.read(getenv)
+	return detect(getenv, ancestorEnvironments)
+}
+
+func detect(getenv func(string) string, ancestors func() []func(string) string) (p Placement, found bool, err error) {
+	torch, others := launchers[0], launchers[1:]
+	if at := slices.IndexFunc(others, func(l launcher) bool { return l.claims(getenv) }); at >= 0 {
+		outer, own := others[at], getenv
+		if torch.claims(getenv) && getenv("WORLD_SIZE") == "1" { // which PALS would take for its own
+			own = without(getenv, torchVariables...)
+		}
+		p, err = outer.read(own)
+		isShell := outer.name == "srun" && p.Size == 1
+		if !torch.claims(getenv) || !isShell && inherited(outer, getenv, ancestors) {
 			return p, true, err
 		}
+	}
+	if torch.claims(getenv) {
+		p, err = torch.read(getenv)
+		return p, true, err
 	}
 	// With two of a launcher's three variables, running alone would hide a broken job script.
 	for _, l := range launchers {

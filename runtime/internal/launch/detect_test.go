@@ -1,9 +1,12 @@
 package launch
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
+
+const container = " RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 "
 
 // environment reads "NAME=value NAME=value"; the last of a name counts.
 func environment(variables string) func(string) string {
@@ -29,6 +32,7 @@ func TestDetect(t *testing.T) {
 		ompi  = " OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_SIZE=3 "
 		pals  = " PALS_RANKID=3 PALS_LOCAL_RANKID=1 PMI_RANK=3 "
 		pmi   = " PMI_RANK=3 PMI_SIZE=4 "
+		torch = " TORCHELASTIC_RUN_ID=none "
 	)
 	for variables, want := range map[string]Placement{
 		"":                                  {},
@@ -48,13 +52,82 @@ func TestDetect(t *testing.T) {
 		pals + "WORLD_SIZE=5":               {"PALS", true, 3, 5, 1},
 		step + pals + "CCLGEN_WORLD_SIZE=7": {"PALS", true, 3, 7, 1},
 
-		step + ompi + "RANK=3 LOCAL_RANK=1 WORLD_SIZE=4":                                {"torchrun", false, 3, 4, 1},
+		step + ompi + container:                   {"Open MPI", true, 2, 3, 0},
+		step + container:                          {"srun", false, 0, 6, 0},
+		step + container + torch:                  {"srun", false, 0, 6, 0},
+		ompi + "RANK=1 WORLD_SIZE=8":              {"Open MPI", true, 2, 3, 0},
+		pals + container + "PMI_SIZE=4":           {"PALS", true, 3, 4, 1},
+		pals + "RANK=3 LOCAL_RANK=1 WORLD_SIZE=5": {"PALS", true, 3, 5, 1},
+
+		step + "SLURM_STEP_NUM_TASKS=1 RANK=3 LOCAL_RANK=1 WORLD_SIZE=4":                {"torchrun", false, 3, 4, 1},
+		step + ompi + torch + "RANK=3 LOCAL_RANK=1 WORLD_SIZE=4":                        {"torchrun", false, 3, 4, 1},
 		pmi + "MV2_COMM_WORLD_RANK=3 MV2_COMM_WORLD_LOCAL_RANK=2 MV2_COMM_WORLD_SIZE=4": {"MVAPICH", true, 3, 4, 2},
 	} {
 		got, found, err := Detect(environment(variables))
 		if got != want || found != (want != Placement{}) || err != nil {
 			t.Errorf("%s: got %+v, %v, %v; want %+v", variables, got, found, err, want)
 		}
+	}
+}
+
+func TestRANKCountsOnlyIfItWasSetInsideTheLaunchersTask(t *testing.T) {
+	const (
+		task = " SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_STEP_NUM_TASKS=2 "
+		rank = " RANK=0 LOCAL_RANK=0 WORLD_SIZE=8 "
+	)
+	for name, c := range map[string]struct {
+		ancestors []string
+		want      string
+	}{
+		"started directly":        {[]string{""}, "srun"},
+		"through a wrapper":       {[]string{task + rank, ""}, "srun"},
+		"from a batch script":     {[]string{"SLURM_PROCID=0"}, "srun"},
+		"by a script in the task": {[]string{task, ""}, "torchrun"},
+		"which is in a container": {[]string{task + rank, task + container, container}, "torchrun"},
+	} {
+		got, _, err := detect(environment(task+rank), func() (all []func(string) string) {
+			for _, variables := range c.ancestors {
+				all = append(all, environment(variables))
+			}
+			return all
+		})
+		if got.Launcher != c.want || err != nil {
+			t.Errorf("%s: got %+v, %v; want %s", name, got, err, c.want)
+		}
+	}
+}
+
+func TestAContainersWorldOfOneIsNoLaunch(t *testing.T) {
+	for variables, want := range map[string]bool{
+		container:                              false,
+		"RANK=0 WORLD_SIZE=1":                  false,
+		"RANK=1 WORLD_SIZE=1":                  true,
+		container + "TORCHELASTIC_RUN_ID=none": true,
+		container + "OMPI_COMM_WORLD_SIZE=2":   true,
+
+		container + "SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_STEP_NUM_TASKS=1": false,
+	} {
+		if _, got := RankOf(environment(variables)); got != want {
+			t.Errorf("%s: launched is %t", variables, got)
+		}
+	}
+}
+
+func TestLeave(t *testing.T) {
+	const ompi = " OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_SIZE="
+	for variables, want := range map[string]string{
+		container: "", ompi + "1": "", container + "TORCHELASTIC_RUN_ID=none" + ompi + "1": "", container + ompi + "2": "Open MPI",
+	} {
+		t.Run(variables, func(t *testing.T) {
+			for _, variable := range strings.Fields(variables) {
+				name, value, _ := strings.Cut(variable, "=")
+				t.Setenv(name, value)
+			}
+			got := Leave()
+			if _, launched := RankOf(os.Getenv); got != want || launched != (want != "") {
+				t.Errorf("got %q, and launched is %t; want %q", got, launched, want)
+			}
+		})
 	}
 }
 
@@ -73,6 +146,8 @@ func TestDetectNamesTheBadVariable(t *testing.T) {
 		"RANK=0 WORLD_SIZE=4":               "to run alone, unset RANK",
 		"PMI_RANK=0 PMI_SIZE=2":             "MPI_LOCALRANKID is not set",
 		"PALS_RANKID=0 PALS_LOCAL_RANKID=0": "CCLGEN_WORLD_SIZE",
+
+		container + "PALS_RANKID=0 PALS_LOCAL_RANKID=0": "CCLGEN_WORLD_SIZE",
 	} {
 		_, _, err := Detect(environment(variables))
 		wantError(t, err, want)

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"runtime"
 	"strconv"
+
+	"github.com/cclgen/cclgen/runtime/internal/launch"
 )
 
 const libraryVariable = "CCLGEN_MPI_LIBRARY"
@@ -41,15 +43,15 @@ type launcher struct {
 	families   []*family
 }
 
-// Slurm comes last, because the others inherit its variables.
+// Slurm's variables and RANK come last, because the other launchers inherit them.
 var launchers = []launcher{
 	{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", []*family{openMPI}},
 	{"PALS_RANKID", "PMI_SIZE", []*family{mpich, openMPI}},
 	{"PMI_RANK", "PMI_SIZE", []*family{mpich}},
 	{"PMI_ID", "PMI_SIZE", []*family{mpich}},
 	{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", []*family{openMPI, mpich}},
-	{"RANK", "WORLD_SIZE", nil},
 	{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", nil},
+	{"RANK", "WORLD_SIZE", nil},
 }
 
 func findLauncher(getenv func(string) string) launcher {
@@ -99,23 +101,15 @@ func libraryFolders(getenv func(string) string) (folders []string) {
 	return folders
 }
 
-var (
-	launcherProgram = regexp.MustCompile(`^(orte(run|d)|prte(run|d)?|mpirun|mpiexec|hydra_pmi_proxy)\b`)
-	parentLine      = regexp.MustCompile(`(?m)^PPid:\s*(\d+)`)
-)
+var launcherProgram = regexp.MustCompile(`^(orte(run|d)|prte(run|d)?|mpirun|mpiexec|hydra_pmi_proxy)\b`)
 
 // launcherPrefix returns where the nearest launcher among this process's ancestors is installed.
 func launcherPrefix() string {
-	for process := strconv.Itoa(os.Getppid()); ; {
-		program, _ := os.Readlink(filepath.Join("/proc", process, "exe"))
+	for _, process := range launch.Ancestors() {
+		program, _ := os.Readlink(filepath.Join(process, "exe"))
 		if launcherProgram.MatchString(filepath.Base(program)) {
 			return filepath.Dir(filepath.Dir(program))
 		}
-		status, _ := os.ReadFile(filepath.Join("/proc", process, "status"))
-		parent := parentLine.FindSubmatch(status)
-		if parent == nil {
-			return ""
-		}
-		process = string(parent[1])
 	}
+	return ""
 }
