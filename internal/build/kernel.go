@@ -22,7 +22,7 @@ import (
 type KernelError struct{ error }
 
 // The harness defines what these calls become, so that a kernel cannot end its process.
-var wrapExits = []string{"-Wl,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit"}
+var wrapExits = []string{"-Wl,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,--wrap=__cxa_atexit"}
 
 // Kernel returns the path, in the cache, of the shared object that a harness loads to judge a hand-written
 // .cu or .hip file. An error that is the file's fault is a KernelError.

@@ -12,7 +12,6 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cclgen/cclgen/internal/emit/golang"
 	"github.com/cclgen/cclgen/internal/gen"
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -38,12 +37,8 @@ func (j *job) generate() (err error) {
 			return err
 		}
 	}
-	switch {
-	case j.Main != nil:
-	case len(j.Variants) == 0:
-		j.Main, err = golang.HarnessMain(KernelImport, gen.RuntimeImport)
-	default:
-		j.Main, err = j.variantsMain(imports)
+	if j.Main == nil {
+		j.Main, err = j.harnessMain(imports)
 	}
 	return err
 }
@@ -54,30 +49,26 @@ func (j *job) addKernel(p *program.Program, importPath string) error {
 	return err
 }
 
-func (j *job) variantsMain(imports []string) ([]byte, error) {
+func (j *job) harnessMain(imports []string) ([]byte, error) {
 	const harness = gen.RuntimeImport + "/harness"
 	f := jen.NewFile("main")
 	for _, kernel := range j.kernels {
 		f.ImportAlias(kernel.importPath, path.Base(kernel.importPath))
 	}
-	var variants []jen.Code
+	arguments := []jen.Code{jen.Id("definition")}
 	for i, v := range j.Variants {
 		definition := jen.Qual(imports[i], "Definition").Call()
 		if imports[i] == KernelImport {
 			definition = jen.Id("definition")
 		}
-		variants = append(variants, jen.Values(jen.Dict{
+		arguments = append(arguments, jen.Qual(harness, "Variant").Values(jen.Dict{
 			jen.Id("Definition"): definition, jen.Id("Collective"): jen.Lit(v.Collective), jen.Id("Type"): jen.Lit(v.Type),
 			jen.Id("Op"): jen.Lit(v.Op), jen.Id("InPlace"): jen.Lit(v.InPlace), jen.Id("Chunks"): jen.Lit(v.Chunks),
 		}))
 	}
 	f.Func().Id("main").Params().Block(
 		jen.Id("definition").Op(":=").Qual(KernelImport, "Definition").Call(),
-		jen.Id("variants").Op(":=").Index().Qual(harness, "Variant").Values(variants...),
-		jen.Qual("os", "Exit").Call(jen.Qual(harness, "MainWithVariants").Call(
-			jen.Id("definition"), jen.Id("variants"), jen.Qual("os", "Args").Index(jen.Lit(1), jen.Empty()),
-			jen.Qual("os", "Stdout"), jen.Qual("os", "Stderr"),
-		)),
+		jen.Qual(harness+"/process", "Main").Call(arguments...),
 	)
 	var text bytes.Buffer
 	err := f.Render(&text)

@@ -118,19 +118,7 @@ func (s Settings) execute(ctx context.Context, o *Outcome, harness string, args 
 			o.Reason += "; add the library's folder to LD_LIBRARY_PATH"
 		}
 	}
-	return fromJSON(stdout.Bytes())
-}
-
-// fromJSON drops the lines before the first that opens an object: NCCL and RCCL print their version on stdout.
-func fromJSON(text []byte) []byte {
-	for len(text) > 0 && text[0] != '{' {
-		_, text, _ = bytes.Cut(text, []byte("\n"))
-	}
-	var object json.RawMessage
-	if json.NewDecoder(bytes.NewReader(text)).Decode(&object) != nil {
-		return text
-	}
-	return object
+	return stdout.Bytes()
 }
 
 // IsUnfit reports whether the machine, and not the recipe, is at fault.

@@ -93,9 +93,9 @@ func TestAFailingHarnessIsReported(t *testing.T) {
 		code int
 		text string
 	}{
-		`echo NCCL version 2; echo '{"verdict":"FAIL","backend":"cuda","ranks":2,"failures":[{"message":"out[3] is 7"}]}'; exit 1`: {1, "FAIL\n    out[3] is 7"},
-		`echo '{"verdict":"ERROR","error":"no driver"}'; exit 3`:                                                                   {3, "ERROR\n    no driver"},
-		`echo 'libnccl.so.2: not found' >&2; exit 127`:                                                                             {3, "LD_LIBRARY_PATH"},
+		`echo '{"verdict":"FAIL","backend":"cuda","ranks":2,"failures":[{"message":"out[3] is 7"}]}'; exit 1`: {1, "FAIL\n    out[3] is 7"},
+		`echo '{"verdict":"ERROR","error":"no driver"}'; exit 3`:                                              {3, "ERROR\n    no driver"},
+		`echo 'libnccl.so.2: not found' >&2; exit 127`:                                                        {3, "LD_LIBRARY_PATH"},
 		`exit 0`: {3, "no verdict"},
 	} {
 		harness := filepath.Join(t.TempDir(), "harness")

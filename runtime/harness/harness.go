@@ -17,7 +17,6 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/harness/progress"
 	"github.com/cclgen/cclgen/runtime/internal/checked"
-	"github.com/cclgen/cclgen/runtime/judge"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -70,9 +69,6 @@ func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer)
 	}
 	if opts.Workers.Clamped() {
 		_, _ = fmt.Fprintln(stderr, opts.Workers.Notice())
-	}
-	if opts.Kernel != "" && stdout == io.Writer(os.Stdout) {
-		stdout = judge.KeepStdout()
 	}
 	line := progress.Start(stderr, "setting up")
 	j.manifest, j.options, j.progress = manifest, opts, line

@@ -1,11 +1,8 @@
 package judge
 
 /*
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
-
-static int cclgen_judge_copy_stdout(void) { return fcntl(1, F_DUPFD_CLOEXEC, 3); }
 
 // A rank that has crashed may hold the lock for good.
 static void cclgen_judge_flush(void) {
@@ -31,14 +28,6 @@ const (
 	// A process that the kernel has started may keep the pipe open.
 	drainTime = time.Second
 )
-
-// KeepStdout returns a file for the standard output that stays so after Open.
-func KeepStdout() *os.File {
-	if fd := C.cclgen_judge_copy_stdout(); fd >= 0 {
-		return os.NewFile(uintptr(fd), os.Stdout.Name())
-	}
-	return os.Stdout
-}
 
 // capture passes on what is written to file descriptor 1, and keeps its end.
 type capture struct {

@@ -130,3 +130,6 @@ extern "C" [[noreturn]] void __wrap_exit(int status) {
 extern "C" [[noreturn]] void __wrap__exit(int status) { __wrap_exit(status); }
 extern "C" [[noreturn]] void __wrap__Exit(int status) { __wrap_exit(status); }
 extern "C" [[noreturn]] void __wrap_quick_exit(int status) { __wrap_exit(status); }
+
+// Its exit handlers and static destructors are dropped: they would call MPI and the device on no rank's thread.
+extern "C" int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }

@@ -38,18 +38,3 @@ func render(f *jen.File) ([]byte, error) {
 	}
 	return out.Bytes(), nil
 }
-
-// HarnessMain emits the main package of a harness binary for the generated package at kernel.
-func HarnessMain(kernel, runtime string) ([]byte, error) {
-	f := jen.NewFile("main")
-	f.ImportAlias(kernel, "kernel")
-	f.Func().Id("main").Params().Block(
-		jen.Qual("os", "Exit").Call(jen.Qual(runtime+"/harness", "Main").Call(
-			jen.Qual(kernel, "Definition").Call(),
-			jen.Qual("os", "Args").Index(jen.Lit(1), jen.Empty()),
-			jen.Qual("os", "Stdout"),
-			jen.Qual("os", "Stderr"),
-		)),
-	)
-	return render(f)
-}
