@@ -3,7 +3,7 @@ name: flash_decoding
 description: >-
   One decoding step of grouped-query attention over a key-value cache that is split across ranks, for long
   contexts. Each split attends to its own keys, and the results are merged by their log-sum-exp. Keys past
-  a sequence's length, which is at least 1, are masked.
+  a sequence's length, which is at least 1, are masked, and their slots may hold anything.
 sizes: {batch: 4, kv_heads: 2, group: 4, dim: 64, splits: 8, keys: 128, context: splits * keys}
 params: {masked: -1.0e+30} # finite, so that a split with no keys gets a weight of 0 and not NaN
 inputs:
@@ -14,13 +14,15 @@ inputs:
 outputs:
   out: {dtype: bf16, shape: [batch, kv_heads, group, dim]}
 steps:
+  filled:  index(splits) * keys + index(keys) < length
   dots:    {matmul: [q, k], over: dim}
-  scores:  where(index(splits) * keys + index(keys) < length, dots * rsqrt(dim), masked)
+  scores:  where(filled, dots * rsqrt(dim), masked)
   top:     {max: scores, over: keys}
   e:       exp(scores - top)
   total:   {sum: e, over: keys}
   p:       {expr: e / total, as: bf16}
-  mine:    {matmul: [p, v], over: keys}
+  values:  {expr: "where(filled, v, 0)", as: bf16} # a weight of 0 does not hide a NaN
+  mine:    {matmul: [p, values], over: keys}
   my_lse:  top + log(total)
   lse:     {all_gather: my_lse}
   top_lse: {max: lse, over: splits}

@@ -20,7 +20,14 @@ steps:
   e:      exp(scores - top)
   total:  {sum: e, over: keys}
   p:      {expr: e / total, as: bf16}
-  mine:   {matmul: [p, my_v], over: keys, as: bf16}
+  # A weight of 0 does not hide a NaN or an infinity. Those skip the matmul, and reach later tokens by a scan.
+  tame:   {expr: "where(abs(my_v) < inf, my_v, 0)", as: bf16}
+  wild:   {expr: "where(abs(my_v) < inf, 0, my_v)", as: bf16}
+  so_far: {scan: wild, along: keys}
+  last:   min(index(tokens), keys - 1)
+  seen:   {take: so_far, at: last, along: keys}
+  mixed:  {matmul: [p, tame], over: keys}
+  mine:   {expr: mixed + seen, as: bf16}
   out:    {all_to_all: mine, split: tokens}
 presets:
   llama2_7b: {tokens: 4096, heads: 32, dim: 128}

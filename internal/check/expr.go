@@ -17,6 +17,9 @@ type term struct {
 	// weak marks a term made only of numbers, sizes and params. It takes the dtype of what it meets.
 	weak bool
 
+	// wide builds in f64 a term that is f32 only because no float tensor is part of it. It is nil for others.
+	wide func() *program.Expr
+
 	literal *recipe.Literal // set where the term is one number, whose expr then gives only its dtype
 	source  *recipe.Expr
 	partial *tensor // an operand that makes the term partial
@@ -26,23 +29,22 @@ type term struct {
 type exprChecker struct {
 	*checker
 	operands []*tensor // values and indexes, in order of appearance
-	args     []program.ValueID
 }
 
-func (c *checker) expression(node *recipe.Node) *program.Value {
+func (c *checker) expression(node *recipe.Node) checked {
 	if node.Kind != recipe.Scalar || node.IsEmpty() {
 		c.Errorf(node.Pos, "expected an expression, not %s", node.Describe()).
 			Fix("write an expression such as x + 1, or a step such as {sum: x, over: n}")
-		return nil
+		return checked{}
 	}
 	syntax := recipe.ParseExpr(node, c.Reporter)
 	if syntax == nil {
-		return nil
+		return checked{}
 	}
 	x := &exprChecker{checker: c}
 	root := x.term(syntax)
 	if root == nil {
-		return nil
+		return checked{}
 	}
 	dtype := root.expr.DType
 	if root.weak {
@@ -51,10 +53,28 @@ func (c *checker) expression(node *recipe.Node) *program.Value {
 	expr := c.convert(root, dtype)
 	result, ok := c.meet(x.operands, x.axes())
 	if expr == nil || !ok {
-		return nil
+		return checked{}
 	}
-	result.DType = dtype
-	return &program.Value{Op: program.OpExpr, Type: result, Args: x.args, Expr: expr}
+	valueOf := func(e *program.Expr) program.Value {
+		result.DType = e.DType
+		return program.Value{Op: program.OpExpr, Type: result, Args: valuesIn(e, nil), Expr: e}
+	}
+	value := valueOf(expr)
+	if dtype != program.F32 || !root.adapts() {
+		return checked{Value: &value}
+	}
+	return checked{&value, func() program.Value { return valueOf(c.convert(root, program.F64)) }}
+}
+
+// valuesIn adds to found the values that e reads, in order of appearance.
+func valuesIn(e *program.Expr, found []program.ValueID) []program.ValueID {
+	if e.Fn == program.FnValue && !slices.Contains(found, e.Value) {
+		return append(found, e.Value)
+	}
+	for _, arg := range e.Args {
+		found = valuesIn(arg, found)
+	}
+	return found
 }
 
 // axes orders the result like the first operand with the most axes, so that it is read in order.
@@ -150,10 +170,10 @@ func (x *exprChecker) name(e *recipe.Expr) *term {
 		return nil
 	}
 	x.operands = append(x.operands, t)
-	if !slices.Contains(x.args, t.id) {
-		x.args = append(x.args, t.id)
-	}
 	result := &term{expr: &program.Expr{Fn: program.FnValue, DType: t.DType, Value: t.id}}
+	if s.twin != nil {
+		result.wide = func() *program.Expr { return &program.Expr{Fn: program.FnValue, DType: program.F64, Value: s.twin()} }
+	}
 	if isPartial(t.Layout) {
 		result.partial = t
 	}
@@ -214,6 +234,8 @@ func (c *checker) convert(t *term, dtype program.DType) *program.Expr {
 	switch {
 	case t.expr.Fn == program.FnInf:
 		return &program.Expr{Fn: program.FnInf, DType: dtype}
+	case t.wide != nil && dtype == program.F64:
+		return t.wide()
 	case t.literal == nil:
 		return cast(t.expr, dtype)
 	case dtype.IsFloat():

@@ -91,21 +91,29 @@ func (c *checker) call(f function, at *recipe.Expr, args ...*term) *term {
 	}
 	weak := !slices.ContainsFunc(args, func(t *term) bool { return !t.weak })
 	dtype := workingDType(f.rule, args[conditions:], weak)
-	operands := make([]*program.Expr, len(args))
-	for i, arg := range args {
-		if i < conditions {
-			operands[i] = c.convert(arg, widened(arg.expr.DType))
-		} else {
-			operands[i] = c.convert(arg, dtype)
+	operandsAs := func(dtype program.DType) []*program.Expr {
+		operands := make([]*program.Expr, len(args))
+		for i, arg := range args {
+			if i < conditions {
+				operands[i] = c.convert(arg, widened(arg.expr.DType))
+			} else {
+				operands[i] = c.convert(arg, dtype)
+			}
 		}
+		return operands
 	}
+	operands := operandsAs(dtype)
 	if slices.Contains(operands, nil) {
 		return nil
 	}
 	if f.rule == comparison || f.rule == logical {
 		dtype = program.I32
 	}
-	return &term{expr: apply(f.fn, dtype, operands...), weak: weak, partial: partial}
+	result := &term{expr: apply(f.fn, dtype, operands...), weak: weak, partial: partial}
+	if dtype == program.F32 && !slices.ContainsFunc(args[conditions:], func(t *term) bool { return !t.adapts() }) {
+		result.wide = func() *program.Expr { return apply(f.fn, program.F64, operandsAs(program.F64)...) }
+	}
+	return result
 }
 
 // workingDType is the dtype that args are converted to. weak says that the result is weak.

@@ -40,6 +40,8 @@ type symbol struct {
 	size    *program.Expr // the default of a size or mesh dimension
 	tensor  *tensor       // nil for an input or step that has errors
 	index   *tensor       // a top_k's second result; tensor is its values
+
+	twin func() program.ValueID // the step in f64, if no tensor decides its dtype
 }
 
 // tensor is an input or a step as an operand.

@@ -37,12 +37,19 @@ func (c *checker) groupNorm(s stepFields) *program.Value {
 	}
 	value.Args, value.Type = ids(x), x.Type
 	value.Type.DType = arithmetic(x)
-	if f, ok := constant(eps); ok {
-		value.Eps = floatConst(f, value.Type.DType)
-	} else {
-		value.Eps = cast(eps, value.Type.DType)
-	}
+	value.Eps = epsAs(eps, value.Type.DType)
 	return value
+}
+
+// epsAs converts an eps as it was written, so that an earlier conversion leaves no trace.
+func epsAs(eps *program.Expr, dtype program.DType) *program.Expr {
+	if eps.Fn == program.FnCast {
+		eps = eps.Args[0]
+	}
+	if f, ok := constant(eps); ok {
+		return floatConst(f, dtype)
+	}
+	return cast(eps, dtype)
 }
 
 // momentsDim returns the mesh dimension that a group spreads along, or "" if each is on one rank.

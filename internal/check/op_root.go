@@ -8,15 +8,15 @@ import (
 )
 
 // exprStep checks {expr: ...}. Its root, read as in a declaration, keeps a whole result on that root alone.
-func (c *checker) exprStep(s stepFields) *program.Value {
+func (c *checker) exprStep(s stepFields) checked {
 	value, node := c.expression(s.subject), s.Get("root")
-	if value == nil || node == nil {
+	if value.Value == nil || node == nil {
 		return value
 	}
 	have := value.Type.Layout
 	if have.Rows != nil {
 		c.Errorf(node.Pos, "dispatched rows cannot be kept on a root").Fix("bring them home with {combine: ...}, and gather the result")
-		return nil
+		return checked{}
 	}
 	r := &layoutReader{checker: c, roles: map[string]string{}}
 	if node.Kind != recipe.Map && len(have.Splits)+len(have.Partials) < len(c.dims()) {
@@ -25,7 +25,7 @@ func (c *checker) exprStep(s stepFields) *program.Value {
 		}
 	}
 	if !r.roots(node) {
-		return nil
+		return checked{}
 	}
 	for _, root := range r.layout.Roots {
 		from, to := along(have, root.Dim), along(r.layout, root.Dim)
@@ -35,7 +35,7 @@ func (c *checker) exprStep(s stepFields) *program.Value {
 				fix = "make it whole first, in a step " + collectiveBetween(from, program.Layout{}, "...", root.Dim)
 			}
 			c.Errorf(node.Pos, "root keeps a whole value on one rank, but this one is %s", describe(from)).Fix("%s", fix)
-			return nil
+			return checked{}
 		}
 		value.Type.Layout = c.join(apart(value.Type.Layout, root.Dim), to)
 	}

@@ -9,11 +9,11 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-// op is a kind of step. Its check returns the value with the dtype that the op yields, or nil.
+// op is a kind of step. Its check returns the value with the dtype that the op yields, or none.
 type op struct {
 	name    string
 	options []string // besides `as`, which every op takes
-	check   func(c *checker, s stepFields) *program.Value
+	check   func(c *checker, s stepFields) checked
 }
 
 // stepFields is a step's keys, and the value of the one that names its op.
@@ -26,13 +26,12 @@ type stepFields struct {
 // ops is a function because the checks reach it again through their operands.
 func ops() []op {
 	const moves = "across in_place chunks max_bytes"
-	var all []op
+	all := []op{{"expr", []string{"root"}, (*checker).exprStep}}
 	add := func(names, options string, check func(c *checker, s stepFields) *program.Value) {
 		for _, name := range strings.Fields(names) {
-			all = append(all, op{name, strings.Fields(options), check})
+			all = append(all, op{name, strings.Fields(options), func(c *checker, s stepFields) checked { return c.settle(check(c, s)) }})
 		}
 	}
-	add("expr", "root", (*checker).exprStep)
 	add("sum mean max min prod any all", "over", (*checker).reduce)
 	add("matmul", "over", (*checker).matmul)
 	add("all_reduce", moves+" accumulate", (*checker).collective)
@@ -65,7 +64,7 @@ func opNames() []string {
 }
 
 func (c *checker) step(s *symbol) {
-	var value *program.Value
+	var value checked
 	var as *recipe.Node
 	if s.node.Kind != recipe.Map {
 		value = c.expression(s.node)
@@ -79,12 +78,16 @@ func (c *checker) step(s *symbol) {
 		fields := keys.Read(s.node, o.name, c.Reporter)
 		value, as = o.check(c, stepFields{fields, o.name, fields.Get(o.name)}), fields.Get("as")
 		if fields.Stray {
-			value = nil // the key may have been meant to change the result
+			value = checked{} // the key may have been meant to change the result
 		}
 	}
 	dtype := c.dtype(as)
-	if value == nil {
+	if value.Value == nil {
 		return
+	}
+	if dtype == program.F64 && value.wide != nil {
+		twin := value.wide()
+		twin.Type.Layout, value.Value = value.Type.Layout, &twin
 	}
 	value.Natural, value.Text = value.Type.DType, s.node.String()
 	if as != nil {
@@ -93,7 +96,10 @@ func (c *checker) step(s *symbol) {
 		}
 		value.Type.DType = dtype
 	}
-	c.define(s, *value)
+	c.define(s, *value.Value)
+	if s.tensor != nil && as == nil && value.wide != nil {
+		c.offerTwin(s, value.wide)
+	}
 }
 
 // findOp returns the op that one of a step's keys names.

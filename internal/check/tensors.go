@@ -68,7 +68,11 @@ func (c *checker) output(entry recipe.Entry) {
 	if !ok || step == nil || !c.matches(step, declared, pos, fields) {
 		return
 	}
-	c.program.Outputs = append(c.program.Outputs, program.Output{Name: name, Pos: pos, Value: step.id, Type: declared})
+	id := step.id
+	if declared.DType == program.F64 {
+		id = c.inF64(id)
+	}
+	c.program.Outputs = append(c.program.Outputs, program.Output{Name: name, Pos: pos, Value: id, Type: declared})
 }
 
 // matches reports whether a step can be stored as the output declared at pos.

@@ -110,6 +110,37 @@ func TestExpressionDTypes(t *testing.T) {
 	}
 }
 
+func TestParamsAndNamedConstantsNeverPassThroughF32OnTheirWayToF64(t *testing.T) {
+	for steps, want := range map[string]string{
+		"c: 1 / 10; v: d * c":                          "(*:f64 d c)",
+		"c: eps; twice: c * 2; v: d * twice":           "(*:f64 d twice)",
+		"v: d * where(b, eps, 0.1)":                    "(*:f64 d (where:f64 b eps 0.1:f64))",
+		"v: d + index(n) * eps":                        "(+:f64 d (*:f64 f64(#n) eps))",
+		"v: {expr: eps, as: f64, root: 0}":             "eps",
+		"c: i * eps; all: {sum: c, over: n}; v: d+all": "(+:f64 d all)",
+		"c: i * eps; v: {matmul: [d, c], over: n}":     "",
+	} {
+		p, value := lastStep(t, steps)
+		if want != "" {
+			assert.Equal(t, want, show(p, value.Expr), steps)
+		}
+		for pending := []program.Value{value}; len(pending) > 0; pending = pending[1:] {
+			assert.NotContains(t, []program.DType{pending[0].Natural, pending[0].Type.DType}, program.F32, steps)
+			for _, id := range pending[0].Args {
+				pending = append(pending, p.Values[id])
+			}
+		}
+	}
+	for steps, want := range map[string]string{
+		"c: eps; wide: d * c; v: f * c":     "(*:f32 f c)",
+		"c: {expr: eps, as: f32}; v: d * c": "(*:f64 d f64(c))",
+		"v: d * (h * eps)":                  "(*:f64 d f64((*:f32 f32(h) f32(eps))))",
+	} {
+		p, value := lastStep(t, steps)
+		assert.Equal(t, want, show(p, value.Expr), steps)
+	}
+}
+
 func typeText(t program.Type) string {
 	text := fmt.Sprint(t.DType, t.Axes)
 	for _, split := range t.Layout.Splits {

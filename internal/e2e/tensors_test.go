@@ -82,7 +82,7 @@ func readTensors(t *testing.T, path string) map[string]tensor {
 	return tensors
 }
 
-// writeTensors takes F64, F32, I32 and I8 tensors, and empty ones of any dtype.
+// writeTensors takes F64, F32, BF16, I32 and I8 tensors, and empty ones of any dtype.
 func writeTensors(t *testing.T, tensors map[string]tensor) string {
 	t.Helper()
 	header := map[string]entry{}
@@ -95,6 +95,8 @@ func writeTensors(t *testing.T, tensors map[string]tensor) string {
 				data = le.AppendUint64(data, math.Float64bits(value))
 			case "I32":
 				data = le.AppendUint32(data, uint32(int32(value)))
+			case "BF16":
+				data = le.AppendUint16(data, uint16(math.Float32bits(float32(value))>>16))
 			case "I8":
 				data = append(data, byte(int8(value)))
 			default:

@@ -129,7 +129,11 @@ func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
 			hosts[step] = append(hosts[step], number)
 		}
 	}
-	manifest, needed := plan.Manifest(), neededValues(plan.Program)
+	manifest, needed := plan.Manifest(), plan.Program.Needed()
+	computed := map[string]bool{}
+	for id, value := range plan.Program.Values {
+		computed[value.Name] = computed[value.Name] || needed[id]
+	}
 	for id, value := range plan.Program.Values {
 		var fate []string
 		switch {
@@ -137,6 +141,8 @@ func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
 			fate = append(fate, "input, consumed")
 		case value.Op == program.OpInput:
 			fate = append(fate, "input")
+		case !needed[id] && computed[value.Name]: // but only in f64
+			continue
 		case !needed[id]:
 			fate = append(fate, "dropped: no output needs it")
 		case own[value.Name] == nil && hosts[value.Name] == nil:
@@ -162,17 +168,4 @@ func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
 		}
 		e.Steps = append(e.Steps, step)
 	}
-}
-
-func neededValues(p *program.Program) []bool {
-	needed := make([]bool, len(p.Values))
-	for _, output := range p.Outputs {
-		needed[output.Value] = true
-	}
-	for id, value := range slices.Backward(p.Values) {
-		for _, arg := range value.Args {
-			needed[arg] = needed[arg] || needed[id]
-		}
-	}
-	return needed
 }

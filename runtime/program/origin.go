@@ -15,3 +15,17 @@ func (p *Program) Origin(id ValueID) ValueID {
 	}
 	return id
 }
+
+// Needed says of each value whether an output depends on it.
+func (p *Program) Needed() []bool {
+	needed := make([]bool, len(p.Values))
+	for _, output := range p.Outputs {
+		needed[output.Value] = true
+	}
+	for id := len(p.Values) - 1; id >= 0; id-- {
+		for _, arg := range p.Values[id].Args {
+			needed[arg] = needed[arg] || needed[id]
+		}
+	}
+	return needed
+}
