@@ -63,7 +63,7 @@ func buildBinary(c *cli.Context) error {
 	}
 	request.Portable = true
 	path := binaryPath(c.String("output"), request)
-	if err := build.CheckDestination(path); err != nil {
+	if err := checkOutput("-o", path, build.HarnessKind); err != nil {
 		return err
 	}
 	harness, err := buildHarness(c, request)

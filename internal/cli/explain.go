@@ -1,15 +1,11 @@
 package cli
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
-	"os"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/atomicfile"
 	"github.com/cclgen/cclgen/internal/compile"
 	"github.com/cclgen/cclgen/internal/explain"
 	"github.com/cclgen/cclgen/runtime/harness/options"
@@ -72,25 +68,10 @@ func explainRecipe(c *cli.Context) error {
 }
 
 func draw(explanation *explain.Explanation, path string) error {
-	if info, err := os.Stat(path); err == nil && (info.Size() > 0 || !info.Mode().IsRegular()) && !isDrawing(path, info) {
-		return fmt.Errorf("--svg %s: it exists, and cclgen did not draw it; move it, or choose another name", path)
-	}
 	drawing, err := explanation.SVG()
 	if err != nil {
 		return err
 	}
-	file, err := atomicfile.Stage(path, append([]byte(drawingMarker), drawing...), 0o666)
-	if err != nil {
-		return environmentError(err)
-	}
-	defer file.Discard()
-	return file.Commit()
-}
-
-func isDrawing(path string, info os.FileInfo) bool {
-	if !info.Mode().IsRegular() {
-		return false
-	}
-	text, err := os.ReadFile(path)
-	return err == nil && bytes.HasPrefix(text, []byte(drawingMarker))
+	kind := markedKind("a drawing from `cclgen explain`", drawingMarker)
+	return outputError("--svg", kind.Write(path, append([]byte(drawingMarker), drawing...)))
 }

@@ -4,20 +4,19 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/atomicfile"
 	benchreport "github.com/cclgen/cclgen/internal/report"
 	"github.com/cclgen/cclgen/internal/results"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 )
 
 const defaultReport = "report.html"
+
+var reportKind = markedKind("a page or chart from `cclgen report`", benchreport.Marker)
 
 func reportCommand() *cli.Command {
 	return &cli.Command{
@@ -43,7 +42,7 @@ func writeReport(c *cli.Context) error {
 		}
 	}
 	path := cmp.Or(c.String("output"), defaultReport)
-	if err := checkReportPath(path, c.Args().Slice()); err != nil {
+	if err := checkOutput("-o", path, reportKind); err != nil {
 		return err
 	}
 	render := rendererOf(path)
@@ -58,8 +57,8 @@ func writeReport(c *cli.Context) error {
 	if err != nil {
 		return fmt.Errorf("-o %s: %w", path, err)
 	}
-	if err := atomicfile.Write(path, content, 0o666); err != nil {
-		return environmentError(err)
+	if err := reportKind.Write(path, content); err != nil {
+		return outputError("-o", err)
 	}
 	printLine(c.App.Writer, "wrote %s", path)
 	return nil
@@ -112,33 +111,4 @@ func distinctTail(path string, all []string) string {
 		}
 	}
 	return tail()
-}
-
-func checkReportPath(path string, inputs []string) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil // nothing is in the way, and writing reports any other fault
-	}
-	if info.IsDir() {
-		return fmt.Errorf("-o %s: it is a folder; name a file, such as %s", path, filepath.Join(path, defaultReport))
-	}
-	for _, input := range inputs {
-		if other, err := os.Stat(input); err == nil && os.SameFile(info, other) {
-			return fmt.Errorf("-o %s: it is one of the inputs; choose another name", path)
-		}
-	}
-	if !info.Mode().IsRegular() || info.Size() > 0 && !isReport(path) {
-		return fmt.Errorf("-o %s: it exists, and `cclgen report` did not write it; move it, or choose another name", path)
-	}
-	return nil
-}
-
-func isReport(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = file.Close() }()
-	start, err := io.ReadAll(io.LimitReader(file, int64(len(benchreport.Marker))))
-	return err == nil && string(start) == benchreport.Marker
 }

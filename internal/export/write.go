@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/atomicfile"
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 const cmakeFile = "CMakeLists.txt"
@@ -29,10 +31,12 @@ func (f File) marked(body []byte) []byte {
 	return fmt.Appendf(nil, "%s Exported by cclgen, which replaces this file only while it is unedited (%x).\n%s", comment, sum[:6], body)
 }
 
-func (f File) isUnedited(path string) (bool, error) {
-	text, err := os.ReadFile(path)
-	_, body, _ := bytes.Cut(text, []byte("\n"))
-	return bytes.Equal(text, f.marked(body)), err
+func (f File) kind() hostfile.Kind {
+	return hostfile.Kind{Is: func(file *os.File) bool {
+		text, err := io.ReadAll(file)
+		_, body, _ := bytes.Cut(text, []byte("\n"))
+		return err == nil && bytes.Equal(text, f.marked(body))
+	}}
 }
 
 // Write puts files in dir. Unless force is set, it writes none if one would replace a file of the user's.
@@ -77,8 +81,8 @@ func checkPlaces(dir string, files []File, force bool) error {
 			return err
 		case info.IsDir():
 			return fmt.Errorf("%s is a folder, so %w; move it, or choose another folder with -o", path, ErrInTheWay)
-		case !force && info.Mode().IsRegular():
-			if replace, err = file.isUnedited(path); err != nil {
+		case !force:
+			if replace, err = file.kind().Owns(path); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 // The marker has the form that Go's tools know. It also names its own file, which tells a
@@ -37,11 +39,15 @@ func mark(name, recipe string, text []byte) []byte {
 
 // isGenerated reports whether cclgen wrote the regular file at name, under that name.
 func isGenerated(name string) bool {
-	line := firstLine(name)
-	if archiveName.MatchString(filepath.Base(name)) { // it has no room for a marker
-		return line == archiveMagic
-	}
-	return strings.HasPrefix(line, markerStart) && strings.HasSuffix(line, " as "+filepath.Base(name)+markerEnd)
+	kind := hostfile.Kind{Is: func(file *os.File) bool {
+		line := readLine(file)
+		if archiveName.MatchString(filepath.Base(name)) { // it has no room for a marker
+			return line == archiveMagic
+		}
+		return strings.HasPrefix(line, markerStart) && strings.HasSuffix(line, " as "+filepath.Base(name)+markerEnd)
+	}}
+	owned, _ := kind.Owns(name) // what cannot be read is the user's
+	return owned
 }
 
 // recipeOf returns the recipe that a generated file's marker names, or "".
@@ -60,6 +66,10 @@ func firstLine(name string) string {
 		return ""
 	}
 	defer func() { _ = file.Close() }()
+	return readLine(file)
+}
+
+func readLine(file *os.File) string {
 	head, _ := io.ReadAll(io.LimitReader(file, maxMarkerBytes))
 	line, _, _ := strings.Cut(string(head), "\n")
 	return strings.TrimRight(line, "\r")

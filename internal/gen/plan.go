@@ -122,7 +122,7 @@ func (c *Changes) compare(dir string, files Files, owned string) error {
 }
 
 func (c *Changes) compareFile(name string, want []byte) error {
-	info, err := os.Lstat(name)
+	_, err := os.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		c.Write[name] = want
@@ -135,7 +135,7 @@ func (c *Changes) compareFile(name string, want []byte) error {
 		return fmt.Errorf("%s is a file where a folder is needed; move it, or choose another folder with -o", name)
 	case err != nil:
 		return err
-	case !info.Mode().IsRegular() || !isGenerated(name):
+	case !isGenerated(name):
 		return fmt.Errorf("%s %w; move it, or choose another folder with -o", name, ErrInTheWay)
 	}
 	have, err := os.ReadFile(name)

@@ -2,17 +2,11 @@ package matrix
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/xml"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/atomicfile"
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 type junitCounts struct {
@@ -87,45 +81,21 @@ func (r *Report) WriteJUnit(path string) error {
 	}
 	text, err := xml.MarshalIndent(root, "", "  ") // it replaces what XML cannot hold
 	if err == nil {
-		target, _ := filepath.EvalSymlinks(path)
-		err = atomicfile.Write(cmp.Or(target, path), []byte(xml.Header+string(text)+"\n"), 0o666)
+		err = junitKind.Write(path, []byte(xml.Header+string(text)+"\n"))
 	}
-	if err != nil {
-		return unwritable(path, err)
-	}
-	return nil
+	return junitError(err)
 }
+
+var junitKind = hostfile.Kind{Name: "a JUnit report", Is: hostfile.ByHead(func(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("<")) && bytes.Contains(head[:min(len(head), 512)], []byte("<testsuite"))
+})}
 
 // CheckJUnitPath refuses a path that cannot be written, or that holds anything but an earlier report.
-func CheckJUnitPath(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case strings.HasSuffix(path, "/"), err == nil && !info.Mode().IsRegular():
-		return fmt.Errorf("--junit %s is not a regular file; give the path of a file", path)
-	case errors.Is(err, fs.ErrNotExist), err == nil && info.Size() == 0:
-		return checkJUnitFolder(path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return fmt.Errorf("--junit: %w; choose another path", err)
-	}
-	defer func() { _ = file.Close() }()
-	start, _ := io.ReadAll(io.LimitReader(file, 512)) // what cannot be read is no report
-	if !bytes.HasPrefix(start, []byte("<")) || !bytes.Contains(start, []byte("<testsuite")) {
-		return fmt.Errorf("--junit %s exists, and is not a JUnit report; remove it, or choose another path", path)
-	}
-	return checkJUnitFolder(path)
-}
+func CheckJUnitPath(path string) error { return junitError(junitKind.Check(path)) }
 
-func checkJUnitFolder(path string) error {
-	target, _ := filepath.EvalSymlinks(path)
-	probe, err := os.CreateTemp(filepath.Dir(cmp.Or(target, path)), ".cclgen-*")
+func junitError(err error) error {
 	if err != nil {
-		return unwritable(path, cmp.Or(errors.Unwrap(err), err))
+		return fmt.Errorf("--junit %w", err)
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-func unwritable(path string, cause error) error {
-	return fmt.Errorf("--junit %s cannot be written: %w; choose a path in a writable folder", path, cause)
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/atomicfile"
 	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 const (
@@ -25,6 +26,12 @@ case $self in */*) here=${self%/*} ;; *) here=. ;; esac
 exec "$here/` + command + `" qualify --from "$here" "$@"
 `
 )
+
+// People adapt the script to their site, and that one is theirs.
+var scriptKind = hostfile.Kind{
+	Name: "the script as cclgen qualify writes it", Executable: true, MakesFolders: true,
+	Is: hostfile.ByHead(func(head []byte) bool { return string(head) == scriptText }),
+}
 
 // Folder holds built recipes and a copy of cclgen, so that it runs where there is no compiler.
 type Folder struct {
@@ -48,6 +55,9 @@ func NewFolder(dir string) (*Folder, error) {
 	}
 	if _, err := readIndex(dir); len(entries) > 0 && err != nil {
 		return nil, fmt.Errorf("%s holds files that cclgen qualify did not write; choose a new or empty folder with -o", dir)
+	}
+	if err := scriptKind.Check(filepath.Join(dir, Script)); err != nil {
+		return nil, fmt.Errorf("-o: %w", err)
 	}
 	return &Folder{Version: 1, dir: dir}, nil
 }
@@ -102,7 +112,7 @@ func (f *Folder) Finish() error {
 	}
 	err = errors.Join(
 		atomicfile.Write(filepath.Join(f.dir, command), binary, 0o777),
-		atomicfile.Write(filepath.Join(f.dir, Script), []byte(scriptText), 0o777),
+		scriptKind.Write(filepath.Join(f.dir, Script), []byte(scriptText)),
 	)
 	if err != nil {
 		return err

@@ -13,7 +13,6 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/progress"
 	"github.com/cclgen/cclgen/runtime/internal/checked"
 	"github.com/cclgen/cclgen/runtime/program"
-	resultfile "github.com/cclgen/cclgen/runtime/result"
 )
 
 // bench is a sweep. Its own job holds what all points share, and each point has a job of its own.
@@ -113,12 +112,11 @@ func (b *bench) refusal(ctx context.Context) error {
 		return exitError{exitBadInput, errors.New(
 			"this binary runs on the checked device, whose times say nothing about speed; build another without --check")}
 	}
-	err := b.flags.Validate(b.manifest.Program)
-	if err == nil && b.flags.File != "" && b.writesFiles() {
-		if err = resultfile.CheckDestination(b.flags.File); err != nil {
-			err = fmt.Errorf("-J: %w", err)
-		}
+	valid := *b.flags
+	if !b.writesFiles() {
+		valid.File = ""
 	}
+	err := valid.Validate(b.manifest.Program)
 	if err == nil {
 		err = b.applyRouting(b.flags.Routing)
 	}

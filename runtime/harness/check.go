@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
-	"github.com/cclgen/cclgen/runtime/hostfile"
 	"github.com/cclgen/cclgen/runtime/internal/checked"
 )
 
@@ -54,24 +52,12 @@ func (j *job) writeTrace(ctx context.Context, r *report) error {
 	}
 	text, err := j.chromeTrace(ctx)
 	if err == nil && j.writesFiles() {
-		err = replaceFile(j.options.Trace, text)
+		err = checked.TraceKind.Write(j.options.Trace, text)
 	}
 	if err != nil {
-		if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
-			err = pathErr.Err // the temporary file's name means nothing to the user
-		}
 		r.traceErr = exitError{exitEnvironment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}
 		return r.traceErr
 	}
 	r.Trace = j.options.Trace
 	return nil
-}
-
-// replaceFile puts a whole file at path, or where a link there points, or else changes nothing.
-func replaceFile(path string, content []byte) error {
-	staged, err := hostfile.StageOver(path)
-	if err != nil {
-		return err
-	}
-	return staged.CommitWith(content)
 }

@@ -27,24 +27,6 @@ func Stage(path string, perm fs.FileMode) (*Staged, error) {
 	return &Staged{file, path}, nil
 }
 
-// StageOver is Stage for a user's file. It replaces what a link at path points to, and keeps its permissions.
-func StageOver(path string) (*Staged, error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	staged, err := Stage(path, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	if old, missing := os.Stat(path); missing == nil {
-		if err := staged.Chmod(old.Mode().Perm()); err != nil {
-			staged.Discard()
-			return nil, err
-		}
-	}
-	return staged, nil
-}
-
 // Commit puts the content in its place, or else discards it. The caller may have closed the file.
 func (s *Staged) Commit() error {
 	err := s.Close()

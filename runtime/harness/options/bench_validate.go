@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/runtime/result"
 )
 
 // checkConflicts refuses flags that contradict each other, whatever the recipe.
@@ -40,7 +41,7 @@ func (o *BenchOptions) checkConflicts() error {
 
 // Validate refuses what is wrong for this program on any backend, so it can run before a build.
 func (o *BenchOptions) Validate(p *program.Program) error {
-	errs := []error{o.Options.Validate(p)}
+	errs := []error{o.Options.Validate(p), o.checkDestination("-J", o.File, result.Kind)}
 	for _, sweep := range o.Sweeps {
 		errs = append(errs, checkSweep(sweep, p))
 	}

@@ -43,10 +43,10 @@ func TestParseRefuses(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
-	p := &program.Program{Source: "r.yaml", Sizes: []program.Size{{Name: "n"}}, Params: []program.Param{{Name: "eps"}}}
+	p := &program.Program{Source: "r.yaml", Sizes: []program.Size{{Name: "n"}, {Name: "k2", Fixed: true}}, Params: []program.Param{{Name: "eps"}}}
 	t.Chdir(t.TempDir())
 	require.NoError(t, errors.Join(
-		os.WriteFile("in", nil, 0o644), os.WriteFile("r.yaml", nil, 0o644), os.WriteFile("locked", nil, 0o444),
+		os.WriteFile("in", nil, 0o644), os.WriteFile("r.yaml", []byte("cclgen: 1\n"), 0o644), os.WriteFile("locked", nil, 0o444),
 		os.Symlink("in", "link")))
 	validate := func(args string) error {
 		o, err := Parse(strings.Fields(args))
@@ -56,8 +56,9 @@ func TestValidate(t *testing.T) {
 	for args, want := range map[string]string{
 		"--size k=1": `no size "k"; its sizes are n`, "--size eps=1": "use --param", "--param n=1": "use --size",
 		"--size ranks=2": "with --ranks", "--inputs none": "no such file", "--inputs .": "not a regular file",
-		"--inputs in --outputs link": "is the --inputs file", "--outputs .": "not a regular file",
-		"--outputs none/out": "cannot be written", "--outputs r.yaml": "recipe", "--outputs locked": "read-only",
+		"--inputs in --outputs link": "is the --inputs file", "--outputs .": "a folder",
+		"--outputs none/out": "cannot be written", "--outputs locked": "read-only", "--size k2=1": "k2 is fixed by the recipe",
+		"--outputs r.yaml": "not a safetensors file", "--trace r.yaml": "not a trace from cclgen",
 	} {
 		assert.ErrorContains(t, validate(args), want, args)
 	}

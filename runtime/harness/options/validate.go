@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cclgen/cclgen/runtime/hostfile"
+	"github.com/cclgen/cclgen/runtime/internal/checked"
+	"github.com/cclgen/cclgen/runtime/internal/safetensors"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -33,8 +36,8 @@ func (o *Options) Validate(p *program.Program) error {
 		o.ValidateChoices(p),
 		o.checkInputs(),
 		o.checkKernel(),
-		o.checkDestination("outputs", o.Outputs, p),
-		o.checkTrace(p),
+		o.checkDestination("--outputs", o.Outputs, safetensors.Kind),
+		o.checkTrace(),
 	)
 }
 
@@ -82,41 +85,27 @@ func (o *Options) checkInputs() error {
 	return nil
 }
 
-// checkDestination refuses a flag's path if it cannot be written, or if it holds one of the run's inputs.
-func (o *Options) checkDestination(flag, path string, p *program.Program) error {
-	if path == "" {
+// checkDestination refuses a flag's path if a file of that kind cannot go there, or if it holds one of the run's inputs.
+func (o *Options) checkDestination(flag, path string, kind hostfile.Kind) error {
+	switch {
+	case path == "":
 		return nil
+	case sameFile(path, o.Inputs):
+		return fmt.Errorf("%s %s is the --inputs file; choose another path", flag, path)
+	case sameFile(path, o.Kernel):
+		return fmt.Errorf("%s %s is the --kernel file; choose another path", flag, path)
 	}
-	if info, err := os.Stat(path); err == nil {
-		self, _ := os.Executable() // without it, nothing is the same file
-		switch {
-		case sameFile(path, o.Inputs):
-			return fmt.Errorf("--%s %s is the --inputs file; choose another path", flag, path)
-		case sameFile(path, o.Kernel):
-			return fmt.Errorf("--%s %s is the --kernel file; choose another path", flag, path)
-		case !info.Mode().IsRegular():
-			return fmt.Errorf("--%s %s is not a regular file; give the path of a file", flag, path)
-		case filepath.Base(path) == p.Source || filepath.Base(resolve(path)) == p.Source:
-			return fmt.Errorf("--%s %s has the name of the recipe; choose another path", flag, path)
-		case sameFile(path, self):
-			return fmt.Errorf("--%s %s is the running program; choose another path", flag, path)
-		case info.Mode().Perm()&0o222 == 0:
-			return fmt.Errorf("--%s %s is read-only; choose another path", flag, path)
-		}
+	if err := kind.Check(path); err != nil {
+		return fmt.Errorf("%s %w", flag, err)
 	}
-	probe, err := os.CreateTemp(filepath.Dir(path), ".cclgen-*")
-	if err != nil {
-		return fmt.Errorf("--%s %s cannot be written: %w; choose a path in a writable folder",
-			flag, path, withoutPath(err))
-	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	return nil
 }
 
-func (o *Options) checkTrace(p *program.Program) error {
+func (o *Options) checkTrace() error {
 	if o.Trace != "" && o.Outputs != "" && resolve(o.Trace) == resolve(o.Outputs) {
 		return fmt.Errorf("--trace %s is the --outputs file; choose another path", o.Trace)
 	}
-	return o.checkDestination("trace", o.Trace, p)
+	return o.checkDestination("--trace", o.Trace, checked.TraceKind)
 }
 
 func sameFile(a, b string) bool {

@@ -1,10 +1,13 @@
 package checked
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/cclgen/cclgen/runtime/hostfile"
 )
 
 // work is one entry of the device's trace.
@@ -104,6 +107,11 @@ func chromeTrace(trace []byte, firstRank, endRank int) ([]byte, error) {
 	}
 	return t.encode(lastCall)
 }
+
+// TraceKind knows a trace of ours from a profiler's by the note in it, which comes before the events.
+var TraceKind = hostfile.Kind{Name: "a trace from cclgen", Is: hostfile.ByHead(func(head []byte) bool {
+	return bytes.HasPrefix(head, []byte(`{"displayTimeUnit":"ns","metadata":{"call":`)) && bytes.Contains(head, []byte(`,"note":`))
+})}
 
 func (t *timeline) encode(lastCall int64) ([]byte, error) {
 	text, err := json.Marshal(map[string]any{

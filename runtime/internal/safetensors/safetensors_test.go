@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -123,37 +122,18 @@ func TestUnknownDTypeFailsOnlyItsTensor(t *testing.T) {
 }
 
 func TestDiscardLeavesTheOldFile(t *testing.T) {
-	path := save(t, []byte("old"))
+	old := withHeader("{}", 0)
+	path := save(t, old)
 	w, err := Create(path, specs)
 	require.NoError(t, err)
 	w.Discard()
-	assert.Equal(t, "old", string(contents(t, path)))
+	assert.Equal(t, old, contents(t, path))
 	entries, err := os.ReadDir(filepath.Dir(path))
 	require.NoError(t, err)
 	assert.Len(t, entries, 1)
 
-	for _, bad := range []string{filepath.Dir(path), filepath.Join(path, "below"), ""} {
+	for _, bad := range []string{filepath.Dir(path), filepath.Join(path, "below"), "", save(t, []byte("cclgen: {name: mine}"))} {
 		_, err = Create(bad, specs)
-		assert.ErrorContains(t, err, "cannot write")
+		assert.Error(t, err, bad)
 	}
-}
-
-func TestLinksAndPipesAreNotReplaced(t *testing.T) {
-	target := save(t, nil)
-	link, pipe := target+".link", target+".pipe"
-	require.NoError(t, os.Symlink(target, link))
-	write(t, link)
-	require.NotEmpty(t, contents(t, target))
-
-	require.NoError(t, syscall.Mkfifo(pipe, 0o600))
-	received := make(chan []byte)
-	go func() {
-		content, _ := os.ReadFile(pipe)
-		received <- content
-	}()
-	write(t, pipe)
-	info, err := os.Lstat(pipe)
-	require.NoError(t, err)
-	require.Equal(t, os.ModeNamedPipe, info.Mode().Type())
-	assert.Equal(t, contents(t, target), <-received)
 }

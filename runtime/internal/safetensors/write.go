@@ -6,16 +6,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
-	"os"
 	"slices"
 
 	"github.com/cclgen/cclgen/runtime/hostfile"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
 )
+
+// Kind knows a tensor file by its start: the length of a header, and that header's brace.
+var Kind = hostfile.Kind{Name: "a safetensors file", Is: hostfile.ByHead(func(head []byte) bool {
+	return len(head) > lengthBytes && binary.LittleEndian.Uint64(head) <= maxHeaderBytes && head[lengthBytes] == '{'
+})}
 
 // Spec describes a tensor to write.
 type Spec struct {
@@ -27,14 +30,17 @@ type Spec struct {
 // Writer builds a tensor file in a temporary file. Nothing reaches its path before Commit.
 type Writer struct {
 	path    string
-	staged  *hostfile.Staged // nil if path is a device or a pipe, to be written through and never replaced
-	temp    *os.File
+	staged  *hostfile.Staged
 	regions map[string]region
 }
 
 // Create starts a file of the given tensors, all zero. End it with Commit or Discard.
 func Create(path string, specs []Spec) (*Writer, error) {
-	w := &Writer{path: path, regions: map[string]region{}}
+	staged, err := Kind.Stage(path)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{path: path, staged: staged, regions: map[string]region{}}
 	if err := w.start(specs); err != nil {
 		w.Discard()
 		return nil, fmt.Errorf("cannot write %s: %w", path, withoutPath(err))
@@ -55,16 +61,13 @@ func (w *Writer) start(specs []Spec) error {
 		text = append(text, ' ')
 	}
 	header := append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)
-	if err := w.openTemp(); err != nil {
-		return err
-	}
 	for _, spec := range specs {
-		w.regions[spec.Name] = newRegion(w.temp, int64(len(header)), spec.Name, spec.DType, records[spec.Name])
+		w.regions[spec.Name] = newRegion(w.staged.File, int64(len(header)), spec.Name, spec.DType, records[spec.Name])
 	}
-	if _, err := w.temp.WriteAt(header, 0); err != nil {
+	if _, err := w.staged.WriteAt(header, 0); err != nil {
 		return err
 	}
-	return w.temp.Truncate(int64(len(header)) + size)
+	return w.staged.Truncate(int64(len(header)) + size)
 }
 
 // layOut places the widest dtypes first, which aligns every tensor without gaps.
@@ -91,24 +94,6 @@ func layOut(specs []Spec) (records map[string]record, size int64, err error) {
 	return records, size, nil
 }
 
-func (w *Writer) openTemp() error {
-	info, err := os.Stat(w.path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) && w.path != "":
-	case err != nil:
-		return err
-	case info.IsDir():
-		return errors.New("it is a directory; give the path of a file")
-	case !info.Mode().IsRegular():
-		w.temp, err = os.CreateTemp("", "cclgen-*.safetensors")
-		return err
-	}
-	if w.staged, err = hostfile.StageOver(w.path); err == nil {
-		w.temp = w.staged.File
-	}
-	return err
-}
-
 // WriteAt stores raw elements of a tensor, starting at a flat index. Calls may run concurrently.
 func (w *Writer) WriteAt(name string, firstElement int64, raw []byte) error {
 	r, found := w.regions[name]
@@ -127,35 +112,14 @@ func (w *Writer) WriteAt(name string, firstElement int64, raw []byte) error {
 
 // Commit puts the finished file in place. If it fails, a file that was there is left as it was.
 func (w *Writer) Commit() error {
-	defer w.Discard()
-	var err error
-	if w.staged == nil {
-		err = w.copyOut()
-	} else {
-		err = w.staged.Commit()
-	}
-	if err != nil {
+	if err := w.staged.Commit(); err != nil {
 		return fmt.Errorf("cannot write %s: %w", w.path, withoutPath(err))
 	}
 	return nil
 }
 
-func (w *Writer) copyOut() error {
-	out, err := os.OpenFile(w.path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, w.temp)
-	return errors.Join(err, out.Close())
-}
-
 // Discard removes the temporary file. After Commit it does nothing.
-func (w *Writer) Discard() {
-	if w.temp != nil {
-		_ = w.temp.Close()
-		_ = os.Remove(w.temp.Name())
-	}
-}
+func (w *Writer) Discard() { w.staged.Discard() }
 
 // withoutPath drops the temporary file's name, which means nothing to the user.
 func withoutPath(err error) error {
