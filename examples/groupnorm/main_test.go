@@ -45,6 +45,28 @@ func TestAgainstPlainGo(t *testing.T) {
 	}
 }
 
+func TestAForgottenFieldIsRefusedAndADeliberateZeroIsNot(t *testing.T) {
+	require.NoError(t, cclgenrt.Start(t.Context(), 2, func(ctx context.Context, rank *cclgenrt.Rank) error {
+		sizes, params := groupnorm.DefaultSizes(), groupnorm.DefaultParams()
+		forgetful := sizes
+		if rank.Index() == 1 { // and every rank hears of it
+			forgetful = groupnorm.Sizes{Batch: 2, Channels: 8, Groups: 2}
+		}
+		_, _, err := normalize(ctx, rank, forgetful, params)
+		assert.ErrorIs(t, err, cclgenrt.ErrBadInput)
+		assert.ErrorContains(t, err, "size pixels is left out")
+
+		_, _, err = normalize(ctx, rank, sizes, groupnorm.Params{})
+		assert.ErrorIs(t, err, cclgenrt.ErrBadInput)
+		assert.ErrorContains(t, err, "Params.Eps is left out")
+
+		sizes.Batch, params.Eps = 0, 0
+		got, _, err := normalize(ctx, rank, sizes, params)
+		assert.Empty(t, got)
+		return err
+	}))
+}
+
 func TestTheManualShowsThisProgram(t *testing.T) {
 	source, err := os.ReadFile("main.go")
 	require.NoError(t, err)

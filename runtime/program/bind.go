@@ -3,6 +3,7 @@ package program
 import (
 	"fmt"
 	"maps"
+	"math"
 	"sort"
 	"strings"
 )
@@ -12,6 +13,9 @@ const (
 	maxChunks   = 1024
 	maxElements = 1 << 56 // leaves room to count bytes, and to add a few such counts, in an int64
 )
+
+// LeftOut is what a generated package gives for a size that its caller may have forgotten. Bind refuses it.
+const LeftOut = math.MinInt64
 
 // Bind gives every size its value for a rank count. A size in given keeps that value, whatever the
 // recipe says; the others take their defaults, which follow the given ones. A fixed size may be given only
@@ -80,6 +84,8 @@ func (s *sizer) take(given map[string]int64) error {
 			}
 		case s.declared(name) == nil:
 			return fmt.Errorf("unknown size %q: %s", name, s.program.listSizes())
+		case value == LeftOut:
+			return fmt.Errorf("size %s is left out of Sizes, or 0: set it, or start from DefaultSizes(), after which it may be 0", name)
 		case value < 0:
 			return fmt.Errorf("size %s is %d: a size must be 0 or more", name, value)
 		}

@@ -11,7 +11,9 @@ import (
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
-// Sizes holds the global extent of each axis. Start from [DefaultSizes].
+// Sizes holds the global extent of each axis. Start from [DefaultSizes], or set every field that
+// the recipe does not derive: in a literal, a 0 in place of another default is refused as
+// forgotten.
 type Sizes struct {
 	// Batch is the size batch.
 	Batch int64
@@ -21,6 +23,8 @@ type Sizes struct {
 	Pixels int64
 	// Groups is the size groups.
 	Groups int64
+
+	fromDefaults bool // so no field is forgotten, and a 0 is meant
 }
 
 // DefaultSizes returns the recipe's sizes. A size that the recipe derives from others is 0, and
@@ -31,15 +35,17 @@ func DefaultSizes() Sizes {
 		Channels: 12,
 		Pixels:   64,
 		Groups:   2,
+
+		fromDefaults: true,
 	}
 }
 
 func (s Sizes) byName() map[string]int64 {
 	sizes := map[string]int64{
-		"batch":    s.Batch,
-		"channels": s.Channels,
-		"pixels":   s.Pixels,
-		"groups":   s.Groups,
+		"batch":    cclgenrt.GivenSize(s.Batch, s.fromDefaults),
+		"channels": cclgenrt.GivenSize(s.Channels, s.fromDefaults),
+		"pixels":   cclgenrt.GivenSize(s.Pixels, s.fromDefaults),
+		"groups":   cclgenrt.GivenSize(s.Groups, s.fromDefaults),
 	}
 	return sizes
 }
@@ -61,17 +67,29 @@ func (b Blocks) byName(s Sizes) (map[string]int64, map[string][]int64) {
 }
 
 // Params holds the recipe's scalars, which may change from call to call. Start from
-// [DefaultParams].
+// [DefaultParams], or set every field: in a literal, a 0 in place of another default is refused
+// as forgotten.
 type Params struct {
 	// Eps is the param eps.
 	Eps float64
+
+	fromDefaults bool // so no field is forgotten, and a 0 is meant
 }
 
 // DefaultParams returns the values that the recipe gives.
 func DefaultParams() Params {
 	return Params{
 		Eps: 1e-05,
+
+		fromDefaults: true,
 	}
+}
+
+func (p Params) check() error {
+	if p.Eps == 0 && !p.fromDefaults {
+		return cclgenrt.ParamLeftOut("groupnorm", "Eps")
+	}
+	return nil
 }
 
 // Inputs holds this rank's tile of each input, row-major.
@@ -171,12 +189,18 @@ func (k *Kernel) Alloc() (Inputs, Outputs, error) {
 
 // Run computes the outputs and returns when the work is finished. All ranks call it.
 func (k *Kernel) Run(ctx context.Context, params Params, in Inputs, out Outputs) error {
+	if err := params.check(); err != nil {
+		return err
+	}
 	return k.kernel.Run(ctx, []float64{params.Eps}, in.X, in.Gamma, in.Beta, out.Out)
 }
 
 // Start is Run, but may return while the device works. The rank and the buffers are taken, and
 // ctx must last, until the call's Wait or Test reports its end.
 func (k *Kernel) Start(ctx context.Context, params Params, in Inputs, out Outputs) (*cclgenrt.Call, error) {
+	if err := params.check(); err != nil {
+		return nil, err
+	}
 	return k.kernel.Start(ctx, []float64{params.Eps}, in.X, in.Gamma, in.Beta, out.Out)
 }
 

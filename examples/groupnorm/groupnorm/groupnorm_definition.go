@@ -14,7 +14,7 @@ const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level3
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_72fbc6bbeefff456
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_46562b9a7a4d9d79
 
 var definition = cclgenrt.Define(manifest, C.cclgen_groupnorm_9fedcad1_kernel())
 

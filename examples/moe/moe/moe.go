@@ -11,7 +11,9 @@ import (
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
-// Sizes holds the global extent of each axis. Start from [DefaultSizes].
+// Sizes holds the global extent of each axis. Start from [DefaultSizes], or set every field that
+// the recipe does not derive: in a literal, a 0 in place of another default is refused as
+// forgotten.
 type Sizes struct {
 	// Tokens is the size tokens.
 	Tokens int64
@@ -23,6 +25,8 @@ type Sizes struct {
 	Experts int64
 	// Slots is the size slots.
 	Slots int64
+
+	fromDefaults bool // so no field is forgotten, and a 0 is meant
 }
 
 // DefaultSizes returns the recipe's sizes. A size that the recipe derives from others is 0, and
@@ -33,15 +37,17 @@ func DefaultSizes() Sizes {
 		Hidden:  64,
 		Experts: 8,
 		Slots:   2,
+
+		fromDefaults: true,
 	}
 }
 
 func (s Sizes) byName() map[string]int64 {
 	sizes := map[string]int64{
-		"tokens":  s.Tokens,
-		"hidden":  s.Hidden,
-		"experts": s.Experts,
-		"slots":   s.Slots,
+		"tokens":  cclgenrt.GivenSize(s.Tokens, s.fromDefaults),
+		"hidden":  cclgenrt.GivenSize(s.Hidden, s.fromDefaults),
+		"experts": cclgenrt.GivenSize(s.Experts, s.fromDefaults),
+		"slots":   cclgenrt.GivenSize(s.Slots, s.fromDefaults),
 	}
 	if s.HiddenOut != 0 {
 		sizes["hidden_out"] = s.HiddenOut
@@ -72,7 +78,8 @@ func (b Blocks) byName(s Sizes) (map[string]int64, map[string][]int64) {
 }
 
 // Params holds the recipe's scalars, which may change from call to call. Start from
-// [DefaultParams].
+// [DefaultParams], or set every field: in a literal, a 0 in place of another default is refused
+// as forgotten.
 type Params struct{}
 
 // DefaultParams returns the values that the recipe gives.

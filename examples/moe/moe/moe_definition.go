@@ -14,7 +14,7 @@ const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level3
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_7d103f71ffa4c8ed
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_f5d4fd3c7d04319b
 
 var definition = cclgenrt.Define(manifest, C.cclgen_moe_ca8fb3f8_kernel())
 

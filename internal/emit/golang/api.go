@@ -86,8 +86,11 @@ func (p Package) declareSizes(f *jen.File) {
 	fields := fieldNames(prog.SettableSizes())
 	// No mesh dimension can be 0, so that is free to stand for the recipe's.
 	derived := func(size program.Size) bool { return size.Default.Fn != program.FnConst || isDim[size.Name] }
+	forgettable := func(size program.Size) bool { return !derived(size) && size.Default.Int != 0 }
+	marked := slices.ContainsFunc(sizes, forgettable)
 
-	comment(f.Group, "Sizes holds the global extent of each axis. Start from [DefaultSizes].")
+	comment(f.Group, "Sizes holds the global extent of each axis. Start from [DefaultSizes], or set every field that "+
+		"the recipe does not derive: in a literal, a 0 in place of another default is refused as forgotten.")
 	f.Type().Id("Sizes").StructFunc(func(g *jen.Group) {
 		for _, size := range sizes {
 			doc := "size " + size.Name
@@ -100,6 +103,7 @@ func (p Package) declareSizes(f *jen.File) {
 			comment(g, "%s is the %s.", fields[size.Name], doc)
 			g.Id(fields[size.Name]).Int64()
 		}
+		declareMark(g, marked)
 	})
 
 	comment(f.Group, "DefaultSizes returns the recipe's sizes. A size that the recipe derives from "+
@@ -111,6 +115,7 @@ func (p Package) declareSizes(f *jen.File) {
 					g.Id(fields[size.Name]).Op(":").Op(strconv.FormatInt(size.Default.Int, 10))
 				}
 			}
+			setMark(g, marked)
 		})),
 	)
 	f.Line()
@@ -119,8 +124,12 @@ func (p Package) declareSizes(f *jen.File) {
 	f.Func().Params(jen.Id("s").Id("Sizes")).Id("byName").Params().Add(byName).BlockFunc(func(g *jen.Group) {
 		g.Id("sizes").Op(":=").Add(byName).CustomFunc(oneALine, func(g *jen.Group) {
 			for _, size := range sizes {
+				value := jen.Id("s").Dot(fields[size.Name])
+				if forgettable(size) {
+					value = jen.Add(p.runtime("GivenSize")).Call(value, jen.Id("s").Dot(markField))
+				}
 				if !derived(size) {
-					g.Lit(size.Name).Op(":").Id("s").Dot(fields[size.Name])
+					g.Lit(size.Name).Op(":").Add(value)
 				}
 			}
 		})
@@ -141,16 +150,17 @@ func (p Package) declareParams(f *jen.File) []string {
 	for _, param := range params {
 		names = append(names, param.Name)
 	}
-	fields := fieldNames(names)
+	fields, marked := fieldNames(names), p.checksParams()
 
 	comment(f.Group, "Params holds the recipe's scalars, which may change from call to call. "+
-		"Start from [DefaultParams].")
+		"Start from [DefaultParams], or set every field: in a literal, a 0 in place of another default is refused as forgotten.")
 	f.Type().Id("Params").StructFunc(func(g *jen.Group) {
 		for _, name := range names {
 			comment(g, "%s is the param %s.", fields[name], name)
 			g.Id(fields[name]).Float64()
 			ordered = append(ordered, fields[name])
 		}
+		declareMark(g, marked)
 	})
 	comment(f.Group, "DefaultParams returns the values that the recipe gives.")
 	f.Func().Id("DefaultParams").Params().Id("Params").Block(
@@ -158,8 +168,10 @@ func (p Package) declareParams(f *jen.File) []string {
 			for _, param := range params {
 				g.Id(fields[param.Name]).Op(":").Lit(param.Default)
 			}
+			setMark(g, marked)
 		})),
 	)
+	p.declareParamsCheck(f, ordered)
 	return ordered
 }
 
@@ -207,11 +219,12 @@ func (p Package) declareKernel(f *jen.File, params []string, inputs, outputs []t
 	passes := append([]jen.Code{jen.Id("ctx"), scalars}, buffers...)
 
 	comment(f.Group, "Run computes the outputs and returns when the work is finished. All ranks call it.")
-	method("Run").Params(takes...).Error().Block(jen.Return(inner("Run").Call(passes...)))
+	method("Run").Params(takes...).Error().Block(p.checkParams(), jen.Return(inner("Run").Call(passes...)))
 
 	comment(f.Group, "Start is Run, but may return while the device works. The rank and the buffers are "+
 		"taken, and ctx must last, until the call's Wait or Test reports its end.")
 	method("Start").Params(takes...).Params(jen.Op("*").Add(p.runtime("Call")), jen.Error()).Block(
+		p.checkParams(jen.Nil()),
 		jen.Return(inner("Start").Call(passes...)),
 	)
 

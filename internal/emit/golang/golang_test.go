@@ -55,7 +55,7 @@ func TestAPI(t *testing.T) {
 	require.NoError(t, err)
 	for _, want := range []string{
 		"// Twice is the size twice; 0 stands for (n + 1) * 2.",
-		"return Sizes{\n\t\tN: 8,\n\t}",
+		"return Sizes{\n\t\tN: 8,\n\n\t\tfromDefaults: true,\n\t}",
 		"if s.Twice != 0 {",
 		"Eps: 1e-05,",
 		"one term of a partial sum. Run may overwrite it.\n\tX *cclgenrt.Buffer[cclgenrt.BF16]",

@@ -97,7 +97,9 @@ func badID(ctx context.Context, rank *cclgenrt.Rank) error {
 func main() {
 	sizes, params, err := grid.Preset("wide")
 	check(err)
-	equal("the preset", true, sizes == grid.Sizes{N: 12, Tokens: 4, Hidden: 2, Experts: 4, Slots: 1, Dp: 3} && params.Scale == 5)
+	want := grid.DefaultSizes()
+	want.N, want.Tokens, want.Hidden, want.Experts, want.Slots, want.Dp = 12, 4, 2, 4, 1, 3
+	equal("the preset", true, sizes == want && params.Scale == 5)
 	_, _, err = grid.Preset("narrow")
 	refused(err, "the presets are wide")
 
