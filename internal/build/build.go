@@ -25,7 +25,7 @@ const KernelImport = harnessModule + "/kernel"
 type Request struct {
 	Program *program.Program
 	Backend toolchain.Backend // cpu by default
-	Arch    string            // of a GPU backend; by default the visible GPU's
+	Arch    string            // of a GPU backend, or several with commas; see ChooseArch
 	Dialect toolchain.Backend // whose source the cpu backend compiles; cuda by default
 	Tags    []string          // further build tags
 
@@ -52,6 +52,20 @@ type Request struct {
 
 	// OnCompile is called if the binary is not in the cache, before the wait for it.
 	OnCompile func()
+
+	// OnNotice gets what the user should know of a choice that was made for them.
+	OnNotice func(text string)
+}
+
+// ChooseArch gives Arch its default, if it is empty.
+func (r *Request) ChooseArch(ctx context.Context, gpu *toolchain.GPU) {
+	if r.Arch != "" {
+		return
+	}
+	var notice string
+	if r.Arch, notice = gpu.DefaultArch(ctx); notice != "" && r.OnNotice != nil {
+		r.OnNotice(notice)
+	}
 }
 
 // CheckTarget refuses a backend, architecture and dialect that do not go together.
@@ -139,9 +153,7 @@ func newJob(ctx context.Context, request Request) (*job, error) {
 		if j.gpu, err = toolchain.FindGPU(j.Backend, j.usesBLAS()); err != nil {
 			return nil, err
 		}
-		if j.Arch == "" {
-			j.Arch = toolchain.DefaultArch(ctx, j.Backend)
-		}
+		j.ChooseArch(ctx, j.gpu)
 	}
 	j.goArgs, j.goEnv = j.goArguments(), j.goEnvironment()
 	return j, nil

@@ -78,10 +78,9 @@ func newKernelJob(ctx context.Context, request Request, source string) (k *kerne
 	for _, text := range k.sources {
 		usesBLAS = usesBLAS || blasInclude.Match(text)
 	}
-	if k.Arch == "" {
-		k.Arch = toolchain.DefaultArch(ctx, k.Backend)
+	if k.gpu, err = toolchain.FindGPU(k.Backend, usesBLAS); err == nil {
+		k.ChooseArch(ctx, k.gpu)
 	}
-	k.gpu, err = toolchain.FindGPU(k.Backend, usesBLAS)
 	return k, err
 }
 

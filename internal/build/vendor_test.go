@@ -110,6 +110,27 @@ func TestVendorWarningsAreShown(t *testing.T) {
 	}
 }
 
+func TestANamedLibrarysHeaderIsTheOneCompiled(t *testing.T) {
+	host, err := toolchain.FindHost()
+	require.NoError(t, err)
+	for backend, c := range map[toolchain.Backend]struct{ variable, header, library string }{
+		toolchain.CUDA: {"CUBLAS_HOME", "cublas_v2.h", "libcublas.so"},
+		toolchain.HIP:  {"HIPBLAS_HOME", "hipblas/hipblas.h", "libhipblas.so"},
+	} {
+		t.Run(string(backend), func(t *testing.T) {
+			needGPUToolchain(t, backend) // whose folder for the collectives has a BLAS too
+			home := t.TempDir()
+			require.NoError(t, writeFiles(home, gen.Files{"include/" + c.header: []byte("using mine = int;\n"), "lib/" + c.library: nil}))
+			t.Setenv(c.variable, home)
+			t.Setenv("ROCM_PATH", os.Getenv("ROCM_PATH")) // empty, unless it is in use
+			gpu, err := toolchain.FindGPU(backend, true)
+			require.NoError(t, err)
+			_, _, err = gpu.Archive(t.Context(), host, vendorArchs[backend], "k"+gpu.Extension(), []byte("#include <"+c.header+">\nmine x;\n"))
+			assert.NoError(t, err)
+		})
+	}
+}
+
 func TestAwkwardRecipesCompileWithVendorCompilers(t *testing.T) {
 	paths, err := filepath.Glob("../../testdata/recipes/*.yaml")
 	require.NoError(t, err)

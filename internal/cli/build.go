@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,11 +18,12 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/progress"
 )
 
+const archUsage = "GPU architectures, with commas (default: this machine's, else the data-centre ones)"
+
 func targetFlags() []cli.Flag {
 	return []cli.Flag{
 		newFlag(options.Flag{Name: "backend", Value: "NAME", Usage: "cpu, cuda or hip (default: cpu)"}),
-		newFlag(options.Flag{Name: "arch", Value: "ARCH",
-			Usage: "GPU architecture (default: the visible GPU's, else sm_90 or gfx90a)"}),
+		newFlag(options.Flag{Name: "arch", Value: "ARCH", Usage: archUsage}),
 		newFlag(options.Flag{Name: "dialect", Value: "NAME",
 			Usage: "source that the cpu backend compiles, cuda or hip (default: cuda)"}),
 	}
@@ -142,6 +144,16 @@ func buildHarness(c *cli.Context, request build.Request) (string, error) {
 	return awaitBuild(c, request, what, build.Harness)
 }
 
+// noticeOnce prints each notice once, however many recipes the command builds.
+func noticeOnce(c *cli.Context, w io.Writer) func(text string) {
+	return func(text string) {
+		if _, told := c.App.Metadata[text]; !told {
+			c.App.Metadata[text] = true
+			printLine(w, "cclgen: %s", text)
+		}
+	}
+}
+
 // awaitBuild shows the progress of a build of what, and gives its error an exit code.
 func awaitBuild(c *cli.Context, request build.Request, what string,
 	compile func(context.Context, build.Request) (string, error)) (string, error) {
@@ -149,7 +161,7 @@ func awaitBuild(c *cli.Context, request build.Request, what string,
 	defer stop()
 	line := progress.Start(c.App.ErrWriter, "finding the compilers")
 	defer line.Stop()
-	request.Log = line
+	request.Log, request.OnNotice = line, noticeOnce(c, line)
 	request.OnCompile = func() {
 		backend := string(request.Backend)
 		if request.Check {

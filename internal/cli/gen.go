@@ -39,8 +39,7 @@ func genCommand() *cli.Command {
 		Flags: []cli.Flag{
 			newFlag(options.Flag{Name: "output", Value: "DIR", Usage: "the package's folder (default: the recipe's name)"}, "o"),
 			newFlag(options.Flag{Name: "backend", Value: "NAME", Usage: "also compile the device code, for cuda or hip"}),
-			newFlag(options.Flag{Name: "arch", Value: "ARCH",
-				Usage: "GPU architecture (default: the visible GPU's, else sm_90 or gfx90a)"}),
+			newFlag(options.Flag{Name: "arch", Value: "ARCH", Usage: archUsage}),
 			newFlag(options.Flag{Name: "verify", Usage: "write nothing; list what is out of date, and exit 1 if anything is"}),
 		},
 		Action: generate,
@@ -92,9 +91,8 @@ func addDeviceCode(ctx context.Context, c *cli.Context, changes *gen.Changes, ta
 	if err != nil {
 		return environmentError(err)
 	}
-	if target.Arch == "" {
-		target.Arch = toolchain.DefaultArch(ctx, target.Backend)
-	}
+	target.OnNotice = noticeOnce(c, c.App.ErrWriter)
+	target.ChooseArch(ctx, gpu)
 	if changes.HasDeviceCode(string(target.Backend), build.DeviceSettings(host, gpu, target.Arch)) {
 		return nil
 	}

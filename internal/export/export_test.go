@@ -79,18 +79,46 @@ func TestExportsBuildWithCMake(t *testing.T) {
 	require.NoError(t, standin.Build(standins))
 	t.Setenv("RCCL_HOME", standins)
 	t.Setenv("HIPBLAS_HOME", standins)
+	t.Setenv("ROCM_PATH", os.Getenv("ROCM_PATH")) // empty, unless it is in use
 	for _, b := range builds {
 		p := load(t, b.recipe)
 		t.Run(p.Name+"_"+string(b.dialect), func(t *testing.T) {
 			_, err := toolchain.FindGPU(toolchain.Backend(b.dialect), true)
 			need(t, err, installed("cmake"), installed("mpicc"))
 			dir := exported(t, p, b.dialect, b.stub)
-			run(t, dir, "cmake", "-S", ".", "-B", "build", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
+			run(t, dir, "cmake", "-S", ".", "-B", "build", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror",
+				"-DGPU_ARCH="+map[gpu.Dialect]string{gpu.CUDA: "sm_90"}[b.dialect])
 			assert.NotContains(t, run(t, dir, "cmake", "--build", "build"), "warning")
 			drivers, _ := filepath.Glob(filepath.Join(dir, "build", "*_driver"))
 			assert.Len(t, drivers, 1)
 		})
 	}
+}
+
+func TestCMakeFindsTheHPCSDKAndAWheel(t *testing.T) {
+	need(t, installed("cmake"), installed("mpicc"))
+	root := t.TempDir()
+	for _, name := range []string{
+		"sdk/compilers/bin/nvcc", "sdk/cuda/12.4/bin/nvcc", "sdk/cuda/12.4/include/cuda_runtime_api.h", "sdk/cuda/12.4/lib64/libcudart.so",
+		"sdk/math_libs/12.4/include/cublas_v2.h", "sdk/math_libs/12.4/lib64/libcublas.so",
+		"sdk/comm_libs/12.4/nccl/include/nccl.h", "sdk/comm_libs/12.4/nccl/lib/libnccl.so",
+		"wheel/include/nccl.h", "wheel/lib/libnccl.so.2",
+	} {
+		path := filepath.Join(root, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\necho sm_80 sm_86 sm_90\n"), 0o777))
+	}
+	t.Setenv("CUDA_HOME", root+"/sdk/compilers")
+	t.Setenv("CUBLAS_HOME", "")
+	t.Setenv("NCCL_HOME", root+"/wheel")
+	dir := exported(t, load(t, "../../recipes/moe.yaml"), gpu.CUDA, false)
+	output := run(t, dir, "cmake", "-S", ".", "-B", "build", "-L")
+	assert.Contains(t, output, "GPU architectures: sm_80;sm_90 (")
+	assert.Contains(t, output, root+"/wheel/lib/libnccl.so.2\n")
+	assert.Contains(t, output, root+"/sdk/math_libs/12.4/lib64/libcublas.so\n")
+
+	t.Setenv("NCCL_HOME", "")
+	assert.Contains(t, run(t, dir, "cmake", "-U", "NCCL_*", "-L", "build"), root+"/sdk/comm_libs/12.4/nccl/lib/libnccl.so\n")
 }
 
 func TestHeaderCompilesAsC(t *testing.T) {

@@ -126,11 +126,15 @@ func compileGFX942(t *testing.T, source string) (kernels []kernel) {
 	}
 	standIns, err := filepath.Abs("../standin/include")
 	require.NoError(t, err)
+	fence, err := filepath.Abs("testdata/fence.h")
+	require.NoError(t, err)
 
 	w := newWorkshop(t, "k.hip", source)
 	w.run(clang, "-x", "hip", "-std=c++17", "-O3", "--offload-arch=gfx942", "--cuda-device-only", "--rocm-path="+rocm,
-		"--rocm-device-lib-path="+libraries, "-isystem", standIns, "-S", "-emit-llvm", "k.hip", "-o", "k.ll")
+		"--rocm-device-lib-path="+libraries, "-isystem", standIns, "-include", fence, "-S", "-emit-llvm", "k.hip", "-o", "k.ll")
 	w.run(clang, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-O3", "-Xclang", "-disable-llvm-passes", "-S", "k.ll", "-o", "k.s")
+	// A call of a missing function would change what is judged.
+	w.run(clang, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-Wl,--no-undefined", "k.s", "-o", "k.hsaco")
 	assembly := w.read("k.s")
 	code := functions(regexp.MustCompile(`(?ms)^(\w+): +; @(.*?)^\.Lfunc_end`), assembly)
 	for symbol, body := range functions(llvm.function, w.read("k.ll")) {

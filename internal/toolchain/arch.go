@@ -1,13 +1,13 @@
 package toolchain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,57 +16,102 @@ import (
 )
 
 var architectures = map[Backend]struct {
-	pattern  *regexp.Regexp
-	fallback string
-	visible  func(context.Context) string
+	pattern *regexp.Regexp
+	example string
+	current []string // the data-centre chips; templates/export/cmake.tmpl has the same
+	visible func(context.Context) []string
 }{
-	CUDA: {regexp.MustCompile(`^sm_[1-9][0-9]{1,2}[af]?$`), "sm_90", visibleNVIDIA},
-	HIP:  {regexp.MustCompile(`^gfx[1-9][0-9]{1,2}[0-9a-f](:(sramecc|xnack)[+-])*$`), "gfx90a", visibleAMD},
+	CUDA: {regexp.MustCompile(`^sm_[1-9][0-9]{1,2}[af]?$`), "sm_90", []string{"sm_80", "sm_90", "sm_100"}, visibleNVIDIA},
+	HIP: {regexp.MustCompile(`^gfx[1-9][0-9]{1,2}[0-9a-f](:(sramecc|xnack)[+-])*$`), "gfx942",
+		[]string{"gfx90a", "gfx942", "gfx950"}, visibleAMD},
 }
 
-// CheckArch refuses a name that is not one of the backend's architectures.
+// CheckArch refuses what is not one of the backend's architectures, or several with commas between.
 func CheckArch(backend Backend, arch string) error {
 	known, isGPU := architectures[backend]
-	switch {
-	case !isGPU:
+	if !isGPU {
 		return fmt.Errorf("--arch %s: the %s backend takes no architecture; add --backend cuda or --backend hip",
 			arch, backend)
-	case !known.pattern.MatchString(arch):
-		return fmt.Errorf("--arch %q is not an architecture of the %s backend; give one such as %s",
-			arch, backend, known.fallback)
+	}
+	for one := range strings.SplitSeq(arch, ",") {
+		if !known.pattern.MatchString(one) {
+			return fmt.Errorf("--arch %q is not an architecture of the %s backend; give one such as %s, or several as in %s",
+				one, backend, known.example, strings.Join(known.current, ","))
+		}
 	}
 	return nil
 }
 
-// DefaultArch returns the architecture of this machine's first GPU, or else a common one.
-func DefaultArch(ctx context.Context, backend Backend) string {
-	known := architectures[backend]
-	if arch := known.visible(ctx); known.pattern.MatchString(arch) {
-		return arch
+func archFlags(backend Backend, arch string) (flags []string) {
+	for one := range strings.SplitSeq(arch, ",") {
+		if backend == HIP {
+			flags = append(flags, "--offload-arch="+one)
+			continue
+		}
+		virtual := strings.Replace(one, "sm_", "compute_", 1) // from which the driver compiles for a newer GPU
+		flags = append(flags, "-gencode=arch="+virtual+",code="+one, "-gencode=arch="+virtual+",code="+virtual)
 	}
-	return known.fallback
+	return flags
 }
 
-func visibleNVIDIA(ctx context.Context) string {
+// DefaultArch returns the architectures of this machine's GPUs, or else the current data-centre ones, less those that
+// the compiler does not know. notice is for the user, unless the result is simply what the machine has.
+func (g *GPU) DefaultArch(ctx context.Context) (arch, notice string) {
+	chips := architectures[g.Backend]
+	wanted := slices.DeleteFunc(chips.visible(ctx), func(arch string) bool { return !chips.pattern.MatchString(arch) })
+	wanted = slices.Compact(slices.Sorted(slices.Values(wanted)))
+	if len(wanted) == 1 {
+		return wanted[0], ""
+	}
+	if len(wanted) == 0 {
+		wanted, notice = chips.current, "no GPU is visible, so "
+	}
+	var known, unknown []string
+	for _, arch := range wanted {
+		if g.knows(ctx, arch) {
+			known = append(known, arch)
+		} else {
+			unknown = append(unknown, arch)
+		}
+	}
+	if len(known) == 0 { // the compiler will say what is wrong with it
+		known, unknown = wanted, nil
+	}
+	arch = strings.Join(known, ",")
+	notice += "the code is for " + arch
+	if len(unknown) > 0 {
+		notice += fmt.Sprintf(" (this %s does not know %s)", filepath.Base(g.Compiler), strings.Join(unknown, " or "))
+	}
+	return arch, notice + "; choose with --arch"
+}
+
+func (g *GPU) knows(ctx context.Context, arch string) bool {
+	if g.Backend == CUDA {
+		list, _ := Command{g.Compiler}.Run(ctx, "", nil, "--list-gpu-code") // one that fails knows none
+		return slices.Contains(strings.Fields(string(list)), arch)
+	}
+	_, err := Command{g.Compiler}.Run(ctx, "", hipEnvironment, "--offload-arch="+arch, "-nogpuinc", "-E", "-x", "hip", os.DevNull)
+	return err == nil
+}
+
+func visibleNVIDIA(ctx context.Context) (archs []string) {
 	smi, ok := lookPath("nvidia-smi")
 	if !ok {
-		return ""
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // it hangs on a wedged driver
 	defer cancel()
-	args := []string{"--query-gpu=compute_cap", "--format=csv,noheader"}
-	if first, _, _ := strings.Cut(os.Getenv("CUDA_VISIBLE_DEVICES"), ","); strings.HasPrefix(first, "GPU-") {
-		args = append(args, "--id="+first)
+	output, _ := Command{smi}.Run(ctx, "", nil, "--query-gpu=compute_cap", "--format=csv,noheader") // no answer means no GPU
+	for capability := range strings.FieldsSeq(string(output)) {
+		archs = append(archs, "sm_"+strings.ReplaceAll(capability, ".", ""))
 	}
-	output, _ := Command{smi}.Run(ctx, "", nil, args...) // no answer means no GPU
-	capability, _, _ := strings.Cut(string(output), "\n")
-	return "sm_" + strings.ReplaceAll(strings.TrimSpace(capability), ".", "")
+	return archs
 }
 
 // AMDTopology is where the kernel's driver describes AMD GPUs.
 const AMDTopology = "/sys/class/kfd/kfd/topology/nodes"
 
-func visibleAMD(context.Context) string { return cmp.Or(AMDArchs(AMDTopology)...) }
+func visibleAMD(context.Context) []string { return AMDArchs(AMDTopology) }
 
 // AMDArchs returns the architecture of each GPU in a folder such as AMDTopology.
 func AMDArchs(topology string) []string {

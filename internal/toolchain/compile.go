@@ -9,13 +9,15 @@ import (
 	"strings"
 )
 
-// libraries puts those that may live apart before the runtime, whose folder may hold other copies.
-func (g *GPU) libraries() []Library {
+// separable lists the libraries that may live apart from the compiler.
+func (g *GPU) separable() []Library {
 	if g.BLAS == nil {
-		return []Library{g.Collectives, g.Runtime}
+		return []Library{g.Collectives}
 	}
-	return []Library{g.Collectives, *g.BLAS, g.Runtime}
+	return []Library{g.Collectives, *g.BLAS}
 }
+
+func (g *GPU) libraries() []Library { return append(g.separable(), g.Runtime) }
 
 // Identity changes when the compiler or a library is replaced or upgraded.
 func (g *GPU) Identity() string {
@@ -26,33 +28,10 @@ func (g *GPU) Identity() string {
 	return strings.Join(lines, "\n")
 }
 
-// includeDirs lists the folders of the libraries' headers, less the system's own.
-func (g *GPU) includeDirs() []string {
-	var dirs []string
-	for _, library := range g.libraries() {
-		if dir := library.IncludeDir; dir != systemRoot+"/include" && !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}
-
-// searchDirs lists the folders of the libraries, less the system's own.
-func (g *GPU) searchDirs() []string {
-	var dirs []string
-	for _, library := range g.libraries() {
-		dir := filepath.Dir(library.File)
-		if !slices.Contains(LibraryDirs(systemRoot), dir) && !slices.Contains(dirs, dir) {
-			dirs = append(dirs, dir)
-		}
-	}
-	return dirs
-}
-
 // LinkFlags links the libraries, and lets the binary find them again when it starts.
 func (g *GPU) LinkFlags() []string {
 	var flags []string
-	for _, dir := range g.searchDirs() {
+	for _, dir := range g.searchDirs {
 		flags = append(flags, "-L"+dir, "-Wl,-rpath,"+dir)
 	}
 	for _, library := range g.libraries() {
@@ -87,16 +66,12 @@ func (g *GPU) Archive(ctx context.Context, host Host, arch, name string, source 
 		return nil, nil, err
 	}
 
-	args, env := g.CompilerFlags(host, arch)
-	// Both compilers pass their arguments through a shell, so they see only paths of our own.
-	for i, includeDir := range slices.Concat(moreIncludeDirs, g.includeDirs()) {
-		link := fmt.Sprintf("include%d", i)
-		if err := os.Symlink(includeDir, filepath.Join(dir, link)); err != nil {
-			return nil, nil, err
-		}
-		args = append(args, "-isystem", link)
+	includes, err := g.includeFlags(dir, moreIncludeDirs)
+	if err != nil {
+		return nil, nil, err
 	}
-	args = append(args, "-c", name, "-o", "kernel.o")
+	args, env := g.CompilerFlags(host, arch)
+	args = slices.Concat(args, includes, []string{"-c", name, "-o", "kernel.o"})
 	if warnings, err = (Command{g.Compiler}).Run(ctx, dir, env, args...); err != nil {
 		return nil, nil, fmt.Errorf("compiling %s for %s: %w", name, arch, err)
 	}
@@ -107,13 +82,15 @@ func (g *GPU) Archive(ctx context.Context, host Host, arch, name string, source 
 	return archive, warnings, err
 }
 
+// Left to itself, hipcc hands the work to nvcc where it finds one and no AMD GPU.
+var hipEnvironment = []string{"HIP_PLATFORM=amd"}
+
 // CompilerFlags returns how the vendor's compiler is run, apart from its files.
 func (g *GPU) CompilerFlags(host Host, arch string) (args, env []string) {
 	args = []string{"-O3", "-std=c++17"}
 	hostFlags := []string{"-fPIC", "-fno-strict-aliasing", "-Wall", "-Wextra"}
 	if g.Backend == HIP {
-		// Left to itself, hipcc hands the work to nvcc where it finds one and no AMD GPU.
-		return slices.Concat(args, hostFlags, []string{"--offload-arch=" + arch}), []string{"HIP_PLATFORM=amd"}
+		return slices.Concat(args, hostFlags, archFlags(HIP, arch)), hipEnvironment
 	}
 	// nvcc takes one program as its host compiler: of "ccache g++ -m64", that is g++.
 	compiler := host.CXX[0]
@@ -124,5 +101,5 @@ func (g *GPU) CompilerFlags(host Host, arch string) (args, env []string) {
 			hostFlags = append(hostFlags, word)
 		}
 	}
-	return append(args, "-arch="+arch, "-ccbin", compiler, "-Xcompiler", strings.Join(hostFlags, ",")), nil
+	return slices.Concat(args, archFlags(CUDA, arch), []string{"-ccbin", compiler, "-Xcompiler", strings.Join(hostFlags, ",")}), nil
 }

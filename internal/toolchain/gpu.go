@@ -16,6 +16,8 @@ type GPU struct {
 
 	Runtime, Collectives Library
 	BLAS                 *Library // nil unless it was asked for
+
+	searchDirs []string // of the libraries, in the order for the linker and the loader
 }
 
 // Library is a shared library that has been found.
@@ -23,6 +25,9 @@ type Library struct {
 	IncludeDir string
 	Header     string // below IncludeDir
 	File       string
+
+	name     string // as in -l
+	variable string // that named its folder, if one did
 }
 
 // wanted describes a library to look for.
@@ -82,6 +87,9 @@ func FindGPU(backend Backend, needsBLAS bool) (*GPU, error) {
 		}
 		gpu.BLAS = &blas
 	}
+	if gpu.searchDirs, err = orderDirs(gpu.libraries()); err != nil {
+		return nil, err
+	}
 	return gpu, nil
 }
 
@@ -92,12 +100,14 @@ func (v vendor) findCompiler() (compiler, root string, err error) {
 			return "", "", fmt.Errorf("%s is %s, which has no bin/%s; set it to the folder that does, or unset it",
 				v.variable, root, v.compiler)
 		}
+		compiler = behindSDKWrapper(compiler)
 		return compiler, filepath.Dir(filepath.Dir(compiler)), nil
 	}
 	for _, name := range []string{v.compiler, filepath.Join(v.usualRoot, "bin", v.compiler)} {
 		if compiler, ok := lookPath(name); ok {
 			// The compilers find their own parts relative to the path that they are run by.
 			compiler, err = filepath.EvalSymlinks(compiler)
+			compiler = behindSDKWrapper(compiler)
 			return compiler, filepath.Dir(filepath.Dir(compiler)), err
 		}
 	}
@@ -112,12 +122,13 @@ func (w wanted) find(compilerRoot string) (Library, error) {
 	if home := os.Getenv(w.variable); home != "" {
 		root, err := filepath.Abs(home)
 		if library, ok := w.findUnder(root); ok || err != nil {
+			library.variable = w.variable
 			return library, err
 		}
 		return Library{}, fmt.Errorf("%s is %s, which does not hold %s (%s); set it to the folder that does, or unset it",
 			w.variable, home, w.title, needs)
 	}
-	roots := slices.Compact([]string{compilerRoot, systemRoot})
+	roots := slices.Compact(slices.Concat([]string{compilerRoot}, sdkRoots(compilerRoot), []string{systemRoot}))
 	for _, root := range roots {
 		if library, ok := w.findUnder(root); ok {
 			return library, nil
@@ -154,16 +165,23 @@ func (w wanted) findUnder(root string) (Library, bool) {
 		return Library{}, false
 	}
 	for _, dir := range LibraryDirs(root) {
-		entries, _ := os.ReadDir(dir) // most layouts lack some of the folders
-		// In sorted order the plain name comes first. A Python wheel has only a versioned one.
-		for _, entry := range entries {
-			file := filepath.Join(dir, entry.Name())
-			if strings.HasPrefix(entry.Name()+".", "lib"+w.name+".so.") && isFile(file) {
-				return Library{IncludeDir: includeDirs[at], Header: w.header, File: file}, true
-			}
+		if file, found := libraryIn(dir, w.name); found {
+			return Library{IncludeDir: includeDirs[at], Header: w.header, File: file, name: w.name}, true
 		}
 	}
 	return Library{}, false
+}
+
+func libraryIn(dir, name string) (file string, found bool) {
+	entries, _ := os.ReadDir(dir) // most layouts lack some of the folders
+	// In sorted order the plain name comes first. A Python wheel has only a versioned one.
+	for _, entry := range entries {
+		file = filepath.Join(dir, entry.Name())
+		if strings.HasPrefix(entry.Name()+".", "lib"+name+".so.") && isFile(file) {
+			return file, true
+		}
+	}
+	return "", false
 }
 
 func isFile(path string) bool {

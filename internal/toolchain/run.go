@@ -23,7 +23,7 @@ func (c Command) Run(ctx context.Context, dir string, env []string, args ...stri
 
 	cmd := exec.CommandContext(ctx, c[0], slices.Concat(c[1:], args)...)
 	cmd.Dir = dir
-	cmd.Env = slices.Concat(cmd.Environ(), env, []string{"TMPDIR=" + scratch})
+	cmd.Env = slices.Concat(withoutEmpty(cmd.Environ()), env, []string{"TMPDIR=" + scratch})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 5 * time.Second
@@ -35,4 +35,9 @@ func (c Command) Run(ctx context.Context, dir string, env []string, args ...stri
 		return nil, fmt.Errorf("%s failed (%w):\n%s", filepath.Base(c[0]), err, strings.TrimSpace(string(output)))
 	}
 	return output, nil
+}
+
+// withoutEmpty drops the variables that have no value. cclgen takes those for unset, but hipcc for a folder.
+func withoutEmpty(env []string) []string {
+	return slices.DeleteFunc(env, func(variable string) bool { return strings.Index(variable, "=") == len(variable)-1 })
 }

@@ -37,7 +37,7 @@ func SurveyGPU(backend Backend) Survey {
 		if err != nil {
 			return Sought{Err: err}
 		}
-		return Sought{Library: library, Version: library.version(w.name)}
+		return Sought{Library: library, Version: library.version()}
 	}
 	return Survey{Command{compiler}, err, seek(v.runtime), seek(v.collectives), seek(v.blas)}
 }
@@ -52,8 +52,8 @@ var versionMacros = map[string]struct{ header, macros string }{
 	"hipblas":  {"hipblas/hipblas-version.h", "hipblasVersionMajor hipblasVersionMinor hipblasVersionPatch"},
 }
 
-func (l Library) version(name string) string {
-	source := versionMacros[name]
+func (l Library) version() string {
+	source := versionMacros[l.name]
 	header, _ := os.ReadFile(filepath.Join(l.IncludeDir, source.header)) // the file's name is the fallback
 	var parts []string
 	for _, macro := range strings.Fields(source.macros) {

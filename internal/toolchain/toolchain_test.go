@@ -71,7 +71,7 @@ func TestFindGPUInCondaLayoutThroughPath(t *testing.T) {
 
 	gpu, err := FindGPU(CUDA, false)
 	require.NoError(t, err)
-	assert.Equal(t, []string{root + "/include", root + "/" + target + "/include"}, gpu.includeDirs())
+	assert.Equal(t, root+"/"+target+"/include", gpu.Runtime.IncludeDir)
 	assert.Subset(t, gpu.LinkFlags(), []string{"-l:libnccl.so", "-l:libcudart.so", "-Wl,-rpath," + root + "/lib"})
 	assert.NotContains(t, gpu.LinkFlags(), "-l:libcublas.so")
 
@@ -101,6 +101,56 @@ func TestVariablesAreBinding(t *testing.T) {
 	assert.ErrorContains(t, err, "has no bin/nvcc")
 }
 
+func TestANamedLibraryIsNotHiddenByAnothersFolder(t *testing.T) {
+	clearVariables(t)
+	both := []string{"include/nccl.h", "lib/libnccl.so", "include/cublas_v2.h", "lib/libcublas.so.13"}
+	cuda := layout(t, append(both, "bin/nvcc", "include/cuda_runtime.h", "lib/libcudart.so")...)
+	wheel, conda := layout(t, both[2:]...), layout(t, both...)
+	t.Setenv("CUDA_HOME", cuda)
+	for _, c := range []struct {
+		nccl, cublas string
+		want         []string
+	}{
+		{"", wheel, []string{wheel + "/lib", cuda + "/lib"}},
+		{"", conda, []string{conda + "/lib", cuda + "/lib"}},
+		{conda, wheel, []string{wheel + "/lib", conda + "/lib", cuda + "/lib"}},
+	} {
+		t.Setenv("NCCL_HOME", c.nccl)
+		t.Setenv("CUBLAS_HOME", c.cublas)
+		gpu, err := FindGPU(CUDA, true)
+		require.NoError(t, err)
+		assert.Equal(t, c.want, gpu.searchDirs)
+	}
+	t.Setenv("CUBLAS_HOME", cuda)
+	_, err := FindGPU(CUDA, true)
+	assert.ErrorContains(t, err, "the folders of NCCL_HOME and CUBLAS_HOME each hold another copy")
+}
+
+func TestFindGPUInTheHPCSDK(t *testing.T) {
+	clearVariables(t)
+	files := []string{"compilers/bin/nvcc"}
+	for _, v := range []string{"12.9", "13.0"} {
+		files = append(files, "cuda/"+v+"/bin/nvcc", "cuda/"+v+"/include/cuda_runtime.h", "cuda/"+v+"/lib64/libcudart.so",
+			"math_libs/"+v+"/include/cublas_v2.h", "math_libs/"+v+"/lib64/libcublas.so",
+			"comm_libs/"+v+"/nccl/include/nccl.h", "comm_libs/"+v+"/nccl/lib/libnccl.so")
+	}
+	sdk := layout(t, files...)
+	finds := func(v string) {
+		t.Helper()
+		gpu, err := FindGPU(CUDA, true)
+		require.NoError(t, err)
+		assert.Equal(t, sdk+"/cuda/"+v+"/bin/nvcc", gpu.Compiler)
+		assert.Equal(t, []string{sdk + "/comm_libs/" + v + "/nccl/lib", sdk + "/math_libs/" + v + "/lib64", sdk + "/cuda/" + v + "/lib64"},
+			gpu.searchDirs)
+	}
+	t.Setenv("PATH", sdk+"/compilers/bin")
+	finds("13.0")
+	require.NoError(t, os.Symlink("12.9/bin", sdk+"/cuda/bin"))
+	finds("12.9")
+	t.Setenv("CUDA_HOME", sdk+"/cuda/13.0")
+	finds("13.0")
+}
+
 func TestArchitectures(t *testing.T) {
 	for _, arch := range []string{"sm_80", "sm_90a", "sm_120"} {
 		assert.NoError(t, CheckArch(CUDA, arch))
@@ -116,12 +166,40 @@ func TestArchitectures(t *testing.T) {
 	assert.Equal(t, "gfx90a", amdArch("simd_count 440\ngfx_target_version 90010\n"))
 	assert.Equal(t, "gfx1100", amdArch("gfx_target_version 110000\n"))
 	assert.Empty(t, amdArch("gfx_target_version 0\n"))
+	assert.NoError(t, CheckArch(CUDA, "sm_90,sm_100"))
+	assert.ErrorContains(t, CheckArch(HIP, "gfx942,sm_90"), `"sm_90" is not`)
+	assert.Error(t, CheckArch(HIP, "gfx942,"))
+}
 
-	bin := layout(t, "nvidia-smi")
+func TestDefaultArch(t *testing.T) {
+	bin := layout(t, "nvidia-smi", "nvcc")
 	t.Setenv("PATH", bin)
-	assert.Equal(t, "sm_90", DefaultArch(t.Context(), CUDA))
-	require.NoError(t, os.WriteFile(bin+"/nvidia-smi", []byte("#!/bin/sh\necho 8.6; echo 7.0\n"), 0o777))
-	assert.Equal(t, "sm_86", DefaultArch(t.Context(), CUDA))
+	script := func(name, text string) {
+		require.NoError(t, os.WriteFile(bin+"/"+name, []byte("#!/bin/sh\n"+text), 0o777))
+	}
+	script("nvcc", "echo sm_80 sm_86 sm_90")
+	for gpus, want := range map[string][2]string{
+		"":            {"sm_80,sm_90", "no GPU is visible, so the code is for sm_80,sm_90 (this nvcc does not know sm_100); choose with --arch"},
+		"8.6 8.6":     {"sm_86", ""},
+		"9.0 6.1 8.6": {"sm_86,sm_90", "the code is for sm_86,sm_90 (this nvcc does not know sm_61); choose with --arch"},
+	} {
+		script("nvidia-smi", "echo "+gpus)
+		arch, notice := (&GPU{Backend: CUDA, Compiler: bin + "/nvcc"}).DefaultArch(t.Context())
+		assert.Equal(t, want, [2]string{arch, notice})
+	}
+	if len(AMDArchs(AMDTopology)) == 0 {
+		script("hipcc", `[ "$1" != --offload-arch=gfx950 ]`)
+		arch, _ := (&GPU{Backend: HIP, Compiler: bin + "/hipcc"}).DefaultArch(t.Context())
+		assert.Equal(t, "gfx90a,gfx942", arch)
+	}
+}
+
+func TestEmptyVariablesAreUnsetForTools(t *testing.T) {
+	t.Setenv("ROCM_PATH", "")
+	t.Setenv("KEPT", "a=")
+	output, err := Command{"/bin/sh", "-c"}.Run(t.Context(), "", nil, `echo "${ROCM_PATH-unset} $KEPT"`)
+	require.NoError(t, err)
+	assert.Equal(t, "unset a=\n", string(output))
 }
 
 func TestRunReportsOutputAndCause(t *testing.T) {
