@@ -55,7 +55,7 @@ type BenchOptions struct {
 	Baseline bool
 	Format   string
 
-	threads, gpus int
+	threads, gpus, skipped int
 }
 
 // ParseBench reads the flags of a benchmark, which exclude the word bench. The last of a repeat counts.
@@ -90,6 +90,11 @@ func parseBench(args []string) (o *BenchOptions, errs []error) {
 	}
 	if o.threads > 0 || o.gpus > 0 {
 		o.ProcessRanks = max(o.threads, 1) * max(o.gpus, 1)
+	}
+	if o.skipped < o.Iters {
+		o.Iters, o.Warmup = o.Iters-o.skipped, o.Warmup+o.skipped
+	} else if o.skipped > 0 && !o.Help {
+		errs = append(errs, fmt.Errorf("-K %d skips all %d iterations; lower it, or raise -n", o.skipped, o.Iters))
 	}
 	o.JSON = o.Format == "json"
 	if err := o.checkConflicts(); err != nil && !o.Help {
@@ -149,6 +154,10 @@ func (o *BenchOptions) setBench(a benchArgument) (err error) {
 		o.StepFactor = int64(factor)
 	case "warmup_iters":
 		err = o.set("warmup", value)
+	case "per_iter_skip":
+		o.skipped, err = parseCount(value, 0, maxCalls)
+	case "per_iter_timing":
+		_, err = parseChoice(value, []string{"0", "1"})
 	case "agg_iters":
 		o.Aggregated, err = parseCount(value, 1, maxCalls)
 	case "check":

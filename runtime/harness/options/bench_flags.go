@@ -14,6 +14,8 @@ var Bench = append([]Flag{
 	{Short: "f", Name: "stepfactor", Value: "N", Usage: "factor between sizes, in place of a step"},
 	{Short: "n", Name: "iters", Value: "N", Usage: "timed iterations of each point (default: 20)"},
 	{Short: "w", Name: "warmup_iters", Value: "N", Usage: "untimed iterations before those (default: 1)"},
+	{Short: "K", Name: "per_iter_skip", Value: "N", Usage: "first iterations of -n that give no sample (default: 0)"},
+	{Short: "I", Name: "per_iter_timing", Value: "0|1", Usage: "changes nothing, since each iteration is always timed"},
 	{Short: "m", Name: "agg_iters", Value: "N", Usage: "calls in each iteration, whose time is divided among them (default: 1)"},
 	{Short: "c", Name: "check", Value: "N", Usage: "verified calls before the timed ones; 0 verifies nothing (default: 1)"},
 	{Short: "d", Name: "datatype", Value: "TYPE|all", Usage: "element type of a plain collective, as in float or bfloat16 (default: the recipe's)"},

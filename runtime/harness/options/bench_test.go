@@ -110,3 +110,11 @@ func TestWhichArgumentsAskForABenchmark(t *testing.T) {
 		assert.Equal(t, want, got, args)
 	}
 }
+
+func TestSkippedIterationsAreWarmUps(t *testing.T) {
+	o, err := ParseBench([]string{"-I", "1", "-K", "3", "-n", "10", "-w", "2"})
+	require.NoError(t, err)
+	assert.Equal(t, []int{7, 5}, []int{o.Iters, o.Warmup})
+	_, err = ParseBench([]string{"-K", "20"})
+	assert.ErrorContains(t, err, "skips all 20 iterations")
+}
