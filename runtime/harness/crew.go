@@ -9,6 +9,7 @@ import (
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/internal/rdma"
 )
 
 // crew is one rank's share of a job: its workers, which it sets up, calls together and verifies.
@@ -20,6 +21,7 @@ type crew struct {
 	workers    []*worker
 	copies     *cclgenrt.Workers // nil for a single worker, which uses the rank itself
 	resources  []cclgenrt.Resource
+	rdma       rdma.Counter
 	runKernels func() error
 	reference  *cclgenrt.Kernel // under --kernel, while it is timed
 	stage      string
@@ -35,6 +37,7 @@ type result struct {
 	Times                 []time.Duration
 	BaselineTimes         []time.Duration
 	ReferenceTimes        []time.Duration // of the generated kernel, under --kernel
+	RDMA                  *rdmaCounts     // from one rank of each process, with several workers
 }
 
 // run returns every rank's result.

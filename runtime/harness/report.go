@@ -59,6 +59,7 @@ type report struct {
 	Findings []cclgenrt.Finding `json:"findings,omitempty"`
 	Trace    string             `json:"trace,omitempty"` // the file, once it is written
 	Network  *network.Path      `json:"network,omitempty"`
+	RDMA     *rdmaReport        `json:"rdma,omitempty"`
 	GPUs     *int               `json:"gpus,omitempty"` // visible here, if the ranks could not start
 	Error    string             `json:"error,omitempty"`
 
@@ -112,7 +113,7 @@ func (r *report) describe(j *job) {
 }
 
 func (r *report) record(results []result) {
-	r.Elements = &coverage{}
+	r.Elements, r.RDMA = &coverage{}, summarizeRDMA(results)
 	for _, rank := range results {
 		r.Elements.Checked += rank.Checked
 		r.Elements.Total += rank.Total
@@ -245,7 +246,7 @@ func (r *report) text() string {
 	default:
 		return text.String() + ": " + r.Error + "\n"
 	}
-	text.WriteString(r.launchText() + "  sizes:")
+	text.WriteString(r.RDMA.text() + r.launchText() + "  sizes:")
 	for _, name := range r.sizeNames {
 		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
 	}

@@ -66,6 +66,9 @@ func (c *crew) setUp(ctx context.Context) error {
 
 // makeCopies gives each worker a rank of its own.
 func (c *crew) makeCopies(ctx context.Context) (err error) {
+	if err := c.countRDMA(ctx, beforeWorkers); err != nil {
+		return err
+	}
 	// No rank of this process makes anything until this one has joined it in NewWorkers.
 	c.resources = cclgenrt.LiveResources()
 	_, err = c.watchdog.time(c.rank.Index(), 0, func() (err error) {
@@ -98,10 +101,7 @@ func (c *crew) tearDown(ctx context.Context) error {
 	if c.copies == nil {
 		return c.workers[0].kernel.Close()
 	}
-	if err := c.copies.Close(ctx); err != nil {
-		return err
-	}
-	if err := c.rank.Barrier(ctx); err != nil { // the counts cover every rank of this process
+	if err := c.destroyWorkers(ctx); err != nil {
 		return err
 	}
 	changes, err := gather(ctx, c.rank, describeChanges(c.resources, cclgenrt.LiveResources()))
@@ -114,7 +114,21 @@ func (c *crew) tearDown(ctx context.Context) error {
 			"a kernel must release all that it makes, and --check shows where that was made", c.rank.Index(), mine)
 		c.result.Failures = append(c.result.Failures, failure{Message: message, Rank: c.rank.Index()})
 	}
-	return nil
+	return c.judgeRDMA(ctx)
+}
+
+func (c *crew) destroyWorkers(ctx context.Context) error {
+	if err := c.countRDMA(ctx, withWorkers); err != nil {
+		return err
+	}
+	if err := c.copies.Close(ctx); err != nil {
+		return err
+	}
+	if err := c.rank.Barrier(ctx); err != nil { // the counts cover every rank of this process
+		return err
+	}
+	c.result.RDMA.finish()
+	return c.countRDMA(ctx, afterWorkers)
 }
 
 func describeChanges(before, after []cclgenrt.Resource) string {
