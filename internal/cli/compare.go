@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/compare"
-	"github.com/cclgen/cclgen/internal/results"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 )
 
@@ -30,7 +30,7 @@ func compareCommand() *cli.Command {
 		Name:      "compare",
 		Usage:     "judge one benchmark's results against another's, as a gate for CI",
 		UsageText: "cclgen compare REFERENCE CANDIDATE [--threshold PERCENT] [--markdown | --json]",
-		Description: "Each side is a file from `cclgen bench -J`, or a folder of them. Example:\n\n" +
+		Description: "Each side is a file from `cclgen bench -J`, the output of nccl-tests or rccl-tests, or a folder of either. Example:\n\n" +
 			"   cclgen compare main.json branch.json --large 5\n\n" +
 			"Exit codes: 0 no point is slower than its threshold; 1 a confirmed regression; 2 a bad file or flag; 4 no verdict.",
 		Flags: []cli.Flag{
@@ -44,6 +44,7 @@ func compareCommand() *cli.Command {
 				Usage: fmt.Sprintf("a message of this size or more is large (default: %dM)", defaults.LargeFrom>>20)}),
 			percent("confidence", "confidence in a regression, and in a pass", defaults.Confidence),
 			percent("drift", "how far the machine's speed may move between sides that did not take turns", defaults.Drift),
+			logRanksFlag(),
 			newFlag(options.Flag{Name: "markdown", Usage: "print a summary for a pull request"}),
 			newFlag(options.Flag{Name: "json", Usage: "print one JSON object"}),
 		},
@@ -63,15 +64,18 @@ func compareResults(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	reference, err := results.Load(c.Args().Get(0))
+	reference, err := loadResults(c, c.Args().Get(0))
 	if err != nil {
 		return fmt.Errorf("the reference: %w", err)
 	}
-	candidate, err := results.Load(c.Args().Get(1))
+	candidate, err := loadResults(c, c.Args().Get(1))
 	if err != nil {
 		return fmt.Errorf("the candidate: %w", err)
 	}
-	comparison := compare.Files(reference, candidate, limits)
+	comparison := compare.Files(reference.Files(), candidate.Files(), limits)
+	for _, unread := range slices.Concat(reference.Unread, candidate.Unread) {
+		comparison.Withhold("a table could not be read: " + unread.Error())
+	}
 	switch {
 	case c.Bool("json"):
 		err = json.NewEncoder(c.App.Writer).Encode(comparison)

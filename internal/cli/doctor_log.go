@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cclgen/cclgen/internal/results"
 	"github.com/cclgen/cclgen/runtime/harness/network"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 )
@@ -74,5 +75,5 @@ func readLog(log *network.Log, name string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return log.Read(file)
+	return log.Read(results.AsUTF8(file))
 }

@@ -23,10 +23,11 @@ func reportCommand() *cli.Command {
 		Name:      "report",
 		Usage:     "draw benchmark results, ours or nccl-tests', as one HTML page or one SVG chart",
 		UsageText: "cclgen report FILE... [-o report.html]",
-		Description: "FILE is a result of `bench -J`, a log of nccl-tests or rccl-tests, or a folder of .json results. Example:\n\n" +
+		Description: "FILE is a result of `bench -J`, the output of nccl-tests or rccl-tests, or a folder of either. Example:\n\n" +
 			"   cclgen report ours.json vendor.log -o report.html",
 		Flags: []cli.Flag{
 			newFlag(options.Flag{Name: "output", Value: "FILE", Usage: "an .html page, or an .svg of its first chart (default: " + defaultReport + ")"}, "o"),
+			logRanksFlag(),
 		},
 		Action: writeReport,
 	}
@@ -49,11 +50,11 @@ func writeReport(c *cli.Context) error {
 	if render == nil {
 		return fmt.Errorf("-o %s: the name must end in .html for a page, or in .svg for one chart", path)
 	}
-	inputs, err := reportInputs(c.Args().Slice())
+	set, err := loadResults(c, c.Args().Slice()...)
 	if err != nil {
 		return err
 	}
-	content, err := render(inputs)
+	content, err := render(reportInputs(set))
 	if err != nil {
 		return fmt.Errorf("-o %s: %w", path, err)
 	}
@@ -77,26 +78,21 @@ func rendererOf(path string) func([]benchreport.Input) ([]byte, error) {
 
 // reportInputs names each result by the shortest end of its path that tells the files apart, which also keeps
 // the user's folders out of a page that may be published.
-func reportInputs(args []string) ([]benchreport.Input, error) {
+func reportInputs(set *results.Set) (inputs []benchreport.Input) {
 	var paths []string
-	for _, arg := range args {
-		files, err := results.Expand(arg)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, files...)
+	for _, r := range set.Runs {
+		paths = append(paths, r.Path)
 	}
-	var inputs []benchreport.Input
-	for _, path := range paths {
-		files, err := results.Load(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			inputs = append(inputs, benchreport.Input{Source: distinctTail(path, paths), File: file})
-		}
+	for _, unread := range set.Unread {
+		paths = append(paths, unread.Path)
 	}
-	return inputs, nil
+	for _, r := range set.Runs {
+		inputs = append(inputs, benchreport.Input{Source: distinctTail(r.Path, paths), File: r.File, Failure: r.Failure, Notes: r.Notes})
+	}
+	for _, unread := range set.Unread {
+		inputs = append(inputs, benchreport.Input{Source: distinctTail(unread.Path, paths), Failure: unread.Err.Error()})
+	}
+	return inputs
 }
 
 func distinctTail(path string, all []string) string {

@@ -47,7 +47,7 @@ var conditions = []condition{
 // obstacle says why the runs of a point cannot be compared, or nothing if they can.
 func obstacle(reference, candidate []run) string {
 	if shareARun(reference, candidate) {
-		return "both sides hold the same run; give each side its own -J file or folder"
+		return sameRun
 	}
 	for _, c := range conditions {
 		before, after := distinct(reference, c.of), distinct(candidate, c.of)
@@ -56,11 +56,37 @@ func obstacle(reference, candidate []run) string {
 				c.plural, strings.Join(before, " and "), strings.Join(after, " and "))
 		}
 	}
-	switch unverified := func(r run) bool { return r.point.Verdict != result.Pass }; {
-	case slices.ContainsFunc(candidate, unverified):
-		return "the candidate was not verified; run bench without -c 0"
-	case slices.ContainsFunc(reference, unverified):
-		return "the reference was not verified; run bench without -c 0"
+	return ""
+}
+
+// unverified says why times that can be compared still earn no verdict, or nothing if they do.
+func unverified(reference, candidate []run) string {
+	switch lacksProof := func(r run) bool { return r.point.Verdict != result.Pass && !r.restsOnTwin() }; {
+	case slices.ContainsFunc(candidate, lacksProof):
+		return "the candidate was not verified; run it without -c 0"
+	case slices.ContainsFunc(reference, lacksProof):
+		return "the reference was not verified; run it without -c 0"
+	}
+	return ""
+}
+
+// restsOnTwin tells the in-place half of alltoall or sendrecv, which nccl-tests times and never checks.
+func (r run) restsOnTwin() bool {
+	return r.point.InPlace && r.point.Verdict == result.Unchecked && slices.ContainsFunc(r.file.Points, func(twin result.Point) bool {
+		return !twin.InPlace && twin.Verdict == result.Pass && twin.Bytes == r.point.Bytes && twin.Type == r.point.Type
+	})
+}
+
+func (m *matchedPoint) restsOnTwin() bool {
+	return slices.ContainsFunc(m[candidateSide], run.restsOnTwin)
+}
+
+const sameRun = "both sides hold the same run; give each side its own -J file or folder"
+
+// sameLogs is shareARun for runs of one sample.
+func sameLogs(reference, candidate []run) string {
+	if slices.ContainsFunc(reference, func(r run) bool { return len(r.file.Points) > 1 && slices.ContainsFunc(candidate, r.isCopyOf) }) {
+		return sameRun
 	}
 	return ""
 }

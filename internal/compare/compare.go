@@ -2,6 +2,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -67,8 +68,8 @@ type Measurement struct {
 	ReferenceUS float64 `json:"reference_us"`
 	CandidateUS float64 `json:"candidate_us"`
 	Ratio       float64 `json:"ratio"`
-	Low         float64 `json:"low"`
-	High        float64 `json:"high"`
+	Low         float64 `json:"low,omitempty"` // this and High are 0 if the samples are too few
+	High        float64 `json:"high,omitempty"`
 	Basis       string  `json:"basis"`
 	Paired      bool    `json:"paired"`
 }
@@ -99,6 +100,13 @@ func Files(reference, candidate []*result.File, options Options) *Report {
 	return report
 }
 
+// Withhold adds a reason for no verdict that lies outside the results.
+func (r *Report) Withhold(reason string) {
+	if r.Reasons = append(r.Reasons, reason); r.Verdict == Pass {
+		r.Verdict = NoVerdict
+	}
+}
+
 func judgeRecipe(matched *matchedRecipe, common int, options Options) Recipe {
 	first := slices.Concat(matched.files[candidateSide], matched.files[referenceSide])[0]
 	recipe := Recipe{Name: first.Recipe, Backend: first.Provenance.Backend, Device: first.Provenance.Device, Points: []Point{}}
@@ -113,6 +121,9 @@ func judgeRecipe(matched *matchedRecipe, common int, options Options) Recipe {
 	recipe.Reasons = append(recipe.Reasons, matched.gaps()...)
 	if matched.common() > 0 {
 		recipe.Notes = changes(matched.files[referenceSide][0].Provenance, first.Provenance)
+		if slices.ContainsFunc(matched.points, (*matchedPoint).restsOnTwin) {
+			recipe.Notes = append(recipe.Notes, "this test verifies only out of place, so its in-place times rest on that")
+		}
 	}
 	switch {
 	case count(recipe.Points, Regression) > 0:
@@ -140,10 +151,11 @@ func judgePoint(matched *matchedPoint, failure string, common int, options Optio
 	default:
 		if point.Reason = obstacle(reference, candidate); point.Reason == "" {
 			point.Measurement, point.Reason = measure(reference, candidate, common, options)
+			point.Reason = cmp.Or(unverified(reference, candidate), point.Reason, sameLogs(reference, candidate))
 		}
 	}
 	switch limit := 1 + point.Threshold; {
-	case point.Measurement == nil:
+	case point.Measurement == nil || point.Reason != "":
 	case point.Low > limit:
 		point.Outcome = Regression
 	case point.High < 1/limit:

@@ -58,8 +58,11 @@ func (m *matchedRecipe) add(side int, file *result.File) {
 	}
 }
 
+// isCopyOf asks more of a log, which has no start time, and whose rounded times may agree by chance.
 func (r run) isCopyOf(other run) bool {
-	return r.started().Equal(other.started()) && slices.Equal(r.point.Samples, other.point.Samples)
+	sameTimes := func(a, b result.Point) bool { return slices.Equal(a.Samples, b.Samples) }
+	return r.started().Equal(other.started()) && sameTimes(*r.point, *other.point) &&
+		(!r.started().IsZero() || slices.EqualFunc(r.file.Points, other.file.Points, sameTimes))
 }
 
 // common counts the points that both sides have.

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -99,18 +100,15 @@ func tookTurns(reference, candidate []run) bool {
 	return true
 }
 
-// measure estimates the candidate's time over the reference's, or says why it cannot.
+// measure estimates the candidate's time over the reference's, or says why it has no interval.
 //
 // One false regression among the points fails the gate, so they share the risk of the lower bound (Bonferroni).
 // A pass needs every point's upper bound at once, so each of those may take the whole risk.
 func measure(reference, candidate []run, points int, options Options) (m *Measurement, problem string) {
 	before, problem := summarise(reference)
-	if problem != "" {
-		return nil, problem
-	}
-	after, problem := summarise(candidate)
-	if problem != "" {
-		return nil, problem
+	after, otherProblem := summarise(candidate)
+	if problem = cmp.Or(problem, otherProblem); problem != "" {
+		return bareChange(reference, candidate), problem
 	}
 	old, now := trimmedMean(before.levels), trimmedMean(after.levels)
 	m = &Measurement{ReferenceUS: math.Exp(old.mean), CandidateUS: math.Exp(now.mean), Paired: tookTurns(reference, candidate)}
@@ -130,6 +128,25 @@ func measure(reference, candidate []run, points int, options Options) (m *Measur
 	m.Low = ratio(change.mean - math.Hypot(change.margin(risk/float64(points)), drift))
 	m.High = ratio(change.mean + math.Hypot(change.margin(risk), drift))
 	return m, ""
+}
+
+// bareChange is the ratio of the medians, with no interval. It is nil if either is 0.
+func bareChange(reference, candidate []run) *Measurement {
+	pooled := func(runs []run) (all result.Point) {
+		for _, r := range runs {
+			all.Samples = append(all.Samples, r.point.Samples...)
+		}
+		return all
+	}
+	before, after := pooled(reference), pooled(candidate)
+	old, now := before.Median(), after.Median()
+	if old == 0 || now == 0 {
+		return nil
+	}
+	return &Measurement{
+		ReferenceUS: old, CandidateUS: now, Ratio: ratio(math.Log(now) - math.Log(old)),
+		Basis: fmt.Sprintf("%d and %d samples", len(before.Samples), len(after.Samples)),
+	}
 }
 
 // ratio stays finite, which JSON needs.

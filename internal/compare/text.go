@@ -51,9 +51,13 @@ func (p *Point) cells(escape func(string) string) []string {
 	if p.Measurement == nil {
 		return []string{escape(p.Name), "-", "-", "-", "-", threshold, "-", string(p.Outcome)}
 	}
+	interval := "-"
+	if p.High > 0 {
+		interval = percent(p.Low) + " to " + percent(p.High)
+	}
 	return []string{
 		escape(p.Name), fmt.Sprintf("%.2f", p.ReferenceUS), fmt.Sprintf("%.2f", p.CandidateUS), percent(p.Ratio),
-		percent(p.Low) + " to " + percent(p.High), threshold, p.Basis, string(p.Outcome),
+		interval, threshold, p.Basis, string(p.Outcome),
 	}
 }
 

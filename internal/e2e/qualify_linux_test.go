@@ -26,8 +26,9 @@ func TestQualifyWritesAResultThatReportDraws(t *testing.T) {
 		assert.Regexp(t, `groupnorm +PASS +kernels .* GB/s .*%  not judged`, got.stdout)
 		assert.Regexp(t, `reduce_scatter +PASS +in place .* us .*  not judged`, got.stdout)
 
-		files, err := results.Load(path)
+		set, err := results.Load(0, path)
 		require.NoError(t, err)
+		files := set.Files()
 		require.Len(t, files, len(recipes))
 		for _, file := range files {
 			if p := file.Points[0]; file.Collective != "" || p.KernelBytes > 0 {

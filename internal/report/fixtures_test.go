@@ -93,7 +93,8 @@ func awkward() []Input {
 	presets := newFile("attention", "hip", "preset")
 	presets.Points = []result.Point{newPoint("preset=small", 1<<10, 40), newPoint("preset=large", 1<<20, 900), newPoint(text, 0, 300)}
 	return []Input{
-		{"fast.json", fast}, {"slow.json", slow}, {"moe.json", moe("moe", 4, 64)}, {text, odd},
-		{"presets.json", presets}, {"empty.json", newFile("nothing", "cpu")},
+		{Source: "fast.json", File: fast}, {Source: "slow.json", File: slow}, {Source: "moe.json", File: moe("moe", 4, 64)},
+		{Source: text, File: odd, Failure: text, Notes: []string{text}}, {Source: "presets.json", File: presets},
+		{Source: "empty.json", File: newFile("nothing", "cpu")}, {Source: text, Failure: text},
 	}
 }

@@ -16,7 +16,7 @@ import (
 func pageOf(files ...*result.File) *page {
 	var inputs []Input
 	for i, f := range files {
-		inputs = append(inputs, Input{fmt.Sprintf("%c.json", 'a'+i), f})
+		inputs = append(inputs, Input{Source: fmt.Sprintf("%c.json", 'a'+i), File: f})
 	}
 	return newPage(inputs)
 }
@@ -180,7 +180,7 @@ func TestLargeRunsGiveABoundedPage(t *testing.T) {
 	assert.Equal(t, f.Points[11].Name, details[mostDetails-1].Name)
 	assert.Contains(t, details[mostDetails-1].Drawings[3].words(), "A cell is 3 by 3 ranks.")
 	assert.Len(t, r.pointTable().Rows, 12)
-	page, err := HTML([]Input{{"a", f}})
+	page, err := HTML([]Input{{Source: "a", File: f}})
 	require.NoError(t, err)
 	assert.Less(t, len(page), 2<<20)
 }
@@ -203,7 +203,7 @@ func TestExtremeValuesStayOnThePage(t *testing.T) {
 				f.Points[i].Samples, f.Points[i].Profile = samples, &result.Profile{Steps: make([]result.Step, 2), Timeline: make([]result.Span, 1)}
 				f.Points[i].Traffic = []result.Traffic{{}, {Rows: [][]int64{{0}}}}
 			}
-			page, err := HTML([]Input{{"a", f}})
+			page, err := HTML([]Input{{Source: "a", File: f}})
 			require.NoError(t, err)
 			assert.NotRegexp(t, `( d| x| y|height)="[^"]*(NaN|Inf|\d{5})`, string(page), "%v at %v", samples, sizes)
 		}

@@ -15,8 +15,10 @@ import (
 // run is one result, as the page numbers it.
 type run struct {
 	*result.File
-	Number int
-	Source string
+	Number  int
+	Source  string
+	Failure string
+	Notes   []string
 }
 
 // Subject is what the run has in common with those that share its charts.
@@ -72,6 +74,9 @@ func (r *run) Statuses() []status {
 	if len(statuses) == 0 && len(r.Points) > 0 {
 		statuses = append(statuses, status{"good", all + " verified"})
 	}
+	if r.Failure != "" {
+		statuses = append(statuses, status{"bad", "FAILED: the run died"})
+	}
 	if !r.Complete {
 		statuses = append(statuses, status{"warn", "INCOMPLETE: ended early"})
 	}
@@ -81,7 +86,7 @@ func (r *run) Statuses() []status {
 // flaws are the words that a chart of these points of the run must show.
 func (r *run) flaws(points ...*result.Point) []string {
 	var flaws []string
-	if slices.ContainsFunc(points, failed) {
+	if slices.ContainsFunc(points, failed) || r.Failure != "" {
 		flaws = append(flaws, "FAILED")
 	}
 	if slices.ContainsFunc(points, unverified) {

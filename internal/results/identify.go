@@ -2,7 +2,9 @@ package results
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,39 +12,100 @@ import (
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
-var testProgram = regexp.MustCompile(`\b([a-z][a-z_0-9]*)_perf(?:_mpi)?\b`)
+var (
+	testProgram = regexp.MustCompile(`^([a-z][a-z_0-9]*)_perf(?:_mpi)?$`)
+	testFlag    = regexp.MustCompile(`^(?:-[befgtnwcdoi]\d*[KMG]?|--(?:minbytes|maxbytes|ngpus)\b.*)$`)
+	starter     = regexp.MustCompile(`(?:[$%+]|mpirun|mpiexec|srun)$`) // a prompt, a shell's trace or a launcher
+)
 
-// testIn finds a test program's name in a command line, and gives it without "_perf".
-func testIn(command string) string {
-	matches := testProgram.FindAllStringSubmatch(command, -1)
-	if matches == nil {
-		return ""
+const unnamedTest = "unnamed test"
+
+// testOf gives a test program's name without "_perf". It is empty for another program.
+func testOf(program string) string {
+	if match := testProgram.FindStringSubmatch(path.Base(program)); match != nil {
+		return match[1]
 	}
-	return matches[len(matches)-1][1] // earlier ones may be folders
+	return ""
 }
 
-// identify says which test ran. Old logs do not name it, so the figures must, and failing them the file's name.
-func (r *run) identify(fileName string) (string, error) {
+// commandIn finds the test that a line starts. Builds, listings and libraries have such names too, but pass no flags.
+func commandIn(words []string) string {
+	for i, word := range words {
+		test := testOf(strings.TrimLeft(word, `"'`))
+		if test == "" {
+			continue
+		}
+		if i+1 < len(words) && slices.ContainsFunc(words[i+1:], testFlag.MatchString) && words[i+1][0] == '-' ||
+			i+1 == len(words) && collectiveOf(test) != "" && slices.ContainsFunc(words[:i], starter.MatchString) {
+			return test
+		}
+	}
+	return ""
+}
+
+// testNamed turns rccl-tests' ReduceScatter into reduce_scatter.
+func testNamed(name string) string {
+	name = strings.ToLower(name)
+	if collective := collectiveIn(name); bare(collective) == bare(name) {
+		return collective
+	}
+	return name
+}
+
+// collectiveOf is empty for a test that is no plain collective.
+func collectiveOf(test string) string {
+	if slices.Contains(result.Collectives, test) {
+		return test
+	}
+	return ""
+}
+
+// identify says which test ran. Old logs do not name it, so the figures must, with the help of a command line
+// and then of the file's name.
+func (r *run) identify(fileName string, givenRanks int) (string, error) {
 	if r.test != "" {
 		return r.test, nil
 	}
-	fitting := slices.DeleteFunc(slices.Clone(result.Collectives), func(c string) bool { return !r.fits(c) })
-	if len(fitting) == 1 {
-		return fitting[0], nil
+	commands := slices.Compact(slices.Sorted(slices.Values(r.commands)))
+	if len(commands) == 1 && (collectiveOf(commands[0]) == "" || len(r.measures) == 0) {
+		return commands[0], nil
 	}
-	if named := collectiveIn(fileName); named != "" && (len(fitting) == 0 || slices.Contains(fitting, named)) {
+	named := collectiveIn(fileName)
+	if len(r.measures) == 0 {
+		return cmp.Or(named, unnamedTest), nil
+	}
+	fitting := slices.DeleteFunc(slices.Clone(result.Collectives), func(c string) bool { return !r.fits(c) })
+	for _, ranks := range append(r.devices.stated(), givenRanks) {
+		fitting = preferring(fitting, func(c string) bool { return r.counts(c).has(ranks) })
+	}
+	fitting = preferring(fitting, func(c string) bool { return slices.Contains(commands, c) })
+	fitting = preferring(fitting, func(c string) bool { return c == named })
+	switch {
+	case len(fitting) == 1:
+		return fitting[0], nil
+	case len(fitting) > 1:
+		return "", fmt.Errorf("the log does not name its test, which may be %s; put the name in the file's, as in %s.log",
+			strings.Join(fitting, " or "), fitting[0])
+	case len(commands) == 1:
+		return commands[0], nil
+	case named != "":
 		return named, nil
 	}
-	if len(fitting) == 0 {
-		return "", fmt.Errorf("the log does not name its test, and its figures fit no collective on %d ranks; is the list of devices whole?", r.ranks)
-	}
-	return "", fmt.Errorf("the log does not name its test, which may be %s; put the name in the file's, as in %s.log",
-		strings.Join(fitting, " or "), fitting[0])
+	return "", errors.New("the log does not name its test, and its figures fit no collective; put the test's command line above the table")
 }
+
+// preferring keeps the tests that a clue points to, if there are any.
+func preferring(tests []string, clue func(string) bool) []string {
+	if !slices.ContainsFunc(tests, clue) {
+		return tests
+	}
+	return slices.DeleteFunc(tests, func(test string) bool { return !clue(test) })
+}
+
+var bare = strings.NewReplacer("_", "", "-", "").Replace
 
 // collectiveIn finds the longest name of a collective in a file's name, so reduce_scatter is not reduce.
 func collectiveIn(fileName string) (found string) {
-	bare := strings.NewReplacer("_", "", "-", "").Replace
 	for _, collective := range result.Collectives {
 		if strings.Contains(bare(strings.ToLower(fileName)), bare(collective)) && len(collective) > len(found) {
 			found = collective
@@ -69,11 +132,7 @@ func (r *run) fits(collective string) bool {
 	if hasOp != result.Reduces(collective) && collective != result.SendRecv || hasRoot != result.HasRoot(collective) {
 		return false
 	}
-	blocks := int64(1)
-	if result.HasBlocks(collective) {
-		blocks = int64(r.ranks)
-	}
-	if size := elementSize(m.Type); size != 0 && m.Count*size*blocks != m.Bytes {
+	if size := elementSize(m.Type); size != 0 && !result.HasBlocks(collective) && m.Count*size != m.Bytes {
 		return false
 	}
 	checked := func(inPlace bool) bool {
@@ -85,5 +144,5 @@ func (r *run) fits(collective string) bool {
 	if checked(false) && checked(true) == neverCheckedInPlace {
 		return false
 	}
-	return r.fitsBusFactor(collective)
+	return !r.counts(collective).isEmpty()
 }

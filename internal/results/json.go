@@ -2,10 +2,10 @@ package results
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,53 +60,82 @@ type vendorHalf struct {
 }
 
 type vendorIterations struct {
-	Times []float64 `json:"times_us"`
+	Times   []float64 `json:"times_us"`
+	Skipped int       `json:"skipped_iterations"` // by -K; Times has them all the same
 }
 
 func readJSON(data []byte) ([]*run, error) {
-	if !bytes.Contains(data, []byte(`"nccl_version"`)) && !bytes.Contains(data, []byte(`"out_of_place"`)) {
+	if bytes.TrimSpace(data)[0] != '{' || !bytes.Contains(data, []byte(`"nccl_version"`)) && !bytes.Contains(data, []byte(`"out_of_place"`)) {
 		return nil, errUnknown
 	}
 	var runs []*run
-	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := json.NewDecoder(bytes.NewReader(data)); decoder.More(); {
 		var file vendorFile
+		start := decoder.InputOffset()
+		err := decoder.Decode(&file)
+		cutOff := isCutOff(err)
+		if cutOff {
+			err = json.Unmarshal(closed(data[start:]), &file)
+		}
 		var mistyped *json.UnmarshalTypeError
-		switch err := decoder.Decode(&file); {
-		case errors.Is(err, io.EOF):
-			return runs, nil
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			return nil, errors.New("this JSON of nccl-tests is cut off; the run's text log may still be read")
-		case errors.As(err, &mistyped):
+		if errors.As(err, &mistyped) {
 			return nil, fmt.Errorf("damaged JSON of nccl-tests: %s cannot be a JSON %s", mistyped.Field, mistyped.Value)
-		case err != nil:
+		} else if err != nil {
 			return nil, fmt.Errorf("damaged JSON of nccl-tests: %w", err)
 		}
-		r, err := file.run()
-		if err != nil {
-			return nil, err
+		if runs = append(runs, file.run(len(runs)+1)); cutOff {
+			break
 		}
-		runs = append(runs, r)
+	}
+	return runs, nil
+}
+
+// closed mends the file of a run that died, by ending it after its last whole field or result.
+func closed(data []byte) []byte {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	var open []byte // the closing brackets, innermost first
+	end, brackets := int64(0), "{}"
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return append(slices.Clone(data[:end]), brackets...)
+		}
+		switch token {
+		case json.Delim('{'):
+			open = slices.Insert(open, 0, '}')
+		case json.Delim('['):
+			open = slices.Insert(open, 0, ']')
+		case json.Delim('}'), json.Delim(']'):
+			if open = open[1:]; len(open) <= 2 {
+				end, brackets = decoder.InputOffset(), string(open)
+			}
+		}
 	}
 }
 
-func (v *vendorFile) run() (*run, error) {
-	r := &run{ended: v.OutOfBounds != nil, failed: v.OutOfBounds != nil && v.OutOfBounds.Count != 0}
-	if len(v.Args) > 0 {
-		r.test = testIn(v.Args[0])
+func (v *vendorFile) run(number int) *run {
+	r := &run{place: fmt.Sprint("run ", number)}
+	if v.OutOfBounds != nil {
+		r.footers, r.failed = 1, v.OutOfBounds.Count != 0
 	}
+	if len(v.Args) > 0 {
+		r.test = testOf(v.Args[0])
+	}
+	ranks := 0
 	for _, device := range v.Config.Devices {
 		r.addDevice(device.Host, device.Name)
 		if device.Group == v.Config.Devices[0].Group {
-			r.ranks += v.Config.Threads * v.Config.GPUs
+			ranks += v.Config.Threads * v.Config.GPUs
 		}
 	}
+	r.devices.counts = []int{ranks}
 	v.describe(r)
 	for i, row := range v.Results {
-		if !r.addHalf(&row, false) || !r.addHalf(&row, true) {
-			return nil, fmt.Errorf("result %d has no time, as after -C 1; run again without -C", i+1)
+		if err := cmp.Or(r.addHalf(&row, false), r.addHalf(&row, true)); err != nil && r.err == nil {
+			r.err = fmt.Errorf("result %d %w", i+1, err)
 		}
 	}
-	return r, nil
+	return r
 }
 
 func (v *vendorFile) describe(r *run) {
@@ -146,21 +175,24 @@ func acrossRanks(args []string) (word string) {
 }
 
 // addHalf adds one half of a row, if the row has it.
-func (r *run) addHalf(row *vendorRow, inPlace bool) (hasTime bool) {
+func (r *run) addHalf(row *vendorRow, inPlace bool) error {
 	figures, iterations := row.OutOfPlace, row.OutOfPlaceTimes
 	if inPlace {
 		figures, iterations = row.InPlace, row.InPlaceTimes
 	}
 	if figures == nil {
-		return true
+		return nil
 	}
 	if figures.Time == nil {
-		return false
+		return errors.New("has no time, as after -C 1; run again without -C")
 	}
-	m := measure{algBW: figures.AlgBW, busBW: figures.BusBW, Point: result.Point{
-		Bytes: row.Size, Count: row.Count, Type: row.Type, Op: row.Op, InPlace: inPlace,
-		Verdict: result.Unchecked, Samples: []float64{*figures.Time},
+	if min(row.Size, row.Count) < 0 {
+		return errors.New("has a negative size or count")
+	}
+	m := measure{Point: result.Point{
+		Bytes: row.Size, Count: row.Count, Type: row.Type, Op: row.Op, InPlace: inPlace, Verdict: result.Unchecked,
 	}}
+	m.setFigures(ofSixDecimals(*figures.Time), ofSixDecimals(figures.AlgBW), ofSixDecimals(figures.BusBW))
 	if root, err := strconv.Atoi(strings.TrimSpace(fmt.Sprint(row.Root))); err == nil {
 		m.Root = &root
 	}
@@ -168,8 +200,11 @@ func (r *run) addHalf(row *vendorRow, inPlace bool) (hasTime bool) {
 		m.setWrong(*figures.Wrong)
 	}
 	if iterations != nil && len(iterations.Times) > 0 {
-		m.Samples, r.from.Clock = iterations.Times, "device events"
+		if iterations.Skipped < 0 || iterations.Skipped >= len(iterations.Times) {
+			return fmt.Errorf("skips %d of its %d iterations", iterations.Skipped, len(iterations.Times))
+		}
+		m.Samples, r.from.Clock = iterations.Times[iterations.Skipped:], "device events"
 	}
 	r.measures = append(r.measures, m)
-	return true
+	return nil
 }

@@ -5,104 +5,145 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
-// Load reads every benchmark in a file, or in a folder's *.json files. It returns at least one, or an error.
-func Load(path string) ([]*result.File, error) {
-	paths, err := Expand(path)
-	if err != nil {
-		return nil, err
-	}
-	var all []*result.File
+// Run is one benchmark, with what its file says beside the figures.
+type Run struct {
+	*result.File
+	Path    string
+	Failure string   // why it died, in the log's words
+	Notes   []string // what its reader should know
+}
+
+// Set is all that some files hold.
+type Set struct {
+	Runs    []Run
+	Unread  []Unread
+	Skipped []string // the files of a folder that were left out, each with the reason
+}
+
+// Unread is a table that could not be read. It costs no other table.
+type Unread struct {
+	Path string
+	Err  error
+}
+
+func (u Unread) Error() string { return u.Path + ": " + u.Err.Error() }
+
+// Load reads files and folders. It returns at least one run, or an error.
+// Ranks is the count for the tables that do not settle their own, or 0.
+func Load(ranks int, paths ...string) (*Set, error) {
+	set := &Set{}
 	for _, path := range paths {
-		files, err := loadFile(path)
+		info, err := os.Stat(path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = fmt.Errorf("%s: there is no such file or folder; `cclgen bench -J FILE` writes a result file", path)
+		case err != nil:
+		case info.Mode()&os.ModeCharDevice != 0:
+			err = fmt.Errorf("%s is a device; name a result file, a log or a folder", path)
+		case info.IsDir():
+			err = set.addFolder(path, ranks)
+		default:
+			err = set.addFile(path, ranks)
+		}
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, files...)
 	}
-	return all, nil
+	if len(set.Runs) > 0 {
+		return set, nil
+	}
+	var errs []error
+	for _, unread := range set.Unread {
+		errs = append(errs, unread)
+	}
+	return nil, errors.Join(errs...)
 }
 
-// Expand lists the files that Load reads for a path.
-func Expand(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s: there is no such file or folder; `cclgen bench -J FILE` writes a result file", path)
-	case err != nil:
-		return nil, err
-	case info.Mode()&os.ModeCharDevice != 0:
-		return nil, fmt.Errorf("%s is a device; name a result file, a log or a folder", path)
-	case !info.IsDir():
-		return []string{path}, nil
+// Files gives the runs' results.
+func (s *Set) Files() []*result.File {
+	var files []*result.File
+	for _, r := range s.Runs {
+		files = append(files, r.File)
 	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, err
+	return files
+}
+
+// Warnings says what was left out, and what is amiss with the rest.
+func (s *Set) Warnings() []string {
+	warnings := slices.Clone(s.Skipped)
+	for _, unread := range s.Unread {
+		warnings = append(warnings, fmt.Sprintf("%s: a table is left out: %v", unread.Path, unread.Err))
 	}
-	var paths []string
-	for _, entry := range entries {
-		if !entry.IsDir() && filepath.Ext(entry.Name()) == ".json" {
-			paths = append(paths, filepath.Join(path, entry.Name()))
+	for _, r := range s.Runs {
+		if r.Failure != "" {
+			warnings = append(warnings, fmt.Sprintf("%s: %s died: %s", r.Path, r.Recipe, r.Failure))
+		}
+		for _, note := range r.Notes {
+			warnings = append(warnings, fmt.Sprintf("%s: %s: %s", r.Path, r.Recipe, note))
 		}
 	}
-	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s holds no .json file; `cclgen bench -J FILE` writes one", path)
-	}
-	return paths, nil
+	return warnings
 }
 
-func loadFile(path string) ([]*result.File, error) {
-	data, err := os.ReadFile(path)
+// AsUTF8 drops a byte order mark, and converts the UTF-16 that PowerShell saves.
+func AsUTF8(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+func (s *Set) addFile(path string, ranks int) error {
+	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	files, err := parse(bytes.TrimPrefix(data, []byte("\ufeff")), filepath.Base(path))
+	defer func() { _ = file.Close() }() // it was only read
+	data, err := io.ReadAll(AsUTF8(file))
+	if err == nil {
+		err = s.add(data, path, ranks)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return files, nil
+	return nil
 }
 
-var errUnknown = errors.New("neither a cclgen result file nor a table or JSON of nccl-tests or rccl-tests; " +
+var errUnknown = errors.New("neither a cclgen result file nor a table, CSV or JSON of nccl-tests or rccl-tests; " +
 	"`cclgen bench -J FILE` writes a result file")
 
-// parse goes by content. The file's name serves only to tell which collective an old log ran.
-func parse(data []byte, name string) ([]*result.File, error) {
+// add goes by content. The file's name serves only to tell which collective an old log ran.
+func (s *Set) add(data []byte, path string, ranks int) error {
 	files, err := result.ReadAll(bytes.NewReader(data))
-	if !errors.Is(err, result.ErrForeign) {
-		return files, err
-	}
-	var runs []*run
-	switch text := bytes.TrimSpace(data); {
-	case len(text) == 0:
-		return nil, err
-	case text[0] == '{':
-		runs, err = readJSON(data)
-	default:
-		runs, err = readLog(string(data))
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range runs {
-		if len(run.measures) == 0 {
-			continue
+	if !errors.Is(err, result.ErrForeign) || len(bytes.TrimSpace(data)) == 0 {
+		for _, file := range files {
+			s.Runs = append(s.Runs, Run{File: file, Path: path})
 		}
-		file, err := run.file(name)
-		if err != nil {
-			return nil, err
+		return err
+	}
+	runs, err := readVendors(data)
+	for _, r := range runs {
+		if file, err := r.file(filepath.Base(path), ranks); err != nil {
+			s.Unread = append(s.Unread, Unread{path, fmt.Errorf("%s: %w", r.place, err)})
+		} else {
+			s.Runs = append(s.Runs, Run{file, path, r.failure, r.notes})
 		}
-		files = append(files, file)
 	}
-	if len(files) == 0 {
-		return nil, errors.New("the run ended before it measured anything")
+	return err
+}
+
+func readVendors(data []byte) (runs []*run, err error) {
+	for _, read := range []func([]byte) ([]*run, error){readRCCLJSON, readJSON, readRCCLCSV, readLog} {
+		if runs, err = read(data); !errors.Is(err, errUnknown) {
+			break
+		}
 	}
-	return files, nil
+	return runs, err
 }

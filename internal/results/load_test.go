@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/cclgen/cclgen/runtime/result"
 )
@@ -19,6 +20,23 @@ func fixture(t *testing.T, name string) string {
 	data, err := os.ReadFile(filepath.Join("testdata", name))
 	require.NoError(t, err)
 	return string(data)
+}
+
+func read(t *testing.T, text, name string, ranks int) *Set {
+	t.Helper()
+	set := &Set{}
+	require.NoError(t, set.add([]byte(text), name, ranks))
+	return set
+}
+
+// parse is for a text that must be read whole.
+func parse(data []byte, name string) ([]*result.File, error) {
+	set := &Set{}
+	err := set.add(data, name, 0)
+	if len(set.Unread) > 0 {
+		err = set.Unread[0]
+	}
+	return set.Files(), err
 }
 
 func one(t *testing.T, text string) *result.File {
@@ -37,7 +55,10 @@ func points(f *result.File) (lines []string) {
 }
 
 func TestALogAmidOtherOutput(t *testing.T) {
-	for _, tag := range []string{"[1,0]<stdout>:", "", " 0: ", "[0] ", "[default0]:", "[prterun-north-9@1,0]<stdout>: ", "2026-01-02T03:04:05.6Z "} {
+	for _, tag := range []string{
+		"[1,0]<stdout>:", "", " 0: ", "[0] ", "[default0]:", "[prterun-north-9@1,0]<stdout>: ", "2026-01-02T03:04:05.6Z ",
+		"north: ", "(worker1, rank=1, pid=7) ", "job-1  | ", "> ", "2026-01-02 03:04:05,678 ", "[pod/launcher-x/main] ",
+	} {
 		text := strings.ReplaceAll(fixture(t, "tagged.log"), "\n[1,0]<stdout>:", "\r\n"+tag)
 		f := one(t, text)
 		assert.Equal(t, []string{
@@ -147,19 +168,12 @@ func TestOurTableIsNoGPUs(t *testing.T) {
 
 func TestFaultsAreNamed(t *testing.T) {
 	for _, c := range [][4]string{
-		{"tagged.log", "80.00", "8o.00", `line 21: time is "8o.00"`},
-		{"tagged.log", "80.00", "-1", `line 21: time is "-1"`},
-		{"tagged.log", "80.00", "nan", `line 21: time is "nan"`},
-		{"tagged.log", "    50.00   20.97   31.46       0", "", "line 18: the row has 11 of its 13 columns"},
-		{"tagged.log", "#  Rank  3", "...", "do not fit all_reduce on 3 ranks"},
-		{"old.log", "Rank", "", "rank count is unknown"},
 		{"old.log", " time ", " cputime ", "without -C"},
-		{"old.log", "algbw", "rate", "line 8: the columns"},
-		{"old.log", "size", "", "neither a cclgen result"},
-		{"rccl.log", "     1000000        500000", "#", "before it measured anything"},
+		{"old.log", "algbw", "rate", "line 1: the columns"},
+		{"rccl.log", "     1000000        500000", "#", "none of its rows"},
 		{"nccl-tests.json", `"time"`, `"cpu_time"`, "without -C"},
 		{"nccl-tests.json", `100.000000`, `"nan"`, "time cannot be a JSON string"},
-		{"nccl-tests.json", `06"}`, ``, "damaged JSON"},
+		{"nccl-tests.json", `"errors":`, `"errors"`, "damaged JSON"},
 		{"nccl-tests.json", `"size":4000000`, `"size":-4`, "negative"},
 	} {
 		_, err := parse([]byte(strings.ReplaceAll(fixture(t, c[0]), c[1], c[2])), "run.log")
@@ -180,16 +194,59 @@ func TestACutLogGivesOnlyWholeFigures(t *testing.T) {
 
 func TestLoadAFolder(t *testing.T) {
 	dir := t.TempDir()
-	_, err := Load(dir)
-	assert.ErrorContains(t, err, "no .json file")
+	write := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+	}
+	write("notes.txt", "")
+	_, err := Load(0, dir)
+	assert.ErrorContains(t, err, "holds no .json result, and no log")
+
+	write("a.log", fixture(t, "rccl.log"))
+	write("slurm-7.out", fixture(t, "tagged.log"))
+	write("issued.log", strings.ReplaceAll(fixture(t, "old.log"), " time ", " cputime "))
+	set, err := Load(0, dir)
+	require.NoError(t, err)
+	assert.Equal(t, []int{2, 1, 1}, []int{len(set.Runs), len(set.Unread), len(set.Skipped)})
+
 	f := one(t, fixture(t, "rccl.log"))
 	require.NoError(t, result.WriteFiles(filepath.Join(dir, "a.json"), f, f))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "b.json"), []byte(fixture(t, "nccl-tests.json")), 0o666))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "notes.txt"), nil, 0o666))
-	files, err := Load(dir)
+	write("b.json", fixture(t, "nccl-tests.json"))
+	set, err = Load(0, dir)
 	require.NoError(t, err)
-	assert.Len(t, files, 3)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "c.json"), []byte(`{"cclgen_result": 99}`), 0o666))
-	_, err = Load(dir)
+	assert.Len(t, set.Runs, 3)
+	require.Len(t, set.Warnings(), 1)
+	assert.Contains(t, set.Warnings()[0], "slurm-7.out is left out")
+
+	write("c.json", `{"cclgen_result": 99}`)
+	_, err = Load(0, dir)
 	assert.ErrorContains(t, err, "c.json: result format 99 comes from a newer cclgen")
+}
+
+func TestFilesAsEditorsSaveThem(t *testing.T) {
+	text := fixture(t, "old.log")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	require.NoError(t, err)
+	for _, saved := range []string{utf16, "\ufeff" + text, strings.ReplaceAll(text, "\n", "\r"), strings.ReplaceAll(text, " ", "\u00a0")} {
+		path := filepath.Join(t.TempDir(), "run.log")
+		require.NoError(t, os.WriteFile(path, []byte(saved), 0o666))
+		set, err := Load(0, path)
+		require.NoError(t, err)
+		assert.Equal(t, []*result.File{one(t, text)}, set.Files())
+	}
+}
+
+func FuzzAdd(f *testing.F) {
+	for _, name := range []string{"tagged.log", "old.log", "rccl.log", "nccl-tests.json"} {
+		data, err := os.ReadFile(filepath.Join("testdata", name))
+		require.NoError(f, err)
+		f.Add(data)
+	}
+	f.Add([]byte(rcclCSV))
+	f.Add([]byte(rcclList))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		set := &Set{}
+		if set.add(data, "run.log", 0) == nil {
+			assert.False(t, set.isEmpty())
+		}
+	})
 }

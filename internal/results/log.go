@@ -1,247 +1,191 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // logReader reads the text that nccl-tests, rccl-tests and `cclgen bench` print, amid whatever else a job wrote.
+// It tells the runs apart, and log_header.go reads what each says of itself.
 type logReader struct {
 	runs        []*run
 	run         *run
-	table       *table // nil until the run's column names
-	onlyInPlace bool   // by the line above them
-	group       string // of the first device; a split run lists several communicators
-	devices     map[string]bool
+	rows        *rowReader // nil until the run's column names
+	line        int
+	onlyInPlace bool // by the line above them
+	reheaded    bool // they have come again since the last row
 	chunks      int64
-	command     string   // the test that a command line since the last table named
-	row         []string // the start of a row that other output has interrupted
-	rowLine     int
+	commands    []string // the tests that command lines have named since the last run began
 }
 
 var (
-	// Colours, and Open MPI's tags, which also land in the middle of a row.
-	decoration = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|(?:\[[^\[\]]*\d+,\d+\])+<std(?:out|err)>:`)
-	// What time stamps, srun --label, MPICH's -prepend-rank and torchrun put before a line.
-	linePrefix = regexp.MustCompile(`^(?:\s*(?:\d{4}-\d\d-\d\dT[\d:.]+Z |\w{3} \w{3} [ \d]\d [\d:]{8} \d{4}|\d+: |\[[^\]]*\]:?))+`)
-	// The library's own messages, which start with host:pid:tid.
-	libraryMessage = regexp.MustCompile(`(?:\[\d{4}-[^\]]*\] )?(\S*):\d+:\d+ \[-?\d+\] (?:\S+ )*?NCCL (?:INFO|WARN|TRACE|CALL)\b(.*)`)
-
-	libraryVersion = regexp.MustCompile(`\b(NCCL|RCCL|HIP|ROCm) version\s*:?\s*(\d[\w.+:-]*)`)
-	settingMessage = regexp.MustCompile(`\b([NR]CCL_\w+) set by environment to (.*?)\.?$`)
-	networkMessage = regexp.MustCompile(`Using network (.+)`)
-	deviceLine     = regexp.MustCompile(`^#\s*Rank\s+(\d+)(?: Group\s+(\d+))? Pid\s+\d+ on\s+(\S+) device\s+\d+ \[([^\]]*)\]\s*(.*)`)
-	toolLine       = regexp.MustCompile(`^(?:# (cclgen\b.*)|#? ?([nr]ccl-tests):? [vV]ersion (\S+))`)
-	labelledLine   = regexp.MustCompile(`^# ([A-Z][a-z ]+?)\s*: (.+)`)
-	aggregation    = regexp.MustCompile(`agg iters: (\d+)`)
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "")
+	ellipsis = regexp.MustCompile(`^[<\[(]?(?:\.\.\.|…|⋮|snip\b)`)
 )
 
-func readLog(text string) ([]*run, error) {
+func readLog(data []byte) ([]*run, error) {
 	l := &logReader{}
 	l.startRun()
-	sawTable := false
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		// With no line end, the last figure may have lost digits.
-		if i == len(lines)-1 && !strings.Contains(line, "#") {
-			break
-		}
-		if err := l.readLine(line, i+1); err != nil {
-			return nil, err
-		}
-		sawTable = sawTable || l.table != nil
+	for text := range strings.Lines(lineEnds.Replace(string(data))) {
+		l.line++
+		l.readLine(strings.TrimSuffix(text, "\n"))
 	}
-	if !sawTable {
+	l.closeRow()
+	runs := slices.DeleteFunc(l.runs, func(r *run) bool { return r.place == "" })
+	if len(runs) == 0 {
 		return nil, errUnknown
 	}
-	return l.runs, nil
+	return runs, nil
 }
 
 func (l *logReader) startRun() {
-	*l = logReader{runs: l.runs, run: &run{}, devices: map[string]bool{}, command: l.command}
+	l.closeRow()
+	*l = logReader{runs: l.runs, run: &run{}, line: l.line, commands: l.commands}
 	l.runs = append(l.runs, l.run)
 }
 
-// header gives the run that a line of a header belongs to: a new one, if a table came before it.
+func (l *logReader) closeRow() {
+	if l.rows != nil {
+		l.rows.close()
+	}
+}
+
+// header gives the run that a line of a header belongs to: a new one, if the last has had its table or has died.
 func (l *logReader) header() *run {
-	if l.table != nil {
+	if l.run.tables > 0 || l.run.failure != "" && len(l.run.devices.groups) > 0 {
 		l.startRun()
 	}
 	return l.run
 }
 
-func (l *logReader) readLine(line string, number int) error {
-	line = linePrefix.ReplaceAllString(decoration.ReplaceAllString(line, " "), "")
-	line = strings.TrimSpace(l.withoutLibraryMessage(line))
-	fields := strings.Fields(line)
-	switch {
-	case len(fields) == 0:
-	case l.table != nil && !l.run.ended && (startsRow(fields) || l.row != nil && continuesRow(fields)):
-		return l.readRow(fields, number)
-	case fields[0] == "#" && len(fields) > 2 && fields[1] == "size" && fields[2] == "count":
-		return l.readColumns(fields[1:], number)
-	case toolLine.MatchString(line):
-		l.readTool(toolLine.FindStringSubmatch(line))
-	case line[0] == '#':
-		return l.readComment(line)
-	case testIn(line) != "":
-		l.command = testIn(line)
-	default:
-		l.readLibraryFacts(line)
+// opening is header for a line that comes before the list of devices.
+func (l *logReader) opening() *run {
+	if len(l.run.devices.groups) > 0 || l.run.failure != "" {
+		l.startRun()
 	}
-	return nil
+	return l.header()
 }
 
-// withoutLibraryMessage keeps what stands before a message, where the host's name may be glued to a column.
-func (l *logReader) withoutLibraryMessage(line string) string {
-	if !strings.Contains(line, "NCCL ") {
-		return line
+// begin notes that a test has started for certain.
+func (l *logReader) begin(r *run) *run {
+	if r.place == "" {
+		r.place, r.commands, l.commands = fmt.Sprint("line ", l.line), l.commands, nil
 	}
-	at := libraryMessage.FindStringSubmatchIndex(line)
-	if at == nil {
-		return line
-	}
-	l.readLibraryFacts(strings.TrimSpace(line[at[4]:]))
-	glued, host := line[at[2]:at[3]], ""
-	for _, known := range l.run.from.Hosts {
-		if strings.HasSuffix(glued, known) && len(known) > len(host) {
-			host = known
+	return r
+}
+
+func (l *logReader) readLine(text string) {
+	line := splitLine(text, l.run.from.Hosts)
+	l.run.readLibraryFacts(line.message)
+	switch fields := strings.Fields(line.text); {
+	case ellipsis.MatchString(strings.TrimLeft(text, "# \t")) || ellipsis.MatchString(line.text):
+		// Once the library has spoken, the list is over, and the dots stand for its messages.
+		l.run.devices.elided = l.run.devices.elided || l.run.tables == 0 && l.run.from.Network == ""
+	case len(fields) == 0 || l.readRow(fields):
+	case len(fields) > 2 && fields[0] == "size" && fields[1] == "count" && strings.Contains(line.text, "busbw"):
+		l.readColumns(fields)
+	case !l.readHeader(line):
+		if test := commandIn(fields); test != "" {
+			l.commands = append(l.commands, test)
 		}
+		l.run.readLibraryFacts(line.text)
 	}
-	if host == "" {
-		return line[:at[0]]
-	}
-	return line[:at[0]] + strings.TrimSuffix(glued, host)
-}
-
-func (l *logReader) readLibraryFacts(text string) {
-	if match := libraryVersion.FindStringSubmatch(text); match != nil {
-		l.run.addLibrary(match[1], match[2])
-		l.run.amd = l.run.amd || match[1] != "NCCL" || strings.Contains(match[2], "hip")
-	} else if match := settingMessage.FindStringSubmatch(text); match != nil {
-		l.run.addSetting(match[1], match[2])
-	} else if match := networkMessage.FindStringSubmatch(text); match != nil {
-		l.run.from.Network = match[1]
+	if line.failure != "" {
+		l.readFailure(line)
 	}
 }
 
-func (l *logReader) readTool(match []string) {
-	r := l.header()
-	r.from.Tool = strings.TrimSpace(strings.Join(match[1:], " "))
-	r.amd = r.amd || match[2] == "rccl-tests"
+func (l *logReader) readFailure(line logLine) {
+	if line.byTest && l.run.isOver() {
+		l.startRun()
+	}
+	if line.byTest || l.run.place != "" && !l.run.isOver() {
+		l.begin(l.run).failure = cmp.Or(l.run.failure, line.failure)
+	}
 }
 
-func (l *logReader) readComment(line string) error {
-	if match := deviceLine.FindStringSubmatch(line); match != nil {
-		l.readDevice(match[1], match[2], match[3], match[4], match[5])
-		return nil
+func (l *logReader) readRow(fields []string) bool {
+	if l.run.err != nil && !l.run.isOver() {
+		return startsRow(fields)
 	}
-	if match := labelledLine.FindStringSubmatch(line); match != nil {
-		return l.readLabelled(match[1], match[2])
+	if l.run.isOver() && startsRow(fields) && l.run.devices.ranAlone() {
+		l.rejoinCopy()
 	}
-	switch {
-	case strings.HasPrefix(line, "# nThread"):
-		if r, match := l.header(), aggregation.FindStringSubmatch(line); match != nil && match[1] != "1" {
-			r.from.Aggregated, _ = strconv.Atoi(match[1])
+	if l.rows == nil || l.run.isOver() {
+		table := tableOf(fields)
+		if table == nil {
+			return false
 		}
-	case strings.HasPrefix(line, "# Blocking Enabled"):
-		l.header().from.Blocking = true
-	case strings.HasPrefix(line, "# Caches are flushed"):
-		l.header().from.Flushed = true
-	case strings.Contains(line, "in-place") && l.table == nil:
-		l.onlyInPlace = !strings.Contains(line, "out-of-place")
-	default:
-		l.readLibraryFacts(line)
+		l.openTable(table, nil)
 	}
-	return nil
+	return l.rows.take(fields, l.line)
 }
 
-func (l *logReader) readDevice(rank, group, host, bus, device string) {
-	r := l.header()
-	r.addDevice(host, device)
-	// Our own table has the backend here too, so a log that has lost its first lines is still no GPU's.
-	if slices.Contains([]string{"cpu", "cuda", "hip"}, bus) {
-		r.from.Backend = bus
-		if r.from.Tool == "" {
-			r.from.Tool = "cclgen"
-		}
-	}
-	if len(l.devices) == 0 {
-		l.group = group
-	}
-	if group == l.group {
-		l.devices[rank] = true
-		r.ranks = len(l.devices)
-	}
-}
-
-func (l *logReader) readLabelled(label, value string) error {
-	switch label {
-	case "Collective test starting":
-		l.header().test = testIn(value)
-	case "Recipe":
-		l.header().recipe = value
-	case "Backend":
-		l.header().from.Backend = strings.Fields(value)[0]
-	case "Clock":
-		l.header().from.Clock = value
-	case "Across ranks":
-		l.header().from.AcrossRanks = value
-	case "Chunks":
-		l.chunks, _ = strconv.ParseInt(value, 10, 64)
-	case "Out of bounds values":
-		l.run.ended, l.run.failed = true, !strings.HasPrefix(value, "0 ")
-		return l.noRowIsOpen()
-	}
-	return nil
-}
-
-func (l *logReader) readColumns(names []string, number int) error {
-	if l.table != nil && !l.run.ended {
-		return nil // a header that a long table repeats
-	}
-	r := l.header()
-	if r.test == "" {
-		r.test = l.command
-	}
+func (l *logReader) readColumns(names []string) {
 	table, err := newTable(names, l.onlyInPlace)
-	if err != nil {
-		return fmt.Errorf("line %d: %w", number, err)
+	if l.run.tables >= l.run.devices.copies() {
+		l.rejoinCopy()
 	}
-	l.table, l.command = table, ""
-	return nil
+	if l.rows != nil && !l.run.isOver() && err == nil && table.width == l.rows.width {
+		l.run.tables++
+		l.reheaded = true
+		return
+	}
+	l.openTable(table, err)
 }
 
-func (l *logReader) readRow(fields []string, number int) error {
-	if startsRow(fields) {
-		if err := l.noRowIsOpen(); err != nil {
-			return err
-		}
-		l.rowLine = number
+func (l *logReader) openTable(table *table, err error) {
+	if l.run.tables > 0 {
+		l.startRun()
 	}
-	l.row = l.table.withBlankOp(append(l.row, fields...))
-	if len(l.row) < l.table.width {
-		return nil
+	l.begin(l.run).tables++
+	if l.run.err = err; err == nil {
+		l.rows = &rowReader{table: table, keep: l.keep, lose: func(line int, why string) { l.run.loseRow(line, why) }}
 	}
-	measures, err := l.table.read(l.row)
-	if err != nil {
-		return fmt.Errorf("line %d: %w", l.rowLine, err)
+}
+
+// keep adds a row. Pasted tables may follow one another with nothing between, and then the sizes start again.
+func (l *logReader) keep(measures []measure) {
+	if len(measures) == 0 {
+		return
 	}
+	if r := l.run; (l.reheaded || len(r.devices.groups) == 0 && !r.cycles) && r.devices.copies() == 1 && r.restartsAt(&measures[0]) {
+		l.openTable(l.rows.table, nil)
+	}
+	l.reheaded = false
 	for _, m := range measures {
 		m.Chunks = l.chunks
 		l.run.measures = append(l.run.measures, m)
 	}
-	l.row = nil
-	return nil
 }
 
-func (l *logReader) noRowIsOpen() error {
-	if l.row == nil {
-		return nil
+func (l *logReader) readFooter(failed bool) {
+	if l.run.isOver() {
+		l.rejoinCopy()
 	}
-	return fmt.Errorf("line %d: the row has %d of its %d columns; if other output broke it, run again with NCCL_DEBUG_FILE set",
-		l.rowLine, len(l.row), l.table.width)
+	l.closeRow()
+	l.run.footers++
+	l.run.failed = l.run.failed || failed
+}
+
+// rejoinCopy follows a line that is one too many for the run. If the run before is unfinished, and both had their
+// ranks to themselves, they are copies that write at once.
+func (l *logReader) rejoinCopy() {
+	if len(l.runs) < 2 {
+		return
+	}
+	earlier, r := l.runs[len(l.runs)-2], l.run
+	if earlier.isOver() || earlier.failure != "" || earlier.test != r.test || !earlier.devices.ranAlone() || !r.devices.ranAlone() {
+		return
+	}
+	earlier.devices.join(&r.devices)
+	for _, host := range r.from.Hosts {
+		earlier.addDevice(host, "")
+	}
+	earlier.measures, earlier.lostRows = append(earlier.measures, r.measures...), append(earlier.lostRows, r.lostRows...)
+	earlier.tables, earlier.footers, earlier.failed = earlier.tables+r.tables, earlier.footers+r.footers, earlier.failed || r.failed
+	l.runs, l.run = l.runs[:len(l.runs)-1], earlier
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,25 +11,46 @@ import (
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
-// run is what a log or a JSON file says of one run of one test program.
+// run is what a log, a CSV or a JSON file says of one run of one test program.
 type run struct {
-	test     string // "all_reduce", if the run names its program
-	recipe   string // only in cclgen's own table
+	place    string   // where it starts; empty until a test has started for certain
+	test     string   // "all_reduce", if the run names its program
+	commands []string // the tests that command lines before it name
+	recipe   string   // only in cclgen's own table
 	from     result.Provenance
 	amd      bool
-	ranks    int
+	devices  devices
 	measures []measure
-	ended    bool // it has a footer
-	failed   bool // and that says FAILED
+	cycles   bool // it repeats its sweep
+
+	tables, footers int  // one of each for each copy of the test
+	failed          bool // a footer says so
+
+	failure  string // of a run that died
+	err      error  // why it cannot be read
+	lostRows []string
+	notes    []string
 }
 
-// measure is the out-of-place or the in-place half of a row.
-type measure struct {
-	result.Point
-	algBW, busBW float64 // as printed
-	// An old log has the largest error in place of a count. Only its footer says if that was too large.
-	needsFooter bool
-	inexact     bool
+func (r *run) isOver() bool { return r.footers >= r.devices.copies() }
+
+func (r *run) note(format string, args ...any) {
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
+}
+
+func (r *run) loseRow(line int, why string) {
+	r.lostRows = append(r.lostRows, fmt.Sprintf("line %d: %s", line, why))
+}
+
+// restartsAt reports whether a row cannot continue the sweep so far.
+func (r *run) restartsAt(next *measure) bool {
+	if len(r.measures) == 0 {
+		return false
+	}
+	last := &r.measures[len(r.measures)-1]
+	sameRoot := last.Root == nil || next.Root == nil || *last.Root == *next.Root
+	otherTest := (next.Op == "none") != (last.Op == "none")
+	return otherTest || next.Bytes < last.Bytes && next.Type == last.Type && next.Op == last.Op && sameRoot
 }
 
 var amdDevice = regexp.MustCompile(`AMD|Instinct|Radeon|Vega|gfx\d`)
@@ -64,6 +84,8 @@ func (r *run) provenance() result.Provenance {
 	tool, backend := "nccl-tests", "cuda"
 	if r.amd {
 		tool, backend = "rccl-tests", "hip"
+	} else if from.Device == "" && from.Tool == "" && from.Libraries == nil { // a bare table may be anyone's
+		backend = "unknown"
 	}
 	from.Tool, from.Backend = cmp.Or(from.Tool, tool), cmp.Or(from.Backend, backend)
 	from.Clock, from.AcrossRanks = cmp.Or(from.Clock, "host"), cmp.Or(from.AcrossRanks, "mean")
@@ -71,30 +93,38 @@ func (r *run) provenance() result.Provenance {
 }
 
 // file turns the run into a result. Rows that repeat a configuration become samples of one point.
-func (r *run) file(fileName string) (*result.File, error) {
-	if r.ranks < 1 {
-		return nil, errors.New(`the rank count is unknown; keep the run's list of devices ("# Using devices")`)
+func (r *run) file(fileName string, givenRanks int) (*result.File, error) {
+	if r.err != nil {
+		return nil, r.err
 	}
-	test, err := r.identify(fileName)
-	if err != nil {
+	if len(r.measures) == 0 && r.isOver() {
+		return nil, errors.New(strings.Join(append([]string{"none of its rows can be read"}, r.lostRows[:min(1, len(r.lostRows))]...), ": "))
+	}
+	test, err := r.identify(fileName, givenRanks)
+	if err != nil && r.devices.copies() > 1 {
+		return nil, fmt.Errorf("%w. Also, %s", err, r.ofCopies())
+	} else if err != nil {
 		return nil, err
 	}
 	file := &result.File{
-		Version: result.Version, Recipe: cmp.Or(r.recipe, test), Swept: []string{"bytes"}, Provenance: r.provenance(), Complete: r.ended,
+		Version: result.Version, Recipe: cmp.Or(r.recipe, test), Collective: collectiveOf(test), Swept: []string{"bytes"},
+		Provenance: r.provenance(), Complete: r.isOver(),
 	}
-	if slices.Contains(result.Collectives, test) {
-		file.Collective = test
+	ranks := 0
+	if len(r.measures) > 0 {
+		if ranks, err = r.rankCount(test, givenRanks); err != nil {
+			return nil, err
+		}
 	}
-	if err := r.checkBusFactor(file.Collective); err != nil {
-		return nil, err
-	}
+	r.dropStrays(file.Collective, ranks)
+	r.noteFlaws()
 	if slices.ContainsFunc(r.measures, func(m measure) bool { return m.Chunks != 0 }) {
 		file.Swept = append(file.Swept, "chunks")
 	}
 	r.applyFooter()
 	namer, places := *file, map[string]int{}
 	for _, m := range r.measures {
-		p := m.point(file.Collective, r.ranks)
+		p := m.point(file.Collective, ranks)
 		p.Name = namer.NamePoint(&p)
 		if at, repeated := places[p.Name]; repeated {
 			merge(&file.Points[at], &p)
@@ -106,20 +136,35 @@ func (r *run) file(fileName string) (*result.File, error) {
 	return file, file.Validate()
 }
 
-func (m *measure) point(collective string, ranks int) result.Point {
-	p := m.Point
-	p.Ranks = ranks
-	if collective == "" {
-		// With no formula for this test, the printed bandwidth is all that tells its traffic.
-		p.WireBytes = int64(m.busBW * p.Mean() * 1e3)
+// dropStrays leaves out the figures that would give a bandwidth that the run never printed. A failure always stays.
+func (r *run) dropStrays(collective string, ranks int) {
+	r.measures = slices.DeleteFunc(r.measures, func(m measure) bool {
+		stray := !m.counts(collective).has(ranks) && m.Verdict != result.Fail
+		if stray {
+			r.lostRows = append(r.lostRows, fmt.Sprintf("the row of %d bytes: its figures do not fit %d ranks", m.Bytes, ranks))
+		}
+		return stray
+	})
+}
+
+func (r *run) noteFlaws() {
+	if r.isOver() && r.failure != "" {
+		r.note("it ran to its end, but the log also says: %s", r.failure)
+		r.failure = ""
 	}
-	if p.Op == "none" || collective != "" && !result.Reduces(collective) {
-		p.Op = ""
+	if r.devices.copies() > 1 {
+		r.note("%s", r.ofCopies())
 	}
-	if p.Root != nil && (*p.Root < 0 || collective != "" && !result.HasRoot(collective)) {
-		p.Root = nil
+	if r.lostRows = slices.Compact(r.lostRows); len(r.lostRows) == 1 {
+		r.note("a row is damaged, and its lost figures are left out (%s)", r.lostRows[0])
+	} else if len(r.lostRows) > 1 {
+		r.note("%d rows are damaged, and their lost figures are left out (the first is %s)", len(r.lostRows), r.lostRows[0])
 	}
-	return p
+}
+
+func (r *run) ofCopies() string {
+	return fmt.Sprintf("%d processes each ran the test alone, so these figures say nothing of the network between them; "+
+		"build the test with MPI=1, against the launcher's MPI", r.devices.copies())
 }
 
 func merge(into, repeat *result.Point) {
@@ -137,31 +182,8 @@ func (r *run) applyFooter() {
 		switch m := &r.measures[i]; {
 		case r.failed && (m.inexact || !owned):
 			m.Verdict = result.Fail
-		case m.needsFooter && r.ended:
+		case m.needsFooter && r.isOver():
 			m.Verdict = result.Pass
 		}
 	}
-}
-
-// checkBusFactor catches a wrong rank count or collective, as from a shortened list of devices, which
-// would otherwise give bandwidths that the run never printed.
-func (r *run) checkBusFactor(collective string) error {
-	if collective == "" {
-		return nil
-	}
-	if m := r.fastest(); !r.fitsBusFactor(collective) {
-		return fmt.Errorf("at %d bytes, an algbw of %g and a busbw of %g do not fit %s on %d ranks; is the list of devices whole?",
-			m.Bytes, m.algBW, m.busBW, collective, r.ranks)
-	}
-	return nil
-}
-
-func (r *run) fastest() measure {
-	return slices.MaxFunc(r.measures, func(a, b measure) int { return cmp.Compare(a.algBW, b.algBW) })
-}
-
-func (r *run) fitsBusFactor(collective string) bool {
-	const rounding, tolerance = 0.02, 0.003
-	m := r.fastest()
-	return math.Abs(m.algBW*result.BusFactor(collective, r.ranks)-m.busBW) <= rounding+tolerance*m.busBW
 }
