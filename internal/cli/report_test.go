@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/results"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
@@ -68,8 +69,9 @@ func TestReportNamesAFoldersRunsByTheirFiles(t *testing.T) {
 	for _, path := range []string{"old/moe.json", "old/zipf.json", "new/moe.json"} {
 		writeResultToReport(t, path, "moe")
 	}
-	inputs, err := reportInputs([]string{"old", "new"})
+	set, err := results.Load(0, "old", "new")
 	require.NoError(t, err)
+	inputs := reportInputs(set)
 	var names []string
 	for _, input := range inputs {
 		names = append(names, input.Source)

@@ -50,6 +50,8 @@ func TestTheReportsOfRCCLTests(t *testing.T) {
 		"spaces":                 strings.ReplaceAll(strings.Replace(rcclCSV, "nodes,", "", 1), ",", ", "),
 		"split in two":           strings.ReplaceAll(rcclCSV, ",1,2,2,2,", ",2,4,2,2,"),
 		"from a spreadsheet":     "Results\r\n" + strings.NewReplacer(",", ";", ".", ",", `"`, "", "\n", "\r\n").Replace(rcclCSV) + ";;;\r\n",
+		"N/A as pandas saves it": strings.NewReplacer("nodes,", "", `"N/A"`, "").Replace(rcclCSV),
+		"in a fence":             "```csv\n" + strings.Replace(rcclCSV, "gpusPerRank", "GPUs per rank", 1) + "```\n",
 		"JSON":                   rcclList,
 		"an object on each line": strings.NewReplacer("[\n", "", "]\n", "", "},", "}").Replace(rcclList),
 	} {

@@ -22,9 +22,12 @@ type record struct {
 }
 
 var (
-	rcclJSON   = regexp.MustCompile(`(?s)^\s*\[?\s*\{[^{}]*"busBw"`)
-	rcclHeader = regexp.MustCompile(`(?i)\bcollective"? *([,;\t]).*\bbusbw\b`)
+	rcclJSON = regexp.MustCompile(`(?s)^\s*\[?\s*\{[^{}]*"busBw"`)
+	rcclName = regexp.MustCompile(`^[A-Za-z]\w*$`)
 )
+
+// rcclColumns are those that every release writes. Our own CSV has some of them too, and so may a script's.
+var rcclColumns = []string{"collective", "size", "inplace", "time", "algbw", "busbw"}
 
 // readRCCLJSON takes a list of objects, or one on each line as earlier releases write them.
 func readRCCLJSON(data []byte) ([]*run, error) {
@@ -44,7 +47,9 @@ func readRCCLJSON(data []byte) ([]*run, error) {
 		if err = decoder.Decode(&object); err == nil {
 			rec := record{fmt.Sprint("result ", len(records)+1), map[string]string{}}
 			for key, value := range object {
-				rec.fields[strings.ToLower(key)] = fmt.Sprint(value)
+				if value != nil {
+					rec.fields[strings.ToLower(key)] = strings.TrimSpace(fmt.Sprint(value))
+				}
 			}
 			rec.fields["collective"] = rec.fields["name"]
 			records = append(records, rec)
@@ -66,23 +71,36 @@ func readRCCLCSV(data []byte) ([]*run, error) {
 	number := 0
 	for line := range strings.Lines(lineEnds.Replace(string(data))) {
 		number++
-		match := matchWith(rcclHeader, strings.ToLower(line), "inplace")
-		if match != nil {
-			line = strings.ToLower(line)
-			delimiter = rune(line[match[2]])
-			header = cells(strings.ReplaceAll(line, "#", ""), delimiter)
-		} else if header != nil && strings.Trim(line, ",;\t \"\n") != "" && line[0] != '#' {
+		if names, found := rcclHeader(line); names != nil {
+			header, delimiter = names, found
+		} else if header != nil && strings.ContainsRune(line, delimiter) && strings.ContainsAny(line, "0123456789") && line[0] != '#' {
 			records = append(records, recordOf(header, cells(line, delimiter), number))
 		}
 	}
-	// Our own CSV has such columns too, and so may a script's.
-	if !slices.Contains(header, "inplace") || !slices.Contains(header, "time") {
+	if header == nil {
 		return nil, errUnknown
 	}
 	if len(records) == 0 {
 		return nil, errors.New("this CSV of rccl-tests has no rows; the run's text log may say why")
 	}
 	return runsOf(records, true), nil
+}
+
+// rcclHeader gives no names for any other line.
+func rcclHeader(line string) (names []string, delimiter rune) {
+	if line = strings.ToLower(line); !strings.Contains(line, "collective") {
+		return nil, 0
+	}
+	for _, delimiter := range ",;\t" {
+		names := cells(strings.NewReplacer("#", "", " ", "", "_", "").Replace(line), delimiter)
+		if !slices.ContainsFunc(rcclColumns, func(column string) bool { return !slices.Contains(names, column) }) {
+			for names[len(names)-1] == "" { // a spreadsheet pads the header to its rows
+				names = names[:len(names)-1]
+			}
+			return names, delimiter
+		}
+	}
+	return nil, 0
 }
 
 func cells(line string, delimiter rune) []string {
@@ -94,15 +112,12 @@ func cells(line string, delimiter rune) []string {
 			row[i] = strings.Replace(row[i], ",", ".", 1)
 		}
 	}
-	for len(row) > 0 && row[len(row)-1] == "" {
-		row = row[:len(row)-1]
-	}
 	return row
 }
 
 func recordOf(header, row []string, line int) record {
 	// Under MPI, some releases write the number of nodes and leave it out of the header.
-	if at := slices.Index(header, "ranks"); at >= 0 && len(row) == len(header)+1 && !slices.Contains(header, "nodes") {
+	if at := slices.Index(header, "ranks"); at >= 0 && len(row) > len(header) && !slices.Contains(header, "nodes") {
 		header = slices.Insert(slices.Clone(header), at, "nodes")
 	}
 	rec := record{fmt.Sprint("line ", line), map[string]string{}}
@@ -153,8 +168,11 @@ func (rec record) measure() (m measure, err error) {
 		return f
 	}
 	m.Type, m.Op, m.Verdict = rec.fields["type"], rec.fields["redop"], result.Unchecked
-	if m.Bytes, err = strconv.ParseInt(rec.fields["size"], 10, 64); err != nil || rec.fields["collective"] == "" {
-		return m, fmt.Errorf("it needs a collective and a size in bytes, and has %q and %q", rec.fields["collective"], rec.fields["size"])
+	if name := rec.fields["collective"]; !rcclName.MatchString(name) {
+		return m, fmt.Errorf("the collective is %q, which is no name such as AllReduce", name)
+	}
+	if m.Bytes, err = strconv.ParseInt(rec.fields["size"], 10, 64); err != nil {
+		return m, fmt.Errorf("size is %q, which is not a number of bytes in plain digits", rec.fields["size"])
 	}
 	if m.InPlace, err = strconv.ParseBool(rec.fields["inplace"]); err != nil {
 		return m, fmt.Errorf("inplace is %q, which is neither 0 nor 1", rec.fields["inplace"])
