@@ -56,7 +56,7 @@ func (c *Counter) Count(ctx context.Context) (counts Counts, err error) {
 		if err != nil {
 			return Counts{}, err
 		}
-		for line := range strings.Lines(listing) {
+		for _, line := range strings.Split(listing, "\n") {
 			if strings.TrimSpace(line) == "" || line[0] == ' ' || line[0] == '\t' { // a driver's details
 				continue
 			}
