@@ -43,6 +43,9 @@ func CheckArch(backend Backend, arch string) error {
 }
 
 func archFlags(backend Backend, arch string) (flags []string) {
+	if backend == CUDA && !strings.Contains(arch, ",") {
+		return []string{"-arch=" + arch}
+	}
 	for one := range strings.SplitSeq(arch, ",") {
 		if backend == HIP {
 			flags = append(flags, "--offload-arch="+one)
