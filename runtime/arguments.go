@@ -13,6 +13,7 @@ type signature struct {
 	arguments []argument // the inputs, then the outputs
 	inputs    int
 	pairs     []inplace.Pair
+	binding   *program.Binding
 }
 
 type argument struct {
@@ -25,7 +26,7 @@ type argument struct {
 }
 
 func newSignature(m *program.Manifest, b *program.Binding, rank int) *signature {
-	s := &signature{inputs: len(m.Program.Inputs()), pairs: inplace.Pairs(m, b, rank)}
+	s := &signature{inputs: len(m.Program.Inputs()), pairs: inplace.Pairs(m, b, rank), binding: b}
 	add := func(role, name string, t program.Type, written bool) {
 		tile, global := inplace.Tile(b, t, rank), b.Shape(t)
 		s.arguments = append(s.arguments, argument{
@@ -79,6 +80,7 @@ func (k *Kernel) takeArguments(params []float64, tensors []Tensor) error {
 			}
 		}
 	}
+	k.compareCopies()
 	return nil
 }
 

@@ -12,10 +12,12 @@ import (
 
 // Host is what a program that has connected its own ranks lends to one of them.
 type Host struct {
-	Comm   unsafe.Pointer // a blocking ncclComm_t
+	Comm   unsafe.Pointer // an ncclComm_t, with no call in progress
 	Stream unsafe.Pointer // a stream of the communicator's device; not the null stream
 
 	Rank, Size int // they must be the communicator's
+
+	Threads *Threads // needed if this process attaches more than one of the ranks
 
 	// OnFailure, if set, is called once, on another goroutine, if the world ends early. cclgen never aborts
 	// Comm, so this is the place to do that: nothing else ends a collective whose peer is gone.
@@ -64,6 +66,9 @@ func (h Host) validate() error {
 	case h.Rank < 0 || h.Rank >= h.Size || h.Size > math.MaxInt32:
 		return errorf(ErrBadInput, "cannot attach: there is no rank %d of %d; set Host.Rank and Host.Size",
 			h.Rank, h.Size)
+	case h.Threads != nil && (h.Threads.count < 1 || h.Threads.count > h.Size):
+		return errorf(ErrBadInput, "cannot attach: Host.Threads is for %d ranks of a world of %d; "+
+			"give NewThreads the number that this process attaches", h.Threads.count, h.Size)
 	}
 	return nil
 }

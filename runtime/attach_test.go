@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/stretchr/testify/assert"
@@ -130,4 +131,23 @@ func TestOnFailureLetsTheHostFreeItsPeers(t *testing.T) {
 		assert.ErrorIs(t, err, cclgenrt.ErrVendor)
 		assert.Equal(t, []error{err}, told)
 	}, leaves(t, 0, 3))
+}
+
+func TestAttachedThreadsMeetAroundCommunication(t *testing.T) {
+	threads := cclgenrt.NewThreads(2)
+	host.Each(2, func(h cclgenrt.Host) {
+		h.Threads = threads
+		assert.NoError(t, attach(t.Context(), h, func(ctx context.Context, f *fixture) error { return f.Barrier(ctx) }))
+
+		// Rank 1 stays away. Rank 0 waits for it outside the communicator, where a deadline reaches it.
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		if h.Rank == 0 {
+			assert.ErrorIs(t, cclgenrt.Attach(ctx, h, func(ctx context.Context, rank *cclgenrt.Rank) error {
+				return rank.Barrier(ctx)
+			}), cclgenrt.ErrHang)
+		}
+		h.Threads = cclgenrt.NewThreads(3)
+		assert.ErrorContains(t, cclgenrt.Attach(t.Context(), h, nil), "Host.Threads is for 3 ranks of a world of 2")
+	}, leaves(t, 2, 2))
 }

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstring>
 #include <mutex>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -41,6 +42,13 @@ void report_progress(void* owner, const char* step, int64_t done, int64_t total)
   cclgen_rt_progress(static_cast<cclgen_rt_rank*>(owner)->listener, const_cast<char*>(step), done, total);
 }
 
+int mark(void* owner, const char* step, void* stream, int ends) {
+  auto* rank = static_cast<cclgen_rt_rank*>(owner);
+  if (rank->observe != nullptr) TRY(rank->observe(rank->observer, step, static_cast<Stream>(stream), ends != 0));
+  if (stream != rank->world.comm_stream) return CCLGEN_OK;
+  return (ends ? end_communication(rank) : begin_communication(rank)) ? CCLGEN_OK : CCLGEN_INTERRUPTED;
+}
+
 int create_stream(void** stream, cclgen_error* error) {
   Stream made = nullptr;
   TRY(DEVICE_CALL(StreamCreateWithFlags, &made, kNonBlocking));
@@ -70,7 +78,7 @@ cclgen_rt_rank* new_rank(int device, int ranks) {
   auto* rank = new cclgen_rt_rank;
   rank->device = device;
   rank->ranks = ranks;
-  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted, nullptr, nullptr};
+  rank->world = {nullptr, nullptr, nullptr, rank, find_subcomm, keep_subcomm, interrupted, nullptr, mark};
   return rank;
 }
 
@@ -97,7 +105,8 @@ int cclgen_rt_connect(cclgen_rt_rank* rank, const void* id, int index, cclgen_er
   UniqueId unique;
   std::memcpy(&unique, id, sizeof unique);
   Comm comm = nullptr;
-  TRY(CCL_CALL(ncclCommInitRank, &comm, rank->ranks, unique, index));
+  const int result = ncclCommInitRank(&comm, rank->ranks, unique, index);
+  TRY(settle(rank, comm, result, "ncclCommInitRank", __LINE__, error));
   rank->world.comm = comm;
   rank->comms.push_back(comm);
   return CCLGEN_OK;
@@ -109,16 +118,25 @@ int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error) {
   }
   // One call for all ranks: if each joined by itself, one that failed would leave the rest waiting.
   std::vector<Comm> comms(count);
-  TRY(CCL_CALL(ncclCommInitAll, comms.data(), count, nullptr));
+  const int result = ncclCommInitAll(comms.data(), count, nullptr);
+  const auto meeting = kQueuesWork && count > 1 ? std::make_shared<Meeting>(count) : nullptr;
   for (int i = 0; i < count; i++) {
+    TRY(settle(ranks[i], comms[i], result, "ncclCommInitAll", __LINE__, error));
+    ranks[i]->meeting = meeting;
     ranks[i]->world.comm = comms[i];
     ranks[i]->comms.push_back(comms[i]);
   }
   return CCLGEN_OK;
 }
 
+cclgen_rt_threads* cclgen_rt_new_threads(int count) {
+  return new cclgen_rt_threads{std::make_shared<Meeting>(count)};
+}
+
+void cclgen_rt_free_threads(cclgen_rt_threads* threads) { delete threads; }
+
 int cclgen_rt_attach(cclgen_rt_rank** made, void* handle, void* stream, int index, int count,
-                     cclgen_error* error) {
+                     const cclgen_rt_threads* threads, cclgen_error* error) {
   auto comm = static_cast<Comm>(handle);
   int its_index = 0, its_count = 0, device = 0;
   TRY(CCL_CALL(ncclCommUserRank, comm, &its_index));
@@ -132,6 +150,7 @@ int cclgen_rt_attach(cclgen_rt_rank** made, void* handle, void* stream, int inde
   TRY(CCL_CALL(ncclCommCuDevice, comm, &device));
   cclgen_rt_rank* rank = *made = new_rank(device, count);
   rank->attached = true;
+  if (threads != nullptr) rank->meeting = threads->meeting;
   rank->world.comm = comm;
   rank->world.compute_stream = stream;
   BIND(rank);
@@ -143,6 +162,7 @@ int cclgen_rt_attach(cclgen_rt_rank** made, void* handle, void* stream, int inde
 int cclgen_rt_open_worker(cclgen_rt_rank* owner, cclgen_rt_rank** made, cclgen_error* error) {
   cclgen_rt_rank* worker = *made = new_rank(owner->device, owner->ranks);
   worker->owner = owner;
+  worker->meeting = owner->meeting;
   BIND(worker);
   TRY(create_stream(&worker->world.compute_stream, error));
   TRY(create_stream(&worker->world.comm_stream, error));
@@ -151,12 +171,14 @@ int cclgen_rt_open_worker(cclgen_rt_rank* owner, cclgen_rt_rank** made, cclgen_e
 
 int cclgen_rt_connect_worker(cclgen_rt_rank* worker, int index, cclgen_error* error) {
   BIND(worker);
-  Comm comm = nullptr;
-  TRY(CCL_CALL(ncclCommSplit, static_cast<Comm>(worker->owner->world.comm), 0, index, &comm, nullptr));
-  std::lock_guard lock(worker->mutex);
-  worker->world.comm = comm;
-  keep_comm(worker, comm);
-  return CCLGEN_OK;
+  return communicate(worker, error, [&]() -> int {
+    const auto parent = static_cast<Comm>(worker->owner->world.comm);
+    TRY(CCL_CALL_ON(worker, parent, ncclCommSplit, parent, 0, index, &worker->split, nullptr));
+    std::lock_guard lock(worker->mutex);
+    worker->world.comm = worker->split;
+    keep_comm(worker, worker->split);
+    return CCLGEN_OK;
+  });
 }
 
 int cclgen_rt_follow(cclgen_rt_rank* worker, cclgen_rt_rank* previous, cclgen_error* error) {
@@ -177,7 +199,8 @@ int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
   };
   note(DEVICE_CALL(SetDevice, rank->device));
   for (auto comm = rank->comms.rbegin(); comm != rank->comms.rend(); ++comm) {
-    note(CCL_CALL(ncclCommDestroy, *comm));
+    const int result = ncclCommDestroy(*comm);
+    if (result != kInProgress) note(check_ccl(result, "ncclCommDestroy", __LINE__, error));
   }
   if (rank->staging != nullptr) note(DEVICE_CALL(Free, rank->staging));
   for (Event event : {rank->host_work, rank->turn}) {
@@ -192,7 +215,10 @@ int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
 
 void cclgen_rt_interrupt(cclgen_rt_rank* rank) { rank->interrupted.store(1); }
 
-// Results are dropped: the world already has the cause that it will report.
+int cclgen_rt_communicating(cclgen_rt_rank* rank) { return kQueuesWork && rank->communicating; }
+
+// An abort frees memory, and so waits for the device, where another communicator's kernel spins until that is
+// aborted too. So each gets a thread. Results are dropped: the world already has the cause that it will report.
 void cclgen_rt_abort(cclgen_rt_rank* rank) {
   std::vector<Comm> comms;
   {
@@ -200,8 +226,19 @@ void cclgen_rt_abort(cclgen_rt_rank* rank) {
     rank->aborted = true;
     comms.swap(rank->comms);
   }
-  DEVICE(SetDevice)(rank->device);
-  for (auto comm = comms.rbegin(); comm != comms.rend(); ++comm) ncclCommAbort(*comm);
+  const auto abort = [rank](Comm comm) {
+    DEVICE(SetDevice)(rank->device);
+    ncclCommAbort(comm);
+  };
+  std::vector<std::thread> threads;
+  for (const Comm comm : comms) {
+    try {
+      threads.emplace_back(abort, comm);
+    } catch (const std::system_error&) {
+      abort(comm);
+    }
+  }
+  for (std::thread& thread : threads) thread.join();
 }
 
 void cclgen_rt_listen(cclgen_rt_rank* rank, uintptr_t listener) {
@@ -224,8 +261,7 @@ int cclgen_rt_all_gather(cclgen_rt_rank* rank, void* to, const void* from, int64
   auto stream = static_cast<Stream>(rank->world.comm_stream);
   TRY(DEVICE_CALL(MemcpyAsync, mine, from, each, kHostToDevice, stream));
   TRY(follow_host(rank, error));
-  TRY(CCL_CALL(ncclAllGather, mine, rank->staging, each, kUint8, static_cast<Comm>(rank->world.comm),
-               stream));
+  TRY(gather_in_staging(rank, each, error));
   TRY(await_stream(rank, stream, error));  // first, because a copy to pageable memory blocks
   TRY(DEVICE_CALL(MemcpyAsync, to, rank->staging, total, kDeviceToHost, stream));
   return DEVICE_CALL(StreamSynchronize, stream);
@@ -242,14 +278,14 @@ int cclgen_rt_available_memory(cclgen_rt_rank* rank, int64_t* bytes, cclgen_erro
 int cclgen_rt_alloc(cclgen_rt_rank* rank, int64_t bytes, uintptr_t* address, cclgen_error* error) {
   BIND(rank);
   void* block = nullptr;
-  TRY(DEVICE_CALL(Malloc, &block, static_cast<size_t>(bytes)));
+  TRY(between_collectives(rank, [&] { return DEVICE_CALL(Malloc, &block, static_cast<size_t>(bytes)); }));
   *address = reinterpret_cast<uintptr_t>(block);
   return CCLGEN_OK;
 }
 
 int cclgen_rt_free(cclgen_rt_rank* rank, uintptr_t address, cclgen_error* error) {
   BIND(rank);
-  return DEVICE_CALL(Free, pointer(address));
+  return between_collectives(rank, [&] { return DEVICE_CALL(Free, pointer(address)); });
 }
 
 int cclgen_rt_upload(cclgen_rt_rank* rank, uintptr_t to, const void* from, int64_t bytes,
@@ -269,7 +305,7 @@ int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t 
                      cclgen_error* error) {
   BIND(rank);
   void* made = nullptr;
-  TRY(in_kernel(id, Entry::create, false, [&] { return entry->create(&rank->world, &made, error); }));
+  TRY(in_kernel(rank, id, Entry::create, false, [&] { return entry->create(&rank->world, &made, error); }));
   *kernel = reinterpret_cast<uintptr_t>(made);
   return CCLGEN_OK;
 }
@@ -277,7 +313,7 @@ int cclgen_rt_create(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t 
 int cclgen_rt_resize(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
                      int steady, const int64_t* sizes, const int64_t* blocks, cclgen_error* error) {
   BIND(rank);
-  return in_kernel(id, Entry::resize, steady,
+  return in_kernel(rank, id, Entry::resize, steady,
                    [&] { return entry->resize(pointer(kernel), sizes, blocks, error); });
 }
 
@@ -285,7 +321,7 @@ int cclgen_rt_run(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id,
                   const uintptr_t* tensors, const double* params, cclgen_error* error) {
   BIND(rank);
   TRY(follow_host(rank, error));
-  return in_kernel(id, Entry::run, steady, [&] {
+  return in_kernel(rank, id, Entry::run, steady, [&] {
     return entry->run(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
   });
 }
@@ -294,7 +330,7 @@ int cclgen_rt_start(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t i
                     int steady, const uintptr_t* tensors, const double* params, cclgen_error* error) {
   BIND(rank);
   TRY(follow_host(rank, error));
-  return in_kernel(id, Entry::start, steady, [&] {
+  return in_kernel(rank, id, Entry::start, steady, [&] {
     return entry->start(pointer(kernel), reinterpret_cast<void* const*>(tensors), params, error);
   });
 }
@@ -302,12 +338,14 @@ int cclgen_rt_start(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t i
 int cclgen_rt_finish(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
                      int steady, int block, cclgen_error* error) {
   BIND(rank);
-  return in_kernel(id, Entry::finish, steady,
+  return in_kernel(rank, id, Entry::finish, steady,
                    [&] { return (block ? entry->wait : entry->test)(pointer(kernel), error); });
 }
 
 int cclgen_rt_destroy(cclgen_rt_rank* rank, const cclgen_kernel* entry, uint64_t id, uintptr_t kernel,
                       cclgen_error* error) {
   BIND(rank);
-  return in_kernel(id, Entry::destroy, false, [&] { return entry->destroy(pointer(kernel), error); });
+  return between_collectives(rank, [&] {
+    return in_kernel(rank, id, Entry::destroy, false, [&] { return entry->destroy(pointer(kernel), error); });
+  });
 }

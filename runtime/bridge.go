@@ -9,6 +9,7 @@ package cclgenrt
 import "C"
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -64,11 +65,30 @@ func openDevices(count int) ([]device, error) {
 	return devices, nil
 }
 
+// Threads stands for the ranks of one world that Attach runs in this process. They need to know of each other:
+// on a GPU, a rank that allocates or frees can deadlock with a collective that another has launched.
+type Threads struct {
+	c     *C.cclgen_rt_threads
+	count int
+}
+
+// NewThreads is for count ranks, which all get it in their Host. After a failure, make a new one.
+func NewThreads(count int) *Threads {
+	t := &Threads{c: C.cclgen_rt_new_threads(C.int(count)), count: count}
+	runtime.SetFinalizer(t, func(t *Threads) { C.cclgen_rt_free_threads(t.c) })
+	return t
+}
+
 func attachDevice(host Host) (device, error) {
 	var handle *C.cclgen_rt_rank
+	var threads *C.cclgen_rt_threads
+	if host.Threads != nil {
+		threads = host.Threads.c
+	}
 	err := bridge(func(m *C.cclgen_error) C.int {
-		return C.cclgen_rt_attach(&handle, host.Comm, host.Stream, C.int(host.Rank), C.int(host.Size), m)
+		return C.cclgen_rt_attach(&handle, host.Comm, host.Stream, C.int(host.Rank), C.int(host.Size), threads, m)
 	})
+	runtime.KeepAlive(host.Threads)
 	if err != nil && handle != nil {
 		_ = device{handle}.close() // err is the cause
 	}
@@ -80,6 +100,8 @@ func (d device) close() error {
 }
 
 func (d device) interrupt() { C.cclgen_rt_interrupt(d.c) }
+
+func (d device) communicating() bool { return C.cclgen_rt_communicating(d.c) != 0 }
 
 func (d device) abort() { C.cclgen_rt_abort(d.c) }
 

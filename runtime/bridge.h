@@ -25,10 +25,15 @@ int cclgen_rt_prepare(cclgen_rt_rank** rank, int device, int count, void* id, cc
 int cclgen_rt_connect(cclgen_rt_rank* rank, const void* id, int index, cclgen_error* error);
 int cclgen_rt_device_bus(int device, char* text, int length, cclgen_error* error);
 
+// The attached ranks that are threads of this process. They may outlive it.
+typedef struct cclgen_rt_threads cclgen_rt_threads;
+cclgen_rt_threads* cclgen_rt_new_threads(int count);
+void cclgen_rt_free_threads(cclgen_rt_threads* threads);
+
 // Makes a rank on a host's communicator and stream, which it never destroys or aborts. After a failure,
 // a rank that is not null still needs closing.
 int cclgen_rt_attach(cclgen_rt_rank** rank, void* comm, void* stream, int index, int count,
-                     cclgen_error* error);
+                     const cclgen_rt_threads* threads, cclgen_error* error);
 
 // A worker is a rank on its owner's device, with streams of its own. It needs closing even after a failure,
 // and before its owner. connect is collective, and splits its communicator from the owner's.
@@ -39,8 +44,10 @@ int cclgen_rt_follow(cclgen_rt_rank* worker, cclgen_rt_rank* previous, cclgen_er
 
 int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error);
 
-// These two may be called while another thread is inside any other function but close.
+// These may be called while another thread is inside any other function but close. After an interrupt, abort
+// is safe once communicating has returned 0: no thread is inside a communicator then, and none will enter one.
 void cclgen_rt_interrupt(cclgen_rt_rank* rank);
+int cclgen_rt_communicating(cclgen_rt_rank* rank);
 void cclgen_rt_abort(cclgen_rt_rank* rank);
 
 // Passes the progress of the rank's later calls to cclgen_rt_progress, which Go defines. 0 turns that off.

@@ -8,8 +8,9 @@ namespace {
 
 class BareCall {
  public:
-  BareCall(const cclgen_rt_rank* rank, const cclgen_rt_bare& bare)
-      : bare(bare),
+  BareCall(cclgen_rt_rank* rank, const cclgen_rt_bare& bare)
+      : rank(rank),
+        bare(bare),
         ranks(rank->ranks),
         comm(static_cast<Comm>(rank->world.comm)),
         stream(static_cast<Stream>(rank->world.comm_stream)),
@@ -24,19 +25,19 @@ class BareCall {
       case CCLGEN_RT_COPY:
         return DEVICE_CALL(MemcpyAsync, to, from, bytes, kDeviceToDevice, stream);
       case CCLGEN_RT_ALL_REDUCE:
-        return CCL_CALL(ncclAllReduce, from, to, count, bare.type, bare.op, comm, stream);
+        return CCL_CALL_ON(rank, comm, ncclAllReduce, from, to, count, bare.type, bare.op, comm, stream);
       case CCLGEN_RT_REDUCE_SCATTER:
-        return CCL_CALL(ncclReduceScatter, from, to, count, bare.type, bare.op, comm, stream);
+        return CCL_CALL_ON(rank, comm, ncclReduceScatter, from, to, count, bare.type, bare.op, comm, stream);
       case CCLGEN_RT_REDUCE:
-        return CCL_CALL(ncclReduce, from, to, count, bare.type, bare.op, bare.root, comm, stream);
+        return CCL_CALL_ON(rank, comm, ncclReduce, from, to, count, bare.type, bare.op, bare.root, comm, stream);
       case CCLGEN_RT_ALL_GATHER:
-        return CCL_CALL(ncclAllGather, from, to, bytes, kUint8, comm, stream);
+        return CCL_CALL_ON(rank, comm, ncclAllGather, from, to, bytes, kUint8, comm, stream);
       case CCLGEN_RT_BROADCAST:
-        return CCL_CALL(ncclBroadcast, from, to, bytes, kUint8, bare.root, comm, stream);
+        return CCL_CALL_ON(rank, comm, ncclBroadcast, from, to, bytes, kUint8, bare.root, comm, stream);
       default:
         TRY(check_ccl(ncclGroupStart(), "ncclGroupStart", __LINE__, error));
         const int code = exchange(error), ended = ncclGroupEnd();
-        return code != CCLGEN_OK ? code : check_ccl(ended, "ncclGroupEnd", __LINE__, error);
+        return code != CCLGEN_OK ? code : settle(rank, comm, ended, "ncclGroupEnd", __LINE__, error);
     }
   }
 
@@ -71,6 +72,7 @@ class BareCall {
     return CCL_CALL(ncclRecv, to + block * bytes, bytes, kUint8, peer, comm, stream);
   }
 
+  cclgen_rt_rank* const rank;
   const cclgen_rt_bare bare;
   const int ranks;
   const Comm comm;

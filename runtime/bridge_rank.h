@@ -6,11 +6,13 @@
 #include <atomic>
 #include <cstdio>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 #include "bridge.h"
+#include "bridge_meeting.h"
 
 #if defined(CCLGEN_BACKEND_CUDA) || defined(CCLGEN_BACKEND_HIP)
 #include "bridge_gpu.h"
@@ -22,13 +24,23 @@
 #include "cclgen_check.h"
 #endif
 
+struct cclgen_rt_threads {
+  std::shared_ptr<Meeting> meeting;
+};
+
 struct cclgen_rt_rank {
   cclgen_world world{};
   int device = 0;
   int ranks = 0;
   std::atomic<int> interrupted{0};
-  uintptr_t listener = 0;    // of progress
-  void* observer = nullptr;  // of marks, during a timed call
+  uintptr_t listener = 0;  // of progress
+
+  // Told of marks, during a timed call.
+  int (*observe)(void* observer, const char* step, Stream stream, bool ends) = nullptr;
+  void* observer = nullptr;
+
+  std::shared_ptr<Meeting> meeting;  // null unless other ranks' threads use the same driver
+  std::atomic<bool> communicating{false};
 
   // For a rank whose communicator and compute stream are a host's.
   bool attached = false;
@@ -39,6 +51,7 @@ struct cclgen_rt_rank {
   // For a worker.
   cclgen_rt_rank* owner = nullptr;
   Event turn = nullptr;
+  Comm split = nullptr;  // no local, since a non-blocking split may write it after an interrupted call
 
   std::mutex mutex;  // guards the rest, which an aborting thread reads
   bool aborted = false;
@@ -48,8 +61,16 @@ struct cclgen_rt_rank {
 
 namespace {
 
+// The fast cpu device does work within the call that issues it, and has no driver to wait in.
+#if defined(CCLGEN_BACKEND_CUDA) || defined(CCLGEN_BACKEND_HIP) || defined(CCLGEN_BACKEND_CHECKED)
+constexpr bool kQueuesWork = true;
+#else
+constexpr bool kQueuesWork = false;
+#endif
+
 constexpr int kOutOfMemory = 2;
 constexpr int kNotReady = 600;
+constexpr int kInProgress = 7;
 constexpr int kUint8 = 1;
 constexpr unsigned kNonBlocking = 1;
 constexpr unsigned kDisableTiming = 2;
@@ -85,7 +106,70 @@ inline void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address
 
 inline int interrupted(void* owner) {
   auto* rank = static_cast<cclgen_rt_rank*>(owner);
-  return (rank->owner != nullptr ? rank->owner : rank)->interrupted.load(std::memory_order_relaxed);
+  return (rank->owner != nullptr ? rank->owner : rank)->interrupted;
+}
+
+inline int stop_waiting(cclgen_error* error) {
+  std::snprintf(error->message, sizeof error->message, "waiting for the other ranks");
+  return CCLGEN_INTERRUPTED;
+}
+
+// A non-blocking communicator finishes a call in the background, and nothing may follow until it has.
+inline int settle(cclgen_rt_rank* rank, Comm comm, int result, const char* call, int line,
+                  cclgen_error* error) {
+  for (; result == kInProgress; std::this_thread::yield()) {
+    if (interrupted(rank)) return stop_waiting(error);
+    TRY(CCL_CALL(ncclCommGetAsyncError, comm, &result));
+  }
+  return check_ccl(result, call, line, error);
+}
+
+#define CCL_CALL_ON(rank, comm, name, ...) settle(rank, comm, name(__VA_ARGS__), #name, __LINE__, error)
+
+// The checked device must see a rank wait for the others, and learn when they have met.
+template <typename Meet>
+bool meet(cclgen_rt_rank* rank, Meet attend) {
+#ifdef CCLGEN_BACKEND_CHECKED
+  const bool all_came = cclgen_check_await_threads(interrupted, rank);
+  const bool met = attend([&] { return !all_came || interrupted(rank); });
+  if (met) cclgen_check_host_resumes(rank->device);
+  return met;
+#else
+  return attend([&] { return interrupted(rank) != 0; });
+#endif
+}
+
+// These surround the calls that give a communicator work, and return whether to go on. An abort first
+// interrupts and then waits until `communicating` is off, so it never meets a thread inside such a call.
+inline bool begin_communication(cclgen_rt_rank* rank) {
+  rank->communicating = true;
+  if (rank->meeting && !meet(rank, [&](auto gives_up) { return rank->meeting->begin(gives_up); })) return false;
+  return !interrupted(rank);
+}
+
+inline bool end_communication(cclgen_rt_rank* rank) {
+  rank->communicating = false;
+  if (rank->meeting && !meet(rank, [&](auto gives_up) { return rank->meeting->end(gives_up); })) return false;
+  return !interrupted(rank);
+}
+
+// For a call that failed between the two.
+inline void abandon_communication(cclgen_rt_rank* rank) {
+  if (rank->communicating.exchange(false) && rank->meeting) rank->meeting->end([] { return true; });
+}
+
+template <typename Issue>
+int communicate(cclgen_rt_rank* rank, cclgen_error* error, Issue issue) {
+  const int code = begin_communication(rank) ? issue() : stop_waiting(error);
+  if (code == CCLGEN_OK) return end_communication(rank) ? CCLGEN_OK : stop_waiting(error);
+  abandon_communication(rank);
+  return code;
+}
+
+// For a call that allocates or frees, and that any goroutine may make.
+template <typename Call>
+int between_collectives(cclgen_rt_rank* rank, Call call) {
+  return rank->meeting ? rank->meeting->between_collectives(call) : call();
 }
 
 // A kernel may begin on its communication stream, which knows nothing of what a host has queued.
@@ -99,33 +183,41 @@ inline int follow_host(cclgen_rt_rank* rank, cclgen_error* error) {
 inline int await_stream(cclgen_rt_rank* rank, Stream stream, cclgen_error* error) {
   for (;; std::this_thread::yield()) {
     const int status = DEVICE(StreamQuery)(stream);
-    if (interrupted(rank)) {
-      std::snprintf(error->message, sizeof error->message, "waiting for the other ranks");
-      return CCLGEN_INTERRUPTED;
-    }
+    if (interrupted(rank)) return stop_waiting(error);
     int result = 0;
     TRY(CCL_CALL(ncclCommGetAsyncError, static_cast<Comm>(rank->world.comm), &result));
-    TRY(check_ccl(result, "ncclCommGetAsyncError", __LINE__, error));
+    if (result != kInProgress) TRY(check_ccl(result, "ncclCommGetAsyncError", __LINE__, error));
     if (status != kNotReady) return check_device(status, DEVICE_PREFIX "StreamQuery", __LINE__, error);
   }
+}
+
+// Gathers `each` bytes from every rank at the start of the staging memory. This rank's lie behind those.
+inline int gather_in_staging(cclgen_rt_rank* rank, size_t each, cclgen_error* error) {
+  char* const all = static_cast<char*>(rank->staging);
+  const auto comm = static_cast<Comm>(rank->world.comm);
+  return communicate(rank, error, [&] {
+    return CCL_CALL_ON(rank, comm, ncclAllGather, all + each * rank->ranks, all, each, kUint8, comm,
+                       static_cast<Stream>(rank->world.comm_stream));
+  });
 }
 
 enum class Entry { create, resize, run, start, finish, destroy };
 
 // Makes a call into a kernel, and tells the checked device what kind it is.
 template <typename Call>
-int in_kernel([[maybe_unused]] uint64_t id, [[maybe_unused]] Entry entry, [[maybe_unused]] bool steady,
-              Call call) {
+int in_kernel(cclgen_rt_rank* rank, [[maybe_unused]] uint64_t id, [[maybe_unused]] Entry entry,
+              [[maybe_unused]] bool steady, Call call) {
 #ifdef CCLGEN_BACKEND_CHECKED
   const int phase = steady ? CCLGEN_CHECK_STEADY : CCLGEN_CHECK_SETUP;
   cclgen_check_enter(id, entry == Entry::destroy ? CCLGEN_CHECK_DESTROY : phase,
                      entry == Entry::run || entry == Entry::start);
-  const int code = call();
-  cclgen_check_leave((code == CCLGEN_OK && entry != Entry::start) || code == CCLGEN_BAD_INPUT);
-  return code;
-#else
-  return call();
 #endif
+  const int code = call();
+  if (code != CCLGEN_OK) abandon_communication(rank);
+#ifdef CCLGEN_BACKEND_CHECKED
+  cclgen_check_leave((code == CCLGEN_OK && entry != Entry::start) || code == CCLGEN_BAD_INPUT);
+#endif
+  return code;
 }
 
 }  // namespace

@@ -71,9 +71,7 @@ int line_up(cclgen_rt_rank* rank, cclgen_error* error) {
   std::vector<char> all(rank->ranks);
   const char mine = 0;
   TRY(cclgen_rt_all_gather(rank, all.data(), &mine, 1, error));
-  char* const staging = static_cast<char*>(rank->staging);
-  TRY(CCL_CALL(ncclAllGather, staging + rank->ranks, staging, 1, kUint8, static_cast<Comm>(rank->world.comm),
-               comm_stream(rank)));
+  TRY(gather_in_staging(rank, 1, error));
   return await_stream(rank, comm_stream(rank), error);
 }
 
@@ -115,14 +113,13 @@ class Observing {
   template <typename Observer>
   Observing(cclgen_rt_rank* rank, Observer* observer) : rank(rank) {
     rank->observer = observer;
-    rank->world.mark = [](void* owner, const char* step, void* stream, int ends) {
-      void* const observer = static_cast<cclgen_rt_rank*>(owner)->observer;
-      return static_cast<Observer*>(observer)->mark(step, static_cast<Stream>(stream), ends != 0);
+    rank->observe = [](void* observer, const char* step, Stream stream, bool ends) {
+      return static_cast<Observer*>(observer)->mark(step, stream, ends);
     };
   }
   Observing(const Observing&) = delete;
   Observing& operator=(const Observing&) = delete;
-  ~Observing() { rank->world.mark = nullptr; }
+  ~Observing() { rank->observe = nullptr; }
 
  private:
   cclgen_rt_rank* const rank;
@@ -211,15 +208,15 @@ class Tracer {
   std::deque<Piece> pieces;
 };
 
-int start_call(const cclgen_rt_calls& calls, const uintptr_t* tensors, const double* params,
-               cclgen_error* error) {
-  return in_kernel(calls.id, Entry::start, calls.steady, [&] {
+int start_call(cclgen_rt_rank* rank, const cclgen_rt_calls& calls, const uintptr_t* tensors,
+               const double* params, cclgen_error* error) {
+  return in_kernel(rank, calls.id, Entry::start, calls.steady, [&] {
     return calls.entry->start(pointer(calls.kernel), reinterpret_cast<void* const*>(tensors), params, error);
   });
 }
 
-int finish_call(const cclgen_rt_calls& calls, cclgen_error* error) {
-  return in_kernel(calls.id, Entry::finish, calls.steady,
+int finish_call(cclgen_rt_rank* rank, const cclgen_rt_calls& calls, cclgen_error* error) {
+  return in_kernel(rank, calls.id, Entry::finish, calls.steady,
                    [&] { return calls.entry->wait(pointer(calls.kernel), error); });
 }
 
@@ -239,11 +236,11 @@ int cclgen_rt_time(cclgen_rt_rank* rank, cclgen_rt_calls calls, int blocking, co
       return CCLGEN_INTERRUPTED;
     }
     if (call > 0 && !blocking) TRY(fence.place(error));
-    TRY(start_call(calls, tensors, params, error));
-    if (blocking) TRY(finish_call(calls, error));
+    TRY(start_call(rank, calls, tensors, params, error));
+    if (blocking) TRY(finish_call(rank, calls, error));
   }
   TRY(stopwatch.stop(error));
-  if (!blocking) TRY(finish_call(calls, error));
+  if (!blocking) TRY(finish_call(rank, calls, error));
   return stopwatch.read(nanoseconds, error);
 }
 
@@ -253,11 +250,14 @@ int cclgen_rt_time_bare(cclgen_rt_rank* rank, cclgen_rt_bare bare, int64_t calls
   const BareCall call(rank, bare);
   Stopwatch stopwatch(rank);
   TRY(stopwatch.start(error));
-  for (int64_t made = 0; made < calls; ++made) {
-    TRY(call.issue(error));
-    if (blocking) TRY(await_stream(rank, comm_stream(rank), error));
-  }
-  TRY(stopwatch.stop(error));
+  TRY(communicate(rank, error, [&]() -> int {
+    for (int64_t made = 0; made < calls; ++made) {
+      if (interrupted(rank)) return stop_waiting(error);
+      TRY(call.issue(error));
+      if (blocking) TRY(await_stream(rank, comm_stream(rank), error));
+    }
+    return stopwatch.stop(error);
+  }));
   return stopwatch.read(nanoseconds, error);
 }
 
@@ -269,11 +269,11 @@ int cclgen_rt_trace(cclgen_rt_rank* rank, cclgen_rt_calls call, int alone, const
   const Observing observing(rank, &tracer);
   Stopwatch stopwatch(rank);
   TRY(stopwatch.start(error));
-  const int started = start_call(call, tensors, params, error);
+  const int started = start_call(rank, call, tensors, params, error);
   if (tracer.code != CCLGEN_OK) *error = tracer.failure;  // the kernel knows only the code
   TRY(started);
   TRY(stopwatch.stop(error));
-  TRY(finish_call(call, error));
+  TRY(finish_call(rank, call, error));
   TRY(stopwatch.read(nanoseconds, error));
   return tracer.read(stopwatch.origin, spans, count, error);
 }

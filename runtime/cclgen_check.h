@@ -43,6 +43,21 @@ void cclgen_check_leave(int finished);
 void cclgen_check_host_waits(int rank, const char* what);
 void cclgen_check_host_resumes(int rank);
 
+// Waits, on the current device, for all ranks of a world without a wire, unless gives_up says so first. It
+// returns whether they came. They have met once the caller goes on to cclgen_check_host_resumes.
+int cclgen_check_await_threads(int (*gives_up)(void*), void* argument);
+
+// One rank's copy of what several must hold alike. Each holder gives its own, as often as the others.
+typedef struct cclgen_check_holding {
+  const char* name;  // the same on every holder
+  const char* what;  // for a finding
+  const void* data;
+  size_t bytes;
+  int element_bytes, on_device;
+  int rank, previous, next;  // this holder and its neighbours, or -1
+} cclgen_check_holding;
+void cclgen_check_copy(const cclgen_check_holding* held);
+
 // After the first finding no more work runs, and every call that waits or issues work fails.
 int cclgen_check_failed(void);
 
@@ -68,6 +83,8 @@ typedef struct cclgen_check_kernel {
   void* closure;
 } cclgen_check_kernel;
 
+// Precedes each launch of a kernel, and each query of its attributes.
+void cclgen_check_load(const void* kernel, cclgen_cpu_site site);
 int cclgen_check_launch(const cclgen_check_kernel* kernel, cclgen_cpu_stream* stream, cclgen_cpu_site site);
 
 #ifdef __cplusplus

@@ -22,3 +22,5 @@ func (*checker) returned(int)                                         {}
 func (*checker) resume(int)                                           {}
 func (*checker) findings() error                                      { return nil }
 func (*checker) finish(cause error) error                             { return cause }
+
+func (*Kernel) compareCopies() {}

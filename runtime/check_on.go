@@ -10,7 +10,10 @@ package cclgenrt
 import "C"
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -79,7 +82,7 @@ func (c *checker) findings() error {
 }
 
 // finish follows the world's last device call, and returns the world's error. What is left over after a
-// failure is only its effect, so the cause stands.
+// failure is only its effect, so the cause stands. Only a fault of the abort itself is added.
 func (c *checker) finish(cause error) error {
 	defer func() { <-turn }()
 	c.finished.Store(true)
@@ -87,10 +90,13 @@ func (c *checker) finish(cause error) error {
 		c.settings.OnTrace(take(C.cclgen_check_trace()))
 	}
 	C.cclgen_check_end()
-	if cause != nil {
-		return cause
+	found := c.findings()
+	var late *CheckError
+	if cause != nil && errors.As(found, &late) && strings.HasPrefix(late.Findings[0].Rule, "abort-") &&
+		!errors.As(cause, new(*CheckError)) {
+		return errors.Join(cause, found)
 	}
-	return c.findings()
+	return cmp.Or(cause, found)
 }
 
 // arrive tells the device that a rank waits for all the others. The device counts each rank's

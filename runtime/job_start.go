@@ -58,6 +58,10 @@ func (j *Job) run(w *world, number int, body func(context.Context, *Rank) error)
 	channels := make([]control.Channel, j.size)
 	channels[j.rank] = jobChannel{j}
 	w.addRank(j.rank, j.size, d, w.checker.observe(channels)[j.rank])
+	return w.unlessStuck(func() error { return j.runRank(w, body) })
+}
+
+func (j *Job) runRank(w *world, body func(context.Context, *Rank) error) error {
 	stop := j.follow(w)
 	w.eachRank(func(rank *Rank) { w.runBody(rank, body) })
 	if w.failure() == nil { // nothing is released while a peer may still need it

@@ -25,6 +25,7 @@ typedef struct cclgen_world {
 
   // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
   // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  // Within the marks of comm_stream a kernel allocates nothing, and outside them it starts no communication.
   int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 

@@ -7,4 +7,5 @@ const (
 	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level1 = true
 	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level2 = true
 	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level3 = true
+	RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level4 = true
 )

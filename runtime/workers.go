@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 )
 
 // Workers is several copies of one rank that work at once. Each is a Rank with its own communicators,
@@ -34,7 +33,7 @@ func (r *Rank) NewWorkers(ctx context.Context, n int) (*Workers, error) {
 		return nil, err
 	}
 	// The fast cpu device runs work as it is issued, so no queue can hold one communicator behind another.
-	w := &Workers{owner: r, ordered: backend != "cpu" || checkedMode}
+	w := &Workers{owner: r, ordered: backend != "cpu" || checkedMode || r.world.host != nil && r.world.host.Threads != nil}
 	for number := range n {
 		worker, err := r.addWorker(number)
 		if err != nil {
@@ -132,21 +131,6 @@ func (r *Rank) releaseWorkers() error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// abortWorkers aborts them together, because an abort frees memory, and so waits for the others' stuck work.
-func (r *Rank) abortWorkers() {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	var aborting sync.WaitGroup
-	for _, worker := range r.workers {
-		aborting.Add(1)
-		go func() {
-			defer aborting.Done()
-			worker.device.abort()
-		}()
-	}
-	aborting.Wait()
 }
 
 // family is the rank and its workers.

@@ -18,7 +18,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/cclgen/cclgen/runtime/internal/control"
 )
@@ -44,7 +43,8 @@ func DeviceCount() (int, error) {
 //
 // The world ends early when a body returns an error or panics, when it returns while another rank
 // waits for it, when a device call fails, or when ctx ends. The context of every body is then
-// cancelled, and Start and all unfinished calls return the first cause.
+// cancelled, and Start and all unfinished calls return the first cause. If a GPU's libraries do not give a
+// thread back within ten seconds, Start returns without it.
 func Start(ctx context.Context, ranks int, body func(ctx context.Context, rank *Rank) error) error {
 	if ctx.Err() != nil {
 		return contextError(ctx)
@@ -60,9 +60,9 @@ func Start(ctx context.Context, ranks int, body func(ctx context.Context, rank *
 }
 
 func runWorld(ctx context.Context, ranks int, checker *checker, body func(context.Context, *Rank) error) error {
-	devices, err := openDevices(ranks)
+	devices, err := connect(ctx, ranks)
 	repairSignalHandlers()
-	if errors.Is(err, ErrOutOfMemory) {
+	if errors.Is(err, ErrOutOfMemory) || errors.Is(err, ctx.Err()) && err != nil {
 		return err
 	} else if err != nil {
 		return errorf(ErrEnvironment, "cannot connect %d ranks on the %s backend: %w", ranks, backend, err)
@@ -75,8 +75,40 @@ func runWorld(ctx context.Context, ranks int, checker *checker, body func(contex
 	defer w.cancel(nil)
 	stop := context.AfterFunc(ctx, func() { _ = w.fail(contextError(ctx)) })
 	defer stop()
-	w.eachRank(func(rank *Rank) { w.runBody(rank, body) })
-	return w.close()
+	return w.unlessStuck(func() error {
+		w.eachRank(func(rank *Rank) { w.runBody(rank, body) })
+		return w.close()
+	})
+}
+
+// connect opens the devices. No vendor's call there can be interrupted, so one that
+// outlasts ctx is left to finish by itself.
+func connect(ctx context.Context, ranks int) ([]device, error) {
+	type outcome struct {
+		devices []device
+		err     error
+	}
+	opened := make(chan outcome)
+	gone := ctx.Done()
+	if backend == "cpu" {
+		gone = nil
+	}
+	go func() {
+		devices, err := openDevices(ranks)
+		select {
+		case opened <- outcome{devices, err}:
+		case <-gone:
+			for _, d := range devices {
+				_ = d.close() // nobody is left to tell
+			}
+		}
+	}()
+	select {
+	case o := <-opened:
+		return o.devices, o.err
+	case <-gone:
+		return nil, contextError(ctx)
+	}
 }
 
 func checkRankCount(ranks int) error {
@@ -100,6 +132,8 @@ type world struct {
 	parent context.Context
 	ctx    context.Context // what the bodies get
 	cancel context.CancelCauseFunc
+	stuck  context.Context // ends when the world gives up on a vendor's call
+	giveUp context.CancelFunc
 	ranks  []*Rank
 
 	checker *checker // nil without the tag cclgen_check
@@ -123,6 +157,7 @@ type departure struct {
 func newWorld(ctx context.Context) *world {
 	w := &world{parent: ctx}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	w.stuck, w.giveUp = context.WithCancel(context.Background())
 	w.departure.Store(&departure{calls: math.MaxInt64})
 	return w
 }
@@ -228,20 +263,9 @@ func (w *world) fail(err error) error {
 		if w.job != nil {
 			_ = w.job.fail(err) // first, so that the other processes hear the cause before they meet its effects
 		}
-		w.eachRank(abortRank) // together, because one rank's abort may wait for another's
-		if w.host != nil && w.host.OnFailure != nil {
-			w.host.OnFailure(err)
-		}
+		w.abort(err)
 	}()
 	return err
-}
-
-func abortRank(rank *Rank) {
-	for start := time.Now(); slices.ContainsFunc(rank.family(), isBusy) && time.Since(start) < abortGrace; {
-		time.Sleep(time.Millisecond)
-	}
-	rank.abortWorkers()
-	rank.device.abort()
 }
 
 // retire returns once every call has ended, and refuses later ones.
@@ -258,6 +282,7 @@ func (w *world) retire() {
 // close releases nothing until every call has ended, because ranks read each other's memory.
 func (w *world) close() error {
 	w.retire()
+	defer w.limit()()
 	errs := make([]error, w.ranks[0].size)
 	w.eachRank(func(rank *Rank) {
 		if err := rank.release(); err != nil {

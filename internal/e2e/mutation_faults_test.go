@@ -12,7 +12,7 @@ const (
 	firstStep   = `(?s)void start\(.*?step\("[^\n]*\n *()`
 	anyWork     = `nccl|launch|emcpy|emset|gemm`
 	groupStart  = `(CHECK\(ncclGroupStart)`
-	groupEnd    = `(CHECK\(ncclGroupEnd)`
+	groupEnd    = `(CHECK_ON\(team, ncclGroupEnd)`
 	normGather  = `ncclAllGather\(d_normed_edges,\s+d_normed_all_edges,\s+`
 	countGather = `ncclAllGather\(d_rows_counts,\s+d_rows_all_counts,\s+`
 )
@@ -71,7 +71,7 @@ var groupFaults = []fault{
 
 var evenBlocks = on("4", "n=256")
 
-const scatterCall = `(CHECK\(ncclReduceScatter)`
+const scatterCall = `(CHECK_ON\(team, ncclReduceScatter)`
 
 var reduceScatterFaults = []fault{
 	{name: "count", only: "on_rank(0)", flags: evenBlocks, rules: "mismatch", blames: blames("ncclReduceScatter"),
@@ -104,13 +104,16 @@ var reduceScatterFaults = []fault{
 	{name: "a wait inside a group", rules: "group", blames: blames("cudaStreamSynchronize"),
 		edits: edits(adding(`(if \(count > 0\) CHECK\(ncclRecv)`, "CHECK(cudaStreamSynchronize(stream));"))},
 	{name: "the fold on the null stream", rules: "race pending-work", blames: blames("launch"),
-		edits: edits(changing(`launch\(fold_inbox[^;]*?\),\s+(stream)`, "nullptr"))},
+		edits: edits(changing(`launch\(preloaded<fold_inbox[^;]*?\),\s+(stream)`, "nullptr"))},
 	{name: "a read past the inbox", rules: "out-of-bounds", blames: blames("inbox"),
 		edits: edits(changing(`inbox \+ (peer) \* count\)`, "peer + 1"))},
 	{name: "packs at any address", rules: "misaligned", blames: blames("load<W>|store"),
 		edits: edits(changing(`wide = (aligned\(own\)[^;]*);`, "true"))},
 	{name: "a freed inbox", rules: "use-after-free", blames: blames("ncclRecv"),
-		edits: edits(adding(`\s(reduce_scatter<Sum>)`, "workspace[0].release();"))},
+		edits: edits(adding(`(begin_work\(comm_stream\))`, "workspace[0].release();"))},
+	{name: "the fold is loaded among collectives", rules: "driver-stall", blames: blames("ncclSend|ncclRecv launch"),
+		edits: edits(dropping(`(preload_kernels\(\);)`))},
+	unpolled("ncclGroupEnd|ncclSend|ncclRecv"),
 	{name: "the host reads an input", rules: "host-touches-device", blames: blames(`d_grad\[0\]`),
 		edits: edits(adding(`\s(reduce_scatter<Sum>)`, "volatile float first = d_grad[0]; (void)first;"))},
 }
@@ -120,7 +123,20 @@ var shortSend = fault{name: "a short send", only: "on_rank(0) && peer == 1", fla
 	rules: "mismatch", blames: blames("ncclSend ncclRecv"),
 	edits: edits(changing(`ncclSend\(whole[^;]*?row,\s+(theirs.size \* row)`, "1"))}
 
+// unpolled takes a call on a non-blocking communicator for finished.
+func unpolled(call string) fault {
+	return fault{name: "a call in progress is not waited for", env: "NCCL_COMM_BLOCKING=0", rules: "unsettled-call",
+		blames: blames(call), edits: edits(adding(`(for \(; result == ncclInProgress)`, "return ncclSuccess;"))}
+}
+
+var noMeeting = fault{name: "the ranks' threads do not meet", rules: "driver-stall", blames: blames("ncclAllGather launch"),
+	edits: edits(changing(`code = (host.mark) \?`, "nullptr"))}
+
 var moeFaults = []fault{
+	noMeeting,
+	unpolled("ncclAllGather"),
+	{name: "a workspace grows among collectives", rules: "driver-stall", blames: blames("cudaMalloc ncclSend|ncclRecv"),
+		edits: edits(adding(`(route_rows.exchange\(Route::kParcels)`, "void* more; CHECK(cudaMalloc(&more, 8));"))},
 	{name: "count", only: "on_rank(1)", rules: "mismatch", blames: blames("ncclAllGather"),
 		edits: edits(changing(countGather+`(n_rows_counters)`, "n_rows_counters - 1"))},
 	{name: "type", only: "on_rank(2)", rules: "mismatch", blames: blames("ncclAllGather"),
@@ -150,6 +166,7 @@ var moeFaults = []fault{
 }
 
 var normFaults = []fault{
+	noMeeting,
 	{name: "count", only: "on_rank(1)", rules: "mismatch", blames: blames("ncclAllGather"),
 		edits: edits(changing(normGather+`(n_batch) `, "n_batch - 1"))},
 	{name: "type", only: "on_rank(2)", rules: "mismatch", blames: blames("ncclAllGather"),
@@ -157,11 +174,11 @@ var normFaults = []fault{
 	{name: "in-place offset", only: "on_rank(0)", rules: "in-place", blames: blames("ncclAllGather"),
 		edits: edits(changing(`ncclAllGather\((d_normed_edges)`, "d_normed_all_edges + 1"))},
 	{name: "a skipped split", only: "on_rank(1)", rules: "skipped-split", blames: blames("ncclCommSplit"),
-		edits: edits(dropping(`(CHECK\(ncclCommSplit)`))},
+		edits: edits(dropping(`(CHECK_ON\(everyone, ncclCommSplit)`))},
 	// On 3 ranks the first holds a whole group, and the others share one.
 	{name: "a rank without a colour skips the split", only: "colors[everyone.rank] == NCCL_SPLIT_NOCOLOR",
 		flags: on("3", "batch=2 channels=4 pixels=9 groups=2"), rules: "skipped-split", blames: blames("ncclCommSplit"),
-		edits: edits(dropping(`(CHECK\(ncclCommSplit)`))},
+		edits: edits(dropping(`(CHECK_ON\(everyone, ncclCommSplit)`))},
 	{name: "a barrier for half of a block", only: "threadIdx.x >= blockDim.x / 2", flags: wideRows,
 		rules: "divergent-barrier", blames: blames("__syncthreads"),
 		edits: edits(adding(`(if \(threads > warp\))`, "return value;"))},

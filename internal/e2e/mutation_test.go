@@ -94,7 +94,7 @@ func (m mutated) flagsOf(mu mutant) []string {
 // catches requires that a mutant's first finding is the expected one, and points at the right places.
 func (m mutated) catches(t *testing.T, mu mutant, seed int) {
 	t.Helper()
-	got := execute(t, "env", slices.Concat([]string{mutantVariable + "=" + strconv.Itoa(mu.id), m.binary,
+	got := execute(t, "env", slices.Concat(strings.Fields(mu.env), []string{mutantVariable + "=" + strconv.Itoa(mu.id), m.binary,
 		"--json", "--timeout", "30", "--iters", "2", "--warmup", "0", "--seed", strconv.Itoa(seed)}, m.flagsOf(mu))...)
 	require.Equal(t, 1, got.code, "seed %d: %s", seed, got)
 	report := decode[checkedReport](t, got.stdout)
@@ -104,7 +104,7 @@ func (m mutated) catches(t *testing.T, mu mutant, seed int) {
 		mu.rules, mu.blames = first.Rule, blames("line_rows_delivered")
 	}
 	require.Contains(t, strings.Fields(mu.rules), first.Rule, "seed %d: %+v", seed, first)
-	hangs := slices.Contains([]string{"deadlock", "unmatched-send", "skipped-split"}, first.Rule)
+	hangs := slices.Contains([]string{"deadlock", "unmatched-send", "skipped-split", "driver-stall"}, first.Rule)
 	assert.Equal(t, map[bool]string{true: "HANG", false: "FAIL"}[hangs], report.Verdict)
 	assert.NotEmpty(t, first.Ranks)
 
@@ -137,6 +137,8 @@ func TestEveryMutantIsCaught(t *testing.T) {
 			t.Run(name+"/"+string(dialect), func(t *testing.T) {
 				t.Parallel()
 				m := s.mutate(t, dialect)
+				nonBlocking := execute(t, "env", slices.Concat([]string{"NCCL_COMM_BLOCKING=0", m.binary}, m.flags)...)
+				require.Equal(t, 0, nonBlocking.code, nonBlocking)
 				dropped, tried := 0, map[string]bool{}
 				for _, mu := range m.mutants {
 					if flags := m.flagsOf(mu); !tried[strings.Join(flags, " ")] {

@@ -56,6 +56,7 @@ type fault struct {
 	each     bool     // every match of the one edit, if any, is a mutant; otherwise patterns match once
 	only     string   // a further condition, such as on_rank(1)
 	flags    []string // of the run, in place of the subject's
+	env      string   // a variable of the run, as NAME=value
 	rules    string   // the expected rule, or several if the order of events decides between them
 	blames   []string // each must match a statement that the finding points at
 	stepless bool     // the places are outside any step of the recipe

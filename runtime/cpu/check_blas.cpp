@@ -61,7 +61,9 @@ int cclgen_cpu_blas_create(cclgen_cpu_blas** blas, cclgen_cpu_site site) {
   if (!blas) return CCLGEN_CPU_BLAS_INVALID_VALUE;
   *blas = new (std::nothrow) cclgen_cpu_blas;
   if (!*blas) return CCLGEN_CPU_BLAS_ALLOC_FAILED;
-  note_made(*blas, CCLGEN_CPU_BLAS_HANDLES, here("the creation of a BLAS handle", site));
+  const Place call = here("the creation of a BLAS handle", site);
+  note_driver_call(call);
+  note_made(*blas, CCLGEN_CPU_BLAS_HANDLES, call);
   return CCLGEN_CPU_BLAS_SUCCESS;
 }
 
@@ -70,6 +72,7 @@ int cclgen_cpu_blas_destroy(cclgen_cpu_blas* blas, cclgen_cpu_site site) {
   Device* const device = current_device(call);
   if (!device || !note_released(blas, CCLGEN_CPU_BLAS_HANDLES, call)) return CCLGEN_CPU_BLAS_NOT_INITIALIZED;
   Lock lock(device->mutex);
+  device->note_driver_call(call);
   device->synchronize(lock, device->everything(), call);
   delete blas;
   return CCLGEN_CPU_BLAS_SUCCESS;
@@ -100,6 +103,7 @@ int cclgen_cpu_blas_gemm(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* given, cc
     return std::vector<Touch>();
   };
   Lock lock(device->mutex);
+  device->note_driver_call(call);  // the library picks a kernel by the shape, and may have to load it
   device->issue(work, {device->or_null(blas->stream)});
   return CCLGEN_CPU_BLAS_SUCCESS;
 }
@@ -136,6 +140,7 @@ int cclgen_cpu_blas_gemm_lists(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* gro
     return touches;
   };
   Lock lock(device->mutex);
+  device->note_driver_call(call);  // the library picks a kernel by the shape, and may have to load it
   device->issue(work, {device->or_null(blas->stream)});
   return CCLGEN_CPU_BLAS_SUCCESS;
 }

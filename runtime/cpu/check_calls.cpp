@@ -17,7 +17,7 @@ struct Group {
 
 thread_local Group group;
 
-int result() { return halted() ? CCLGEN_CPU_CCL_INVALID_USAGE : CCLGEN_CPU_CCL_SUCCESS; }
+int result(int otherwise = CCLGEN_CPU_CCL_SUCCESS) { return halted() ? CCLGEN_CPU_CCL_INVALID_USAGE : otherwise; }
 
 bool refuse(const char* rule, std::string message, std::vector<Place> places) {
   report(rule, std::move(message), std::move(places));
@@ -113,13 +113,14 @@ bool check_independent(const std::vector<Call>& calls) {
 }
 
 // Issues one device's calls of a group as one piece of work.
-void issue(Device& device, std::vector<Call> calls) {
-  if (!check_self_transfers(calls) || !check_independent(calls)) return;
+int issue(Device& device, std::vector<Call> calls) {
+  if (!check_self_transfers(calls) || !check_independent(calls)) return result();
   auto work = std::make_shared<Work>();
   work->kind = "collective";
   work->place = calls[0].place;
   if (calls.size() > 1) work->place.what += format(", and %zu more in its group", calls.size() - 1);
   Lock lock(device.mutex);
+  if (!device.require_settled(work->place)) return result();
   std::vector<Stream*> streams;
   for (Call& call : calls) {
     Comm& comm = *call.comm;
@@ -141,10 +142,15 @@ void issue(Device& device, std::vector<Call> calls) {
            "stream, or an event",
            {previous->place, work->place});
   }
+  device.note_communication(work);
+  int code = CCLGEN_CPU_CCL_SUCCESS;
+  for (const Call& call : work->calls) code = std::max(code, end_call(*call.comm, call.place));
+  return result(code);
 }
 
-void end_group() {
+int end_group() {
   std::vector<Call> calls = std::exchange(group.calls, {});
+  int code = CCLGEN_CPU_CCL_SUCCESS;
   while (!calls.empty()) {
     Device& device = *calls[0].comm->device;
     const auto rest = std::stable_partition(calls.begin(), calls.end(),
@@ -153,9 +159,10 @@ void end_group() {
       Lock lock(device.mutex);
       device.group_owner = {};
     }
-    if (!halted()) issue(device, {calls.begin(), rest});
+    if (!halted()) code = std::max(code, issue(device, {calls.begin(), rest}));
     calls.erase(calls.begin(), rest);
   }
+  return result(code);
 }
 
 int submit(Signature signature, const void* send, void* recv, int peer, Comm* comm, Stream* stream,
@@ -190,11 +197,8 @@ int submit(Signature signature, const void* send, void* recv, int peer, Comm* co
     }
     if (deferred) device.group_owner = std::this_thread::get_id();
   }
-  if (deferred) {
-    group.calls.push_back(std::move(call));
-  } else {
-    issue(device, {std::move(call)});
-  }
+  if (!deferred) return issue(device, {std::move(call)});
+  group.calls.push_back(std::move(call));
   return result();
 }
 
@@ -242,7 +246,7 @@ int cclgen_cpu_group_end(cclgen_cpu_site site) {
   if (group.depth == 0) {
     report("group", "a group is ended that this thread has not started", {here("ncclGroupEnd", site)});
   } else if (--group.depth == 0) {
-    end_group();
+    return end_group();
   }
   return result();
 }

@@ -42,6 +42,7 @@ Comm* new_comm(Device& device, uint64_t id, std::vector<int> members, const Plac
   Comm& comm = device.comms.emplace_back();
   comm.device = &device;
   comm.id = id;
+  comm.blocks = communicators_block();
   comm.rank = static_cast<int>(std::find(members.begin(), members.end(), device.rank) - members.begin());
   comm.members = std::move(members);
   note_made(&comm, CCLGEN_CPU_COMMUNICATORS, made);
@@ -73,6 +74,17 @@ bool release_comm(Comm* comm, const Place& call) {
   if (!note_released(comm, CCLGEN_CPU_COMMUNICATORS, call)) return false;
   if (comm->from_split) cclgen_device::count_released(CCLGEN_CPU_SPLITS);
   return true;
+}
+
+// How long other threads get to begin their aborts.
+constexpr std::chrono::seconds abort_patience{5};
+
+// Unfinished work of a communicator that nobody has ended.
+const Work* spinning(const Device& device) {
+  for (const Comm& comm : device.comms) {
+    if (!comm.ended && comm.last && !device.has_finished(comm.last->clock)) return comm.last.get();
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -128,14 +140,16 @@ int cclgen_cpu_comm_init_all(Comm** comms, int ranks, const int* devices, cclgen
       return duplicate_device(members[i], {call});
   }
   const uint64_t id = new_id();
+  int code = CCLGEN_CPU_CCL_SUCCESS;
   for (int i = 0; i < ranks; ++i) {
     call.rank = members[i];
     Device* const device = current_device(call);
     if (device == nullptr) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
     Lock lock(device->mutex);
     comms[i] = new_comm(*device, id, members, call);
+    code = end_call(*comms[i], call);
   }
-  return CCLGEN_CPU_CCL_SUCCESS;
+  return code;
 }
 
 int cclgen_cpu_comm_split(Comm* parent, int color, int key, Comm** part, cclgen_cpu_site site) {
@@ -151,6 +165,7 @@ int cclgen_cpu_comm_split(Comm* parent, int color, int key, Comm** part, cclgen_
   note_made(nullptr, CCLGEN_CPU_COMMUNICATORS, own.place);  // before it can wait, and with no colour too
   Device& device = *parent->device;
   Lock lock(device.mutex);
+  if (!device.require_settled(own.place)) return CCLGEN_CPU_CCL_INVALID_USAGE;
   if (parent->last && !parent->last->happens_before(device.host_clock)) {
     return refuse(
         "split-pending",
@@ -161,35 +176,55 @@ int cclgen_cpu_comm_split(Comm* parent, int color, int key, Comm** part, cclgen_
   own.number = parent->splits++;
   own.color = color;
   own.key = key;
+  if (parent->blocks) parent->occupant = own.place;
   const std::vector<Message> messages =
       meet(device, lock, own, parent->members, parent->members.size(), true);
+  parent->occupant.reset();
   if (messages.empty()) return CCLGEN_CPU_CCL_REMOTE_ERROR;
 
   cclgen_device::add_to_count(CCLGEN_CPU_SPLITS, 1, color != CCLGEN_CPU_NO_COLOR);
   *part = nullptr;
-  if (color == CCLGEN_CPU_NO_COLOR) return CCLGEN_CPU_CCL_SUCCESS;
+  if (color == CCLGEN_CPU_NO_COLOR) return end_call(*parent, own.place);
   std::vector<int> members;
   for (const Message& message : messages) {
     if (message.color == color) members.push_back(message.from);
   }
-  *part = new_comm(device, mix(mix(parent->id, own.number), color), members, own.place);
-  (*part)->from_split = true;
-  return CCLGEN_CPU_CCL_SUCCESS;
+  Comm* const made = new_comm(device, mix(mix(parent->id, own.number), color), members, own.place);
+  made->from_split = true;
+  return end_call(*parent, own.place, [=] { *part = made; });
 }
 
 int cclgen_cpu_comm_destroy(Comm* comm, cclgen_cpu_site site) {
   const Place call = here("ncclCommDestroy, which waits for the communicator's work", site);
   if (!release_comm(comm, call)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   Lock lock(comm->device->mutex);
+  comm->ended = true;
   if (comm->last) comm->device->synchronize(lock, comm->last->clock, call);
   return CCLGEN_CPU_CCL_SUCCESS;
 }
 
-// What runs after an aborted collective works on garbage, so nothing more is run or reported.
+// What runs after an aborted collective works on garbage, so nothing more is run, and only aborts are judged.
 int cclgen_cpu_comm_abort(Comm* comm, cclgen_cpu_site site) {
+  const Place call = here("ncclCommAbort", site);
+  if (!release_comm(comm, call)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
+  Device& device = *comm->device;
+  Lock lock(device.mutex);
   halt();
-  return release_comm(comm, here("ncclCommAbort", site)) ? CCLGEN_CPU_CCL_SUCCESS
-                                                         : CCLGEN_CPU_CCL_INVALID_ARGUMENT;
+  if (comm->occupant) {
+    report_abort("abort-in-call",
+                 "a communicator is aborted, and so freed, while a thread is inside it; wait for that call, or "
+                 "make the communicator non-blocking",
+                 {call, *comm->occupant}, false);
+  }
+  comm->ended = true;
+  device.changed.notify_all();
+  if (!device.changed.wait_for(lock, abort_patience, [&] { return cclgen_check_failed() || !spinning(device); })) {
+    report_abort("abort-order",
+                 "an abort waits for the device, where the work of another communicator spins until that is "
+                 "aborted too; abort them all at once, each on a thread",
+                 {call, spinning(device)->place}, true);
+  }
+  return CCLGEN_CPU_CCL_SUCCESS;
 }
 
 int cclgen_cpu_comm_count(const Comm* comm, int* ranks, cclgen_cpu_site site) {
@@ -203,12 +238,5 @@ int cclgen_cpu_comm_rank(const Comm* comm, int* rank, cclgen_cpu_site site) {
   if (!rank || !require_alive(comm, CCLGEN_CPU_COMMUNICATORS, here("ncclCommUserRank", site)))
     return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   *rank = comm->rank;
-  return CCLGEN_CPU_CCL_SUCCESS;
-}
-
-int cclgen_cpu_comm_async_error(Comm* comm, int* result, cclgen_cpu_site site) {
-  if (!result) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
-  require_alive(comm, CCLGEN_CPU_COMMUNICATORS, here("ncclCommGetAsyncError", site));
-  *result = halted() ? CCLGEN_CPU_CCL_REMOTE_ERROR : CCLGEN_CPU_CCL_SUCCESS;
   return CCLGEN_CPU_CCL_SUCCESS;
 }

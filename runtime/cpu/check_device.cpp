@@ -32,6 +32,7 @@ Device::Device(int rank, int ranks, uint64_t seed, bool keep_trace, Transport& t
       seed(seed),
       keep_trace(keep_trace),
       transport(transport),
+      shares_process(ranks > 1 && cclgen_device::attached_wire() == nullptr),
       random(seed * 1000003 + rank),
       sent(ranks),
       received(ranks),
@@ -47,6 +48,9 @@ void Device::stop() {
   }
   transport.wake(rank);
   thread.join();
+  std::vector<Message> last = transport.receive(rank, 0ms);  // they may hold copies to compare
+  Lock lock(mutex);
+  accept(last);
 }
 
 Stream* Device::new_stream(bool blocking) {
@@ -179,21 +183,26 @@ const Message* Device::peek(uint64_t communicator, Channel channel, int from, ui
   return found == mailbox.end() ? nullptr : &found->second;
 }
 
+void Device::accept(std::vector<Message>& messages) {
+  for (Message& message : messages) {
+    if (message.channel == Channel::stall) {
+      judge_stall(message.from, std::move(message.stall));
+      continue;
+    }
+    ++received[message.from];
+    const auto key = std::make_tuple(message.communicator, message.channel, message.from, message.number);
+    const Message& kept = mailbox[key] = std::move(message);
+    if (kept.channel == Channel::copy) compare_copies(kept.communicator, kept.number);
+    stall_reported = false;
+  }
+}
+
 void Device::serve() {
   for (bool busy = false;;) {
     std::vector<Message> messages = transport.receive(rank, busy ? 0ms : tick);
     Lock lock(mutex);
+    accept(messages);
     if (closing) return;
-    for (Message& message : messages) {
-      if (message.channel == Channel::stall) {
-        judge_stall(message.from, std::move(message.stall));
-        continue;
-      }
-      ++received[message.from];
-      const auto key = std::make_tuple(message.communicator, message.channel, message.from, message.number);
-      mailbox[key] = std::move(message);
-      stall_reported = false;
-    }
     const bool allowed = !halted() && may_run();
     busy = allowed && step(lock);
     if (busy || !messages.empty()) changed.notify_all();

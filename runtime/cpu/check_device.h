@@ -36,6 +36,14 @@ struct Clock {
   void join(const Clock& other);
 };
 
+// A call on a non-blocking communicator that its thread has not yet seen finish.
+struct Unsettled {
+  std::thread::id thread;
+  Place place;
+  std::function<void()> finish;
+  bool polled = false;
+};
+
 }  // namespace cclgen_check
 
 struct cclgen_cpu_stream {
@@ -58,7 +66,9 @@ struct cclgen_cpu_comm {
   uint64_t id = 0;           // the same on every member
   std::vector<int> members;  // their ranks in the world
   int rank = 0;
-  bool from_split = false;
+  bool from_split = false, blocks = true, ended = false;
+  std::optional<cclgen_check::Place> occupant;  // the blocking call that a thread is inside
+  std::optional<cclgen_check::Unsettled> unsettled;
 
   uint64_t collectives = 0, splits = 0;
   std::map<int, uint64_t> sends, recvs;      // by peer
@@ -135,6 +145,7 @@ struct Device {
   const uint64_t seed;
   const bool keep_trace;
   Transport& transport;
+  const bool shares_process;  // with other ranks
 
   std::mutex mutex;  // guards all below
   std::condition_variable changed;
@@ -153,6 +164,13 @@ struct Device {
   std::vector<HostTouch> host_history;
   std::shared_ptr<Work> last_communication;
   std::thread::id group_owner;  // the thread whose open group holds calls for this device
+
+  // The latest of each since the ranks last met.
+  std::optional<Place> unmet_driver_call;
+  std::shared_ptr<Work> unmet_communication;
+  uint64_t meetings = 0;
+  std::set<const void*> loaded;         // kernels
+  std::map<uint64_t, uint64_t> copies;  // how often each has been compared
 
   // Threads that poll from outside a kernel never say when they stop, so they share the wait of no thread.
   std::map<std::thread::id, HostWait> waits;
@@ -185,6 +203,7 @@ struct Device {
   void observe(const Clock& clock);
   void post(int to, Message message);
   const Message* peek(uint64_t communicator, Channel channel, int from, uint64_t number) const;
+  void accept(std::vector<Message>& messages);
   void serve();
   bool may_run() const;
   bool step(Lock& lock);
@@ -198,6 +217,17 @@ struct Device {
   bool communicate(Work& work);
   std::vector<int> awaited(const Call& call) const;
 
+  // check_threads.cpp
+  void note_driver_call(const Place& call);
+  void note_communication(const std::shared_ptr<Work>& work);
+  void note_meeting();
+
+  // check_nonblocking.cpp. Reports a call that follows an unsettled one of its thread.
+  bool require_settled(const Place& call) const;
+
+  // check_copies.cpp
+  void compare_copies(uint64_t name, uint64_t number);
+
   // check_deadlock.cpp
   bool host_is_held() const;
   void report_stall();
@@ -207,6 +237,13 @@ struct Device {
 // The device of the calling thread, or of a stream. Each reports a call that it returns null for.
 Device* current_device(const Place& call);
 Device* device_of(Stream* stream, const Place& call);
+
+// For a call that may wait in the driver for the work of every device.
+void note_driver_call(const Place& call);
+
+// Returns the result of a call on a communicator. Unless that blocks, `finish` is left for a later poll.
+int end_call(Comm& comm, const Place& call, std::function<void()> finish = [] {});
+bool communicators_block();
 
 // These report a call that is not allowed while the calling thread has a group open.
 bool outside_group(const Place& call, const char* why);

@@ -26,6 +26,15 @@ std::string quoted(const std::string& text) {
   return out + '"';
 }
 
+void keep(const char* rule, const std::string& message, const std::vector<Place>& places, bool hang) {
+  std::string list;
+  for (const Place& place : places) list += (list.empty() ? "" : ",") + to_json(place);
+  findings = "{\"rule\":" + quoted(rule) + ",\"hang\":" + (hang ? "true" : "false") +
+             ",\"message\":" + quoted(message) + ",\"places\":[" + list + "]}";
+  found = true;
+  stopped = true;
+}
+
 }  // namespace
 
 std::string format(const char* pattern, ...) {
@@ -54,13 +63,12 @@ Place here(std::string what, cclgen_cpu_site site) {
 // What follows the first finding is mostly its consequence, so only that one is kept.
 void report(const char* rule, std::string message, std::vector<Place> places, bool hang) {
   std::lock_guard lock(mutex);
-  if (stopped) return;
-  std::string list;
-  for (const Place& place : places) list += (list.empty() ? "" : ",") + to_json(place);
-  findings = "{\"rule\":" + quoted(rule) + ",\"hang\":" + (hang ? "true" : "false") +
-             ",\"message\":" + quoted(message) + ",\"places\":[" + list + "]}";
-  found = true;
-  stopped = true;
+  if (!stopped) keep(rule, message, places, hang);
+}
+
+void report_abort(const char* rule, std::string message, std::vector<Place> places, bool hang) {
+  std::lock_guard lock(mutex);
+  if (!found) keep(rule, message, places, hang);
 }
 
 void halt() {

@@ -25,6 +25,8 @@ Place here(std::string what, cclgen_cpu_site site);
 
 // Any thread may report, holding any lock. The first finding halts the device.
 void report(const char* rule, std::string message, std::vector<Place> places, bool hang = false);
+// The same for the rules of aborts, which hold on a halted device too.
+void report_abort(const char* rule, std::string message, std::vector<Place> places, bool hang);
 void halt();  // with no finding, as after an abort
 bool halted();
 void forget_findings();

@@ -20,7 +20,7 @@ int on_stream(Stream* stream, const Place& call, Body body) {
   Device* const device = halted() ? nullptr : device_of(stream, call);
   if (device == nullptr) return stopped();
   Lock lock(device->mutex);
-  body(*device, *device->or_null(stream), lock);
+  if (device->require_settled(call)) body(*device, *device->or_null(stream), lock);
   return outcome();
 }
 
@@ -40,6 +40,7 @@ int allocate_block(void** block, size_t bytes, bool pinned, cclgen_cpu_site site
   if (bytes == 0) return CCLGEN_CPU_SUCCESS;
   const Place call =
       here(format("the allocation of %zu bytes of %s memory", bytes, pinned ? "pinned" : "device"), site);
+  note_driver_call(call);
   *block = allocate(bytes, pinned, call);
   if (!*block) return cclgen_device::fail(CCLGEN_CPU_OUT_OF_MEMORY);
   note_made(*block, CCLGEN_CPU_ALLOCATIONS, call);
@@ -53,6 +54,7 @@ int free_block(void* block, bool pinned, cclgen_cpu_site site) {
   if (Device* device = current_device(call)) {
     outside_group(call, waiting_in_group);
     Lock lock(device->mutex);
+    device->note_driver_call(call);
     device->synchronize(lock, device->everything(), call);
   }
   if (!release(block, pinned, here("a free", site))) return cclgen_device::fail(CCLGEN_CPU_INVALID_VALUE);

@@ -36,7 +36,7 @@ using Bytes = std::shared_ptr<const std::vector<char>>;
 
 // A call's message is found by its communicator, channel, sender and number. A new field of a Message or a
 // Stall needs a place in check_encoding.cpp.
-enum class Channel { collective, send, recv, membership, stall };
+enum class Channel { collective, send, recv, membership, meeting, copy, stall };
 
 struct Message {
   int from = 0;  // a rank of the world
@@ -45,7 +45,8 @@ struct Message {
   Signature signature{};
   Place place;
   Bytes data;
-  int color = 0, key = 0;  // of a split; for an init, the rank count and the rank
+  // Of a split. For an init, the rank count and the rank; for a copy, the bytes of an element and the next holder.
+  int color = 0, key = 0;
   Stall stall;
 };
 

@@ -83,9 +83,9 @@ void cclgen_check_end(void) {
     if (!device->barrier) device->enter_barrier("the end of the world");
   }
   world().transport->await_others();
+  for (const auto& device : world().devices) device->stop();
   report_leaks(0);
   halt();
-  for (const auto& device : world().devices) device->stop();
   world().transport->close();
 }
 
@@ -125,6 +125,7 @@ void cclgen_check_host_resumes(int rank) {
   if (Device* device = device_at(rank)) {
     Lock lock(device->mutex);
     device->barrier.reset();
+    device->note_meeting();
     device->note_change();
   }
 }

@@ -47,6 +47,9 @@ func TestCheckedDeviceEnforcesTheVendorsRules(t *testing.T) {
 			t.Parallel()
 			for seed := range 5 {
 				requireFindings(t, rule, binary, name, strconv.Itoa(seed))
+				if strings.HasPrefix(rule, "abort-") { // they wait for seconds, and run no work
+					break
+				}
 			}
 			if spansProcesses {
 				requireFindings(t, rule, binary, name, "1", "processes")

@@ -39,9 +39,13 @@ func (j *job) watch(ctx context.Context, body func(context.Context, *cclgenrt.Ra
 	defer cancel(nil)
 	j.makeRoomForRanks()
 	dog := newWatchdog(j.binding.Ranks, j.options.Timeout)
+	if j.peers == nil { // a job bounds its own wait for the other processes
+		dog.awaitConnection()
+	}
 	finished := make(chan error, 1)
 	go func() {
 		finished <- j.start(ctx, func(ctx context.Context, rank *cclgenrt.Rank) error {
+			dog.calls[rank.Index()].since.Store(0)
 			context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) }) // the world's first cause
 			return body(ctx, rank, dog)
 		})
@@ -87,12 +91,25 @@ type watchdog struct {
 
 type pendingCall struct {
 	since  atomic.Int64 // nanoseconds after epoch; 0 between calls
-	number atomic.Int64 // 0 is the set-up
+	number atomic.Int64 // of a call, or else connecting or settingUp
 	_      [48]byte     // a cache line for each rank
 }
 
+const (
+	connecting = -1
+	settingUp  = 0
+)
+
 func newWatchdog(ranks int, limit time.Duration) *watchdog {
 	return &watchdog{limit: limit, epoch: time.Now().Add(-1), calls: make([]pendingCall, ranks)}
+}
+
+// awaitConnection counts every rank as in a call, until its body begins.
+func (d *watchdog) awaitConnection() {
+	for rank := range d.calls {
+		d.calls[rank].number.Store(connecting)
+		d.calls[rank].since.Store(int64(time.Since(d.epoch)))
+	}
 }
 
 // time measures one call of a rank. A call that ends after the limit is a hang too, so that the
@@ -113,25 +130,29 @@ func (d *watchdog) time(rank int, number int64, call func() error) (time.Duratio
 
 // check reports a call that has passed the limit, with the ranks that are still in it.
 func (d *watchdog) check() error {
-	now, late := time.Since(d.epoch), int64(-1)
+	now, late := time.Since(d.epoch), false
+	var number int64
 	var ranks []string
 	for rank := range d.calls {
 		if since := d.calls[rank].since.Load(); since != 0 {
 			ranks = append(ranks, strconv.Itoa(rank))
 			if now-time.Duration(since) > d.limit {
-				late = d.calls[rank].number.Load()
+				late, number = true, d.calls[rank].number.Load()
 			}
 		}
 	}
-	if late < 0 {
+	if !late {
 		return nil
 	}
-	return d.hang(late, ranks)
+	return d.hang(number, ranks)
 }
 
 func (d *watchdog) hang(number int64, ranks []string) error {
 	call, who := fmt.Sprintf("call %d", number), "rank"
-	if number == 0 {
+	switch number {
+	case connecting:
+		call = "the communicator's initialisation"
+	case settingUp:
 		call = "the kernel's set-up"
 	}
 	if len(ranks) > 1 {

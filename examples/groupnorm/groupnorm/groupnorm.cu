@@ -53,6 +53,7 @@ typedef struct cclgen_world {
 
   // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
   // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  // Within the marks of comm_stream a kernel allocates nothing, and outside them it starts no communication.
   int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 
@@ -110,6 +111,7 @@ struct Failure {
 
 inline void check(cudaError_t result, const char* call, int line) {
   if (result == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());  // or the host's next launch on this thread would report it again
   const int code = result == cudaErrorMemoryAllocation ? CCLGEN_OUT_OF_MEMORY : CCLGEN_VENDOR_ERROR;
   fail(code, call, line, cudaGetErrorString(result));
 }
@@ -152,15 +154,27 @@ EVERYWHERE Range segment(int64_t n, int64_t parts, int64_t part) {
 struct Team {
   ncclComm_t comm = nullptr;
   int rank = 0, size = 0;
+  const cclgen_world* world = nullptr;
 
-  static Team of(ncclComm_t comm) {
-    Team team{comm};
+  static Team of(ncclComm_t comm, const cclgen_world* world = nullptr) {
+    Team team{comm, 0, 0, world};
     if (comm == nullptr) return team;
     CHECK(ncclCommUserRank(comm, &team.rank));
     CHECK(ncclCommCount(comm, &team.size));
     return team;
   }
+
+  // A non-blocking communicator finishes a call in the background, and nothing may follow until it has.
+  ncclResult_t settled(ncclResult_t result) const {
+    for (; result == ncclInProgress; std::this_thread::yield()) {
+      if (world->interrupted(world->owner)) throw Failure{CCLGEN_INTERRUPTED, "interrupted while the communicator was busy"};
+      CHECK(ncclCommGetAsyncError(comm, &result));
+    }
+    return result;
+  }
 };
+
+#define CHECK_ON(team, ...) check((team).settled(__VA_ARGS__), #__VA_ARGS__, __LINE__)
 
 // The block of a split axis that each rank of a team holds.
 struct Blocks {
@@ -242,9 +256,10 @@ struct Rank {
   const cclgen_world world;
   const cudaStream_t compute_stream = static_cast<cudaStream_t>(world.compute_stream);
   const cudaStream_t comm_stream = static_cast<cudaStream_t>(world.comm_stream);
-  const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm));
+  const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm), &world);
   std::vector<ncclComm_t> communicators{everyone.comm};
   const char* current_step = nullptr;
+  ncclComm_t newest = nullptr;  // no local, since a non-blocking split may write it after an interrupted call
   const cclgen_world& host;  // not a copy, since the host may begin to profile between calls
 
   explicit Rank(const cclgen_world& lent) : world(lent), host(lent) {}
@@ -255,12 +270,13 @@ struct Rank {
     CCLGEN_NOTE_STEP(name);
   }
 
-  // These surround the current step's work on a stream, and do nothing unless the host is timing the call.
+  // These surround the current step's work on a stream. The host may time it, and ranks that are threads of one
+  // process meet around communication, so none allocates or loads a kernel while a peer's collective waits for it.
   void begin_work(cudaStream_t stream) const { mark(stream, 0); }
   void end_work(cudaStream_t stream) const { mark(stream, 1); }
   void mark(cudaStream_t stream, int ends) const {
     const int code = host.mark ? host.mark(host.owner, current_step, stream, ends) : CCLGEN_OK;
-    if (code != CCLGEN_OK) fail(code, "mark", __LINE__, "the host could not time this work");
+    if (code != CCLGEN_OK) throw Failure{code, "the host ended the call"};
   }
 
   bool finished(cudaStream_t stream) const {
@@ -270,7 +286,7 @@ struct Rank {
     for (const ncclComm_t comm : communicators) {
       ncclResult_t result = ncclSuccess;
       CHECK(ncclCommGetAsyncError(comm, &result));
-      check(result, "ncclCommGetAsyncError", __LINE__);
+      if (result != ncclInProgress) check(result, "ncclCommGetAsyncError", __LINE__);
     }
     if (status == cudaErrorNotReady) return false;
     check(status, "cudaStreamQuery", __LINE__);
@@ -289,13 +305,17 @@ struct Rank {
     const bool known = world.find_subcomm(world.owner, colors.data(), &cached);
     ncclComm_t comm = static_cast<ncclComm_t>(cached);
     if (!known) {
-      CHECK(ncclCommSplit(everyone.comm, colors[everyone.rank], everyone.rank, &comm, nullptr));
+      begin_work(comm_stream);
+      CHECK_ON(everyone, ncclCommSplit(everyone.comm, colors[everyone.rank], everyone.rank, &newest,
+          nullptr));
+      comm = newest;
       world.keep_subcomm(world.owner, colors.data(), comm);
+      end_work(comm_stream);
     }
     if (comm != nullptr && std::count(communicators.begin(), communicators.end(), comm) == 0) {
       communicators.push_back(comm);
     }
-    return Team::of(comm);
+    return Team::of(comm, &world);
   }
 };
 
@@ -820,8 +840,8 @@ struct Schedule : Rank {
     Edge* const d_normed_all_edges = workspace[3].as<Edge>();
     begin_work(comm_stream);
     if (team_normed_groups.size > 0) {
-      CHECK(ncclAllGather(d_normed_edges, d_normed_all_edges, n_batch * n_normed_edges * kEdgeFields,
-          ncclFloat64, team_normed_groups.comm, comm_stream));
+      CHECK_ON(team_normed_groups, ncclAllGather(d_normed_edges, d_normed_all_edges,
+          n_batch * n_normed_edges * kEdgeFields, ncclFloat64, team_normed_groups.comm, comm_stream));
     }
     end_work(comm_stream);
     CHECK(cudaEventRecord(done_normed_all_edges[0], comm_stream));

@@ -9,12 +9,12 @@ import "C"
 
 // If this is undefined, the runtime is older than this package. In a module that requires
 // cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.
-const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level3
+const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level4
 
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_46562b9a7a4d9d79
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_0378dd90b6d5732e
 
 var definition = cclgenrt.Define(manifest, C.cclgen_groupnorm_9fedcad1_kernel())
 

@@ -57,6 +57,7 @@ typedef struct cclgen_world {
 
   // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
   // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  // Within the marks of comm_stream a kernel allocates nothing, and outside them it starts no communication.
   int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 
@@ -114,6 +115,7 @@ struct Failure {
 
 inline void check(cudaError_t result, const char* call, int line) {
   if (result == cudaSuccess) return;
+  static_cast<void>(cudaGetLastError());  // or the host's next launch on this thread would report it again
   const int code = result == cudaErrorMemoryAllocation ? CCLGEN_OUT_OF_MEMORY : CCLGEN_VENDOR_ERROR;
   fail(code, call, line, cudaGetErrorString(result));
 }
@@ -151,15 +153,27 @@ EVERYWHERE Range deal(int64_t n, int64_t parts, int64_t part) {
 struct Team {
   ncclComm_t comm = nullptr;
   int rank = 0, size = 0;
+  const cclgen_world* world = nullptr;
 
-  static Team of(ncclComm_t comm) {
-    Team team{comm};
+  static Team of(ncclComm_t comm, const cclgen_world* world = nullptr) {
+    Team team{comm, 0, 0, world};
     if (comm == nullptr) return team;
     CHECK(ncclCommUserRank(comm, &team.rank));
     CHECK(ncclCommCount(comm, &team.size));
     return team;
   }
+
+  // A non-blocking communicator finishes a call in the background, and nothing may follow until it has.
+  ncclResult_t settled(ncclResult_t result) const {
+    for (; result == ncclInProgress; std::this_thread::yield()) {
+      if (world->interrupted(world->owner)) throw Failure{CCLGEN_INTERRUPTED, "interrupted while the communicator was busy"};
+      CHECK(ncclCommGetAsyncError(comm, &result));
+    }
+    return result;
+  }
 };
+
+#define CHECK_ON(team, ...) check((team).settled(__VA_ARGS__), #__VA_ARGS__, __LINE__)
 
 // The block of a split axis that each rank of a team holds.
 struct Blocks {
@@ -246,7 +260,7 @@ struct Rank {
   const cclgen_world world;
   const cudaStream_t compute_stream = static_cast<cudaStream_t>(world.compute_stream);
   const cudaStream_t comm_stream = static_cast<cudaStream_t>(world.comm_stream);
-  const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm));
+  const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm), &world);
   std::vector<ncclComm_t> communicators{everyone.comm};
   const char* current_step = nullptr;
   const cclgen_world& host;  // not a copy, since the host may begin to profile between calls
@@ -259,12 +273,13 @@ struct Rank {
     CCLGEN_NOTE_STEP(name);
   }
 
-  // These surround the current step's work on a stream, and do nothing unless the host is timing the call.
+  // These surround the current step's work on a stream. The host may time it, and ranks that are threads of one
+  // process meet around communication, so none allocates or loads a kernel while a peer's collective waits for it.
   void begin_work(cudaStream_t stream) const { mark(stream, 0); }
   void end_work(cudaStream_t stream) const { mark(stream, 1); }
   void mark(cudaStream_t stream, int ends) const {
     const int code = host.mark ? host.mark(host.owner, current_step, stream, ends) : CCLGEN_OK;
-    if (code != CCLGEN_OK) fail(code, "mark", __LINE__, "the host could not time this work");
+    if (code != CCLGEN_OK) throw Failure{code, "the host ended the call"};
   }
 
   bool finished(cudaStream_t stream) const {
@@ -274,7 +289,7 @@ struct Rank {
     for (const ncclComm_t comm : communicators) {
       ncclResult_t result = ncclSuccess;
       CHECK(ncclCommGetAsyncError(comm, &result));
-      check(result, "ncclCommGetAsyncError", __LINE__);
+      if (result != ncclInProgress) check(result, "ncclCommGetAsyncError", __LINE__);
     }
     if (status == cudaErrorNotReady) return false;
     check(status, "cudaStreamQuery", __LINE__);
@@ -516,7 +531,7 @@ struct Sum {
 
 // Issues the sends and receives of `post` as one group, so that their order cannot deadlock.
 template <typename Post>
-void grouped(Post post) {
+void grouped(const Team& team, Post post) {
   CHECK(ncclGroupStart());
   try {
     post();
@@ -524,7 +539,7 @@ void grouped(Post post) {
     static_cast<void>(ncclGroupEnd());  // the first error is the one to report
     throw;
   }
-  CHECK(ncclGroupEnd());
+  CHECK_ON(team, ncclGroupEnd());
 }
 
 inline void check(cublasStatus_t result, const char* call, int line) {
@@ -983,7 +998,7 @@ class Route {
       cudaStream_t stream) const {
     const auto& from = cargo == kRows ? sent_to : cargo == kParcels ? parcels_to : foreign_from;
     const auto& into = cargo == kRows ? arrived_from : cargo == kParcels ? delivered_from : sent_to;
-    grouped([&] {
+    grouped(team, [&] {
       for (int peer = 0; peer < team.size; ++peer) {
         if (cargo == kHome && peer == team.rank) continue;  // those rows are read where they are
         const int64_t link = chunk * team.size + peer;
@@ -1285,9 +1300,10 @@ struct Schedule : Rank {
     CHECK(cudaStreamWaitEvent(comm_stream, done_rows_counts[0], 0));
     int64_t* const d_rows_all_counts = workspace[4].as<int64_t>();
     begin_work(comm_stream);
-    CHECK(ncclAllGather(d_rows_counts, d_rows_all_counts, n_rows_counters, ncclInt64, team_ranks.comm,
-        comm_stream));
+    CHECK_ON(team_ranks, ncclAllGather(d_rows_counts, d_rows_all_counts, n_rows_counters, ncclInt64,
+        team_ranks.comm, comm_stream));
     route_rows.download(d_rows_all_counts, comm_stream);
+    end_work(comm_stream);
     wait(comm_stream);  // the host needs the counts to post sends and receives
     route_rows.plan("expert");
     workspace[8].grow(bytes<int64_t>(route_rows.received()));  // rows_expert_of
@@ -1296,7 +1312,6 @@ struct Schedule : Rank {
     workspace[11].grow(std::max({bytes<bf16>(route_rows.delivered() * n_hidden), bytes<float>(route_rows.foreign() * n_hidden_out)}));  // rows_delivered, out_sent
     workspace[12].grow(bytes<int64_t>(route_rows.received()));  // rows_parcel_of_arrived
     workspace[13].grow(bytes<bf16>(route_rows.received() * n_hidden));  // rows
-    end_work(comm_stream);
     int64_t* const d_rows_starts = workspace[0].as<int64_t>();
     int64_t* const d_rows_own = workspace[4].as<int64_t>();
     int64_t* const d_rows_source = workspace[5].as<int64_t>();

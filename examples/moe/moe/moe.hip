@@ -62,6 +62,7 @@ typedef struct cclgen_world {
 
   // Null, or told before (ends is 0) and after (1) a call issues a step's work to a stream. Every rank tells
   // of the same work. A code other than CCLGEN_OK ends the call. The host may change it between calls.
+  // Within the marks of comm_stream a kernel allocates nothing, and outside them it starts no communication.
   int (*mark)(void* owner, const char* step, void* stream, int ends);
 } cclgen_world;
 
@@ -119,6 +120,7 @@ struct Failure {
 
 inline void check(hipError_t result, const char* call, int line) {
   if (result == hipSuccess) return;
+  static_cast<void>(hipGetLastError());  // or the host's next launch on this thread would report it again
   const int code = result == hipErrorOutOfMemory ? CCLGEN_OUT_OF_MEMORY : CCLGEN_VENDOR_ERROR;
   fail(code, call, line, hipGetErrorString(result));
 }
@@ -156,15 +158,27 @@ EVERYWHERE Range deal(int64_t n, int64_t parts, int64_t part) {
 struct Team {
   ncclComm_t comm = nullptr;
   int rank = 0, size = 0;
+  const cclgen_world* world = nullptr;
 
-  static Team of(ncclComm_t comm) {
-    Team team{comm};
+  static Team of(ncclComm_t comm, const cclgen_world* world = nullptr) {
+    Team team{comm, 0, 0, world};
     if (comm == nullptr) return team;
     CHECK(ncclCommUserRank(comm, &team.rank));
     CHECK(ncclCommCount(comm, &team.size));
     return team;
   }
+
+  // A non-blocking communicator finishes a call in the background, and nothing may follow until it has.
+  ncclResult_t settled(ncclResult_t result) const {
+    for (; result == ncclInProgress; std::this_thread::yield()) {
+      if (world->interrupted(world->owner)) throw Failure{CCLGEN_INTERRUPTED, "interrupted while the communicator was busy"};
+      CHECK(ncclCommGetAsyncError(comm, &result));
+    }
+    return result;
+  }
 };
+
+#define CHECK_ON(team, ...) check((team).settled(__VA_ARGS__), #__VA_ARGS__, __LINE__)
 
 // The block of a split axis that each rank of a team holds.
 struct Blocks {
@@ -251,7 +265,7 @@ struct Rank {
   const cclgen_world world;
   const hipStream_t compute_stream = static_cast<hipStream_t>(world.compute_stream);
   const hipStream_t comm_stream = static_cast<hipStream_t>(world.comm_stream);
-  const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm));
+  const Team everyone = Team::of(static_cast<ncclComm_t>(world.comm), &world);
   std::vector<ncclComm_t> communicators{everyone.comm};
   const char* current_step = nullptr;
   const cclgen_world& host;  // not a copy, since the host may begin to profile between calls
@@ -264,12 +278,13 @@ struct Rank {
     CCLGEN_NOTE_STEP(name);
   }
 
-  // These surround the current step's work on a stream, and do nothing unless the host is timing the call.
+  // These surround the current step's work on a stream. The host may time it, and ranks that are threads of one
+  // process meet around communication, so none allocates or loads a kernel while a peer's collective waits for it.
   void begin_work(hipStream_t stream) const { mark(stream, 0); }
   void end_work(hipStream_t stream) const { mark(stream, 1); }
   void mark(hipStream_t stream, int ends) const {
     const int code = host.mark ? host.mark(host.owner, current_step, stream, ends) : CCLGEN_OK;
-    if (code != CCLGEN_OK) fail(code, "mark", __LINE__, "the host could not time this work");
+    if (code != CCLGEN_OK) throw Failure{code, "the host ended the call"};
   }
 
   bool finished(hipStream_t stream) const {
@@ -279,7 +294,7 @@ struct Rank {
     for (const ncclComm_t comm : communicators) {
       ncclResult_t result = ncclSuccess;
       CHECK(ncclCommGetAsyncError(comm, &result));
-      check(result, "ncclCommGetAsyncError", __LINE__);
+      if (result != ncclInProgress) check(result, "ncclCommGetAsyncError", __LINE__);
     }
     if (status == hipErrorNotReady) return false;
     check(status, "hipStreamQuery", __LINE__);
@@ -414,6 +429,7 @@ class Device {
 template <typename... Params, typename... Args>
 void launch(void (*kernel)(Params...), const Shape& shape, hipStream_t stream, Args... args) {
   if (shape.empty) return;  // an empty grid is an error
+  static_cast<void>(hipGetLastError());  // newer ROCm keeps a failure that other code on this thread has handled
   hipLaunchKernelGGL(kernel, shape.grid, shape.block, 0, stream, static_cast<Params>(args)...);
   CHECK(hipGetLastError());
 }
@@ -510,7 +526,7 @@ struct Sum {
 
 // Issues the sends and receives of `post` as one group, so that their order cannot deadlock.
 template <typename Post>
-void grouped(Post post) {
+void grouped(const Team& team, Post post) {
   CHECK(ncclGroupStart());
   try {
     post();
@@ -518,7 +534,7 @@ void grouped(Post post) {
     static_cast<void>(ncclGroupEnd());  // the first error is the one to report
     throw;
   }
-  CHECK(ncclGroupEnd());
+  CHECK_ON(team, ncclGroupEnd());
 }
 
 inline void check(hipblasStatus_t result, const char* call, int line) {
@@ -949,7 +965,7 @@ class Route {
       hipStream_t stream) const {
     const auto& from = cargo == kRows ? sent_to : cargo == kParcels ? parcels_to : foreign_from;
     const auto& into = cargo == kRows ? arrived_from : cargo == kParcels ? delivered_from : sent_to;
-    grouped([&] {
+    grouped(team, [&] {
       for (int peer = 0; peer < team.size; ++peer) {
         if (cargo == kHome && peer == team.rank) continue;  // those rows are read where they are
         const int64_t link = chunk * team.size + peer;
@@ -1251,9 +1267,10 @@ struct Schedule : Rank {
     CHECK(hipStreamWaitEvent(comm_stream, done_rows_counts[0], 0));
     int64_t* const d_rows_all_counts = workspace[4].as<int64_t>();
     begin_work(comm_stream);
-    CHECK(ncclAllGather(d_rows_counts, d_rows_all_counts, n_rows_counters, ncclInt64, team_ranks.comm,
-        comm_stream));
+    CHECK_ON(team_ranks, ncclAllGather(d_rows_counts, d_rows_all_counts, n_rows_counters, ncclInt64,
+        team_ranks.comm, comm_stream));
     route_rows.download(d_rows_all_counts, comm_stream);
+    end_work(comm_stream);
     wait(comm_stream);  // the host needs the counts to post sends and receives
     route_rows.plan("expert");
     workspace[8].grow(bytes<int64_t>(route_rows.received()));  // rows_expert_of
@@ -1262,7 +1279,6 @@ struct Schedule : Rank {
     workspace[11].grow(std::max({bytes<bf16>(route_rows.delivered() * n_hidden), bytes<float>(route_rows.foreign() * n_hidden_out)}));  // rows_delivered, out_sent
     workspace[12].grow(bytes<int64_t>(route_rows.received()));  // rows_parcel_of_arrived
     workspace[13].grow(bytes<bf16>(route_rows.received() * n_hidden));  // rows
-    end_work(comm_stream);
     int64_t* const d_rows_starts = workspace[0].as<int64_t>();
     int64_t* const d_rows_own = workspace[4].as<int64_t>();
     int64_t* const d_rows_source = workspace[5].as<int64_t>();

@@ -9,12 +9,12 @@ import "C"
 
 // If this is undefined, the runtime is older than this package. In a module that requires
 // cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.
-const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level3
+const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level4
 
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_f5d4fd3c7d04319b
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_f3fb64d8f07e2793
 
 var definition = cclgenrt.Define(manifest, C.cclgen_moe_ca8fb3f8_kernel())
 

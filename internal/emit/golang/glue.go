@@ -25,7 +25,7 @@ const CheckFlags = "-DCCLGEN_CHECK -O1 -g1 -fsanitize=thread,alignment,bounds -U
 const HIPDialectMacro = "CCLGEN_HIP_DIALECT"
 
 // RuntimeLevel is the level of the runtime that generated code needs: the last in runtime/version.go.
-const RuntimeLevel = 3
+const RuntimeLevel = 4
 
 // RuntimeGuard and a level make the name of a constant that the runtime declares if it has that level.
 const RuntimeGuard = "RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level"

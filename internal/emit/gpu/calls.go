@@ -160,6 +160,13 @@ func (e *emitter) normCall(op ir.Op) string {
 	}
 }
 
+// planRows is the host's part of reading the counts. It allocates, so it stands outside the marks.
+func (e *emitter) planRows(op *ir.ReadCounts) string {
+	return e.render("op.plan_rows", fields{
+		"Route": routeName(op.Route), "Slots": e.reservations(op.Route), "IDs": plain(e.idsName(op.Step)),
+	})
+}
+
 func (e *emitter) routeCall(op ir.Op) string {
 	switch op := op.(type) {
 	case *ir.CountRows:
@@ -168,10 +175,7 @@ func (e *emitter) routeCall(op ir.Op) string {
 			"Owners": e.address(op.Owners), "Parcel": e.address(op.Parcel),
 		})
 	case *ir.ReadCounts:
-		return e.render("op.read_counts", fields{
-			"Route": routeName(op.Route), "Counts": e.address(op.Counts), "Slots": e.reservations(op.Route),
-			"IDs": plain(e.idsName(op.Step)),
-		})
+		return e.render("op.read_counts", fields{"Route": routeName(op.Route), "Counts": e.address(op.Counts)})
 	case *ir.PlaceRows:
 		return e.render("op.place_rows", fields{
 			"Route": routeName(op.Route), "IDs": e.address(op.IDs), "Starts": e.address(op.Starts),

@@ -70,13 +70,14 @@ func TestDialectsDoNotMixAndNeverSetTheDevice(t *testing.T) {
 }
 
 func TestEveryVendorResultIsChecked(t *testing.T) {
-	call := regexp.MustCompile(`(\S*)\b((?:cuda|nccl|cublas)[A-Z]\w+)\(`)
+	call := regexp.MustCompile(`(CHECK_ON\(\w+,\s+|\S*)\b((?:cuda|nccl|cublas)[A-Z]\w+)\(`)
 	byHand := []string{"cudaGetErrorString", "ncclGetErrorString", "cublasGetStatusString", "cublasGemmGroupedBatchedEx_64", "cudaStreamQuery"}
 	for _, recipe := range []string{"recipes/moe", "recipes/groupnorm", "testdata/recipes/pipelines"} {
 		calls := call.FindAllStringSubmatch(source(t, recipe, CUDA), -1)
 		require.Greater(t, len(calls), 15)
 		for _, match := range calls {
-			if match[1] != "CHECK(" && match[0] != "static_cast<void>(ncclGroupEnd(" {
+			dropped := match[1] == "static_cast<void>(" && (match[2] == "ncclGroupEnd" || match[2] == "cudaGetLastError")
+			if !strings.HasPrefix(match[1], "CHECK") && !dropped {
 				assert.Contains(t, byHand, match[2])
 			}
 		}

@@ -9,6 +9,9 @@ import (
 	"github.com/cclgen/cclgen/internal/ir"
 )
 
+// launchAmongCollectives lists the features whose support code launches kernels on the communication stream.
+var launchAmongCollectives = []string{"reduce_scatter", "fold inbox", "conversion", "staged boxes"}
+
 // file prints the parts of the source that depend on the plan, for the template "source".
 func (e *emitter) file(symbol string) fields {
 	plan := e.plan
@@ -23,6 +26,9 @@ func (e *emitter) file(symbol string) fields {
 		setup.Instrs = append(setup.Instrs, op)
 	}
 	view["Setup"] = e.schedule([]ir.Stage{setup}, false)
+	if e.features["marks"] && slices.ContainsFunc(launchAmongCollectives, func(feature string) bool { return e.features[feature] }) {
+		e.use("preloads")
+	}
 	view["Tallies"] = e.tallies()
 	view["Reservations"] = e.reservations(nil)
 

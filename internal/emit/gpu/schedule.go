@@ -94,12 +94,15 @@ func (e *emitter) issue(into *scope, stage ir.Stage, marked bool) {
 		case ir.Op:
 			e.declare(into, instr, false)
 			mark := marked && isWork(instr)
-			if mark && !sameWork(instr, stage, i-1) {
+			if mark && !shareMarks(stage, i-1) {
 				into.addf("begin_work(%s);", streamNames[instr.Stream()])
 			}
 			e.repeat(into, instr)
-			if mark && !sameWork(instr, stage, i+1) {
+			if mark && !shareMarks(stage, i) {
 				into.addf("end_work(%s);", streamNames[instr.Stream()])
+			}
+			if read, ok := instr.(*ir.ReadCounts); ok {
+				into.addLines(e.planRows(read))
 			}
 		}
 	}
@@ -110,13 +113,15 @@ func isWork(op ir.Op) bool {
 	return !ok || !view.IsFree()
 }
 
-// sameWork reports whether a neighbour of op is work of the same step and stream, which shares its marks.
-func sameWork(op ir.Op, stage ir.Stage, neighbour int) bool {
-	if neighbour < 0 || neighbour >= len(stage.Instrs) {
+// shareMarks reports whether an instruction and the next are work of one step and stream, with no wait between.
+func shareMarks(stage ir.Stage, first int) bool {
+	if first < 0 || first+1 >= len(stage.Instrs) {
 		return false
 	}
-	other, ok := stage.Instrs[neighbour].(ir.Op)
-	return ok && isWork(other) && other.Info().Step == op.Info().Step && other.Stream() == op.Stream()
+	a, aIsOp := stage.Instrs[first].(ir.Op)
+	b, bIsOp := stage.Instrs[first+1].(ir.Op)
+	_, hostWaits := a.(*ir.ReadCounts)
+	return aIsOp && bIsOp && !hostWaits && isWork(a) && isWork(b) && a.Info().Step == b.Info().Step && a.Stream() == b.Stream()
 }
 
 func (e *emitter) stepOf(op ir.Op) fields {

@@ -50,6 +50,8 @@ static inline int attribute(int* value, int which, int device, Site site) {
   return cclgen_cpu_device_attribute(value, which, device, site);
 }
 
+static inline void load_kernel(const void*, Site) {}
+
 template <class... Parameters, class... Arguments>
 static inline int launch(Site site, void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
                          cclgen_cpu_stream* stream, Arguments&&... arguments) {

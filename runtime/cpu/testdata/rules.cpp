@@ -12,6 +12,8 @@
 constexpr int F32 = CCLGEN_CPU_F32, SUM = CCLGEN_CPU_SUM;
 constexpr size_t kLength = 16, kBytes = kLength * sizeof(float);
 
+bool threads = true;  // and not processes
+
 // Calls fail once there is a finding, so only the scenarios without one look at results.
 struct Rank {
   int rank;
@@ -47,6 +49,9 @@ struct Rank {
   }
   void send(const float* from, size_t count, int to) { cclgen_cpu_send(from, count, F32, to, comm, a, HERE); }
   void recv(float* to, size_t count, int from) { cclgen_cpu_recv(to, count, F32, from, comm, a, HERE); }
+  void meet() const {
+    if (cclgen_check_await_threads([](void*) { return 0; }, nullptr)) cclgen_check_host_resumes(rank);
+  }
   void split() { cclgen_cpu_comm_split(comm, 0, rank, &other, HERE); }
 };
 
@@ -65,7 +70,8 @@ struct Scenario {
 };
 
 #include "rules_workers.h"
-// After the workers, which it uses.
+#include "rules_driver.h"
+// After those, which it uses.
 #include "rules_scenarios.h"
 
 void run_rank(const Scenario& scenario, cclgen_cpu_unique_id id, int rank) {
@@ -81,14 +87,17 @@ void run_rank(const Scenario& scenario, cclgen_cpu_unique_id id, int rank) {
   for (size_t i = 0; i < kLength; ++i) values[i] = static_cast<float>(100 * rank + i);
   r.put(r.x, values, kBytes);
 
+  if (threads) r.meet();
   if (!cclgen_check_failed()) scenario.body(r);
 
   r.finish();
+  if (threads) cclgen_check_host_resumes(rank);  // as if they had met: a scenario need not end on every rank
   for (float* block : {r.x, r.y, r.z}) cclgen_cpu_free(block, HERE);
   cclgen_cpu_event_destroy(r.event, HERE);
   for (cclgen_cpu_stream* stream : {r.a, r.b, r.blocking}) cclgen_cpu_stream_destroy(stream, HERE);
-  if (r.other != nullptr) cclgen_cpu_comm_destroy(r.other, HERE);
-  cclgen_cpu_comm_destroy(r.comm, HERE);
+  for (cclgen_cpu_comm* comm : {r.other, r.comm}) {
+    if (comm != nullptr) cclgen_cpu_comm_destroy(comm, HERE);
+  }
   cclgen_check_host_waits(rank, "the end of the scenario");
 }
 
@@ -106,6 +115,7 @@ int main(int argc, char** argv) {
     cclgen_cpu_unique_id id;
     OK(cclgen_cpu_get_unique_id(&id, HERE));
     if (argc > 3) {
+      threads = false;
       in_processes(scenario.ranks, [&](int rank) {
         // A world that ends well leaves the wire fit for the next.
         for (int worlds = std::strcmp(scenario.rule, "none") == 0 ? 2 : 1; worlds > 0; --worlds) {

@@ -172,10 +172,34 @@ const Scenario kScenarios[] = {
     {"three chunks over two buffers", "none", [](Rank& r) { chunks_over_two_buffers(r, true); }},
     {"a buffer is reused under its collective", "race", [](Rank& r) { chunks_over_two_buffers(r, false); }},
 
+    // The driver that threads share.
+    {"an allocation before a collective", "driver-stall", [](Rank& r) {
+       if (r.rank == 1) allocate_and_free();
+       r.sum(r.x, r.y, r.comm, r.a);
+     }, 2, false, true},
+    {"a free after a send", "driver-stall", [](Rank& r) { swap_with_peer(r), allocate_and_free(); }, 2, false, true},
+    {"a free after a finished collective of all", "none", [](Rank& r) {
+       r.sum(r.x, r.y, r.comm, r.a), r.finish(), allocate_and_free();
+     }},
+    {"threads meet around a send, and processes need not", "none", [](Rank& r) {
+       allocate_and_free();
+       if (threads) r.meet();
+       swap_with_peer(r);
+       if (threads) r.meet();
+       allocate_and_free();
+     }},
+    {"a meeting that one rank skips", "deadlock", [](Rank& r) {
+       if (r.rank == 0) r.sum(r.x, r.y, r.comm, r.a), r.meet();
+     }, 2, false, true},
+    {"aborts at once", "none", [](Rank& r) { abort_both(r, true); }, 2, false, true},
+    {"aborts one by one", "abort-order", [](Rank& r) { abort_both(r, false); }, 2, false, true},
+    {"an abort with a thread inside", "abort-in-call", abort_a_split, 2, false, true},
+
     // Pointers.
     {"pinned memory in a collective", "none", [](Rank& r) {
        void* pinned;
        OK(cclgen_cpu_malloc_host(&pinned, kBytes, HERE));
+       if (threads) r.meet();
        r.sum(r.x, static_cast<float*>(pinned), r.comm, r.a), r.finish();
        CHECK(static_cast<float*>(pinned)[1] == 102);
        OK(cclgen_cpu_free_host(pinned, HERE));

@@ -68,6 +68,8 @@ static inline int attribute(int* value, int which, int /* device */, Site) {
   return CCLGEN_CPU_SUCCESS;
 }
 
+static inline void load_kernel(const void* kernel, Site site) { cclgen_check_load(kernel, site); }
+
 template <class T>
 struct Exactly {
   using Type = T;
@@ -83,6 +85,7 @@ struct Closure {
 template <class... Parameters>
 static inline int launch(Site site, void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t shared_bytes,
                          cclgen_cpu_stream* stream, typename Exactly<Parameters>::Type... arguments) {
+  load_kernel(reinterpret_cast<const void*>(kernel), site);
   auto thread = [=]() CCLGEN_CHECK_UNSEEN { kernel(arguments...); };
   using Thread = decltype(thread);
   const cclgen_check_kernel checked{{{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes},

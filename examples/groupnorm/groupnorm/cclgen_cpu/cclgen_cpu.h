@@ -102,7 +102,8 @@ enum {
   CCLGEN_CPU_CCL_SYSTEM_ERROR = 2,
   CCLGEN_CPU_CCL_INVALID_ARGUMENT = 4,
   CCLGEN_CPU_CCL_INVALID_USAGE = 5,
-  CCLGEN_CPU_CCL_REMOTE_ERROR = 6  // the communicator was aborted, or a peer has left it
+  CCLGEN_CPU_CCL_REMOTE_ERROR = 6,  // the communicator was aborted, or a peer has left it
+  CCLGEN_CPU_CCL_IN_PROGRESS = 7    // on the checked device, under NCCL_COMM_BLOCKING=0
 };
 
 enum {

@@ -20,7 +20,7 @@ enum ncclResult_t : int {
   ncclInvalidArgument = CCLGEN_CPU_CCL_INVALID_ARGUMENT,
   ncclInvalidUsage = CCLGEN_CPU_CCL_INVALID_USAGE,
   ncclRemoteError = CCLGEN_CPU_CCL_REMOTE_ERROR,
-  ncclInProgress = 7
+  ncclInProgress = CCLGEN_CPU_CCL_IN_PROGRESS
 };
 
 enum ncclDataType_t {

@@ -47,6 +47,15 @@ static inline VENDOR(Error_t) VENDOR(DeviceGetAttribute)(int* value, cclgen_cpu:
   return VENDOR(Error_t)(cclgen_cpu::attribute(value, attribute, device, site));
 }
 
+// It has none of the vendors' fields: generated code asks only so that the kernel is loaded.
+struct VENDOR(FuncAttributes) {};
+
+static inline VENDOR(Error_t) VENDOR(FuncGetAttributes)(VENDOR(FuncAttributes)*, const void* kernel,
+                                                        cclgen_cpu::Site site = {}) {
+  cclgen_cpu::load_kernel(kernel, site);
+  return VENDOR(Success);
+}
+
 template <class T>
 static inline VENDOR(Error_t) VENDOR(Malloc)(T** block, size_t bytes, cclgen_cpu::Site site = {}) {
   return VENDOR(Error_t)(cclgen_cpu_malloc((void**)block, bytes, site));
