@@ -16,7 +16,9 @@ func markedKind(name, marker string) hostfile.Kind {
 }
 
 // checkOutput refuses a flag's path before the work starts.
-func checkOutput(flag, path string, kind hostfile.Kind) error { return outputError(flag, kind.Check(path)) }
+func checkOutput(flag, path string, kind hostfile.Kind) error {
+	return outputError(flag, kind.Check(path))
+}
 
 func outputError(flag string, err error) error {
 	if err == nil {
