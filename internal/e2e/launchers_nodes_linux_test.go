@@ -153,6 +153,13 @@ func TestMoEUnderSlurm(t *testing.T) {
 	srun, n := startSlurm(t)
 	srun.passes(t, 4, append(moe, "--rendezvous", t.TempDir())...)
 
+	inContainer := srun.with("RANK=0", "LOCAL_RANK=0", "WORLD_SIZE=8")
+	inContainer.passes(t, 2, append(moe, "--rendezvous", t.TempDir())...)
+	const twoInEachTask = `exec torchrun --nnodes 2 --node-rank "$SLURM_PROCID" --master-addr 127.0.0.1 --nproc-per-node 2 --no-python "$@"`
+	nested := inContainer.start(t, 2, slices.Concat([]string{"sh", "-c", twoInEachTask, "sh"}, moe, brief)...).wait(t)
+	require.Equal(t, 0, nested.code, nested)
+	assert.Equal(t, 4, decode[launchReport](t, nested.stdout).Ranks)
+
 	withPMI := srun.with("SLURM_MPI_TYPE=pmi2")
 	withPMI.way, withPMI.dataPath = "mpi", "MPICH"
 	withPMI.passes(t, 3, append(moe, "--launcher", "mpi")...)
