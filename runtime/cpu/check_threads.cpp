@@ -79,7 +79,7 @@ int cclgen_check_await_threads(int (*gives_up)(void*), void* argument) {
   own.channel = Channel::meeting;
   own.place = here("a meeting of the ranks' threads around communication", {});
   Device* const device = current_device(own.place);
-  if (device == nullptr) return 0;
+  if (device == nullptr || !outside_group(own.place, waiting_in_group)) return 0;
   Lock lock(device->mutex);
   own.number = device->meetings++;
   for (int rank = 0; rank < device->ranks; ++rank) device->post(rank, own);
