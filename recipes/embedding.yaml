@@ -2,7 +2,7 @@ cclgen: 1
 name: embedding
 description: >-
   The vocabulary-parallel embedding lookup that starts a tensor-parallel language model. Each rank gives
-  the rows that it owns and zeros for the rest. An id of -1 gives zeros.
+  the rows that it owns and zeros for the rest. A negative id gives zeros, and one past the table is an error.
 sizes: {tokens: 512, vocab: 8000, hidden: 256}
 inputs:
   table: {dtype: bf16, shape: [vocab, hidden], split: vocab, fill: {normal: [0, 0.02]}}

@@ -25,7 +25,7 @@ steps:
   wild:   {expr: "where(abs(my_v) < inf, 0, my_v)", as: bf16}
   so_far: {scan: wild, along: keys}
   last:   min(index(tokens), keys - 1)
-  seen:   {take: so_far, at: last, along: keys}
+  seen:   {take: so_far, at: last, along: keys, outside: zero}
   mixed:  {matmul: [p, tame], over: keys}
   mine:   {expr: mixed + seen, as: bf16}
   out:    {all_to_all: mine, split: tokens}

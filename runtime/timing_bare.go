@@ -89,6 +89,9 @@ func (r *Rank) describeBare(bare Bare) (call C.cclgen_rt_bare, err error) {
 	if result.Reduces(bare.Collective) && (dtype < 0 || op < 0) {
 		return refuse("the vendor's library has no reduction %q of %s", bare.Op, from.dtype)
 	}
+	if bare.Op == "avg" && r.Size() == 1 { // before 2.29.7, NCCL can leave such an average's last elements unwritten
+		op = slices.Index(vendorOps, "sum")
+	}
 	blocks := map[bool]int64{false: 1, true: int64(r.Size())}
 	usesTo, usesFrom := !form.toOnRoot || r.Index() == bare.Root, !form.fromOnRoot || r.Index() == bare.Root
 	block := to.length / blocks[form.toBlocks]

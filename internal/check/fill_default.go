@@ -6,7 +6,7 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-// defaultFills gives every input a fill. A dispatch chooses first, since it fails on a bad id.
+// defaultFills gives every input a fill. Steps that fail on a bad id choose first.
 func (c *checker) defaultFills() {
 	values := c.program.Values
 	for _, value := range values {
@@ -14,9 +14,11 @@ func (c *checker) defaultFills() {
 			fillExperts(&values[c.program.Origin(value.Args[1])], value.Type.Layout.Rows)
 		}
 	}
-	for _, value := range values {
-		if value.Op == program.OpTake {
-			fillIDs(&values[c.program.Origin(value.Args[1])], value.Axis)
+	for _, lenient := range []bool{false, true} {
+		for _, value := range values {
+			if value.Op == program.OpTake && value.ZeroOutside == lenient {
+				fillIDs(&values[c.program.Origin(value.Args[1])], value.Axis)
+			}
 		}
 	}
 	for i := range c.program.Inputs() {
@@ -31,10 +33,6 @@ func fillExperts(source *program.Value, rows *program.Rows) {
 	if source.Op != program.OpInput {
 		return
 	}
-	if source.Fill == nil && source.Type.DType.IsFloat() {
-		// Random floats could round to an id past the last expert.
-		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
-	}
 	fillIDs(source, rows.Among)
 	if source.Fill.Kind == program.FillIDs && source.Fill.Distinct == "" && slices.Contains(source.Type.Axes, rows.Slot) {
 		source.Fill.Distinct = rows.Slot
@@ -44,8 +42,8 @@ func fillExperts(source *program.Value, rows *program.Rows) {
 func fillIDs(source *program.Value, axis string) {
 	switch {
 	case source.Op != program.OpInput || source.Fill != nil:
-	case source.Type.DType.IsFloat():
-		source.Fill = &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{intConst(0), sizeRef(axis)}}
+	case source.Type.DType.IsFloat(): // random ones could round to an id past the last
+		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
 	default:
 		source.Fill = &program.Fill{Kind: program.FillIDs, Axis: axis, Skew: "uniform"}
 	}

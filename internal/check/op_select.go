@@ -41,6 +41,7 @@ func topIndex(values program.Value) program.Value {
 func (c *checker) take(s stepFields) *program.Value {
 	table, at := c.operand(s.subject), c.operand(s.Need("at", "at: ids"))
 	a, ok := c.along(s, table)
+	zero := c.choice(s.Get("outside"), "outside", "error", "zero") == "zero"
 	if at == nil || !ok || !c.additive(table, "a lookup") || !c.finished(at, "a lookup") || !c.offRows(at, a) {
 		return nil
 	}
@@ -63,7 +64,7 @@ func (c *checker) take(s stepFields) *program.Value {
 	if !ok || !c.oneKind(table, result.Layout) {
 		return nil
 	}
-	return &program.Value{Op: program.OpTake, Type: result, Args: ids(table, at), Axis: a.name}
+	return &program.Value{Op: program.OpTake, Type: result, Args: ids(table, at), Axis: a.name, ZeroOutside: zero}
 }
 
 // seesAllIDs reports whether every rank along dim, which holds a block of the table, has all the ids.

@@ -44,7 +44,7 @@ func ops() []op {
 	add("dispatch", "to among across chunks", (*checker).dispatch)
 	add("combine", "weights across", (*checker).combine)
 	add("top_k", "over into across", (*checker).topK)
-	add("take", "at along", (*checker).take)
+	add("take", "at along outside", (*checker).take)
 	add("scan", "along op exclusive", (*checker).scan)
 	add("shift", "along by wrap", (*checker).shift)
 	add("window", "along into before", (*checker).window)

@@ -34,9 +34,15 @@ func TestABoundChangesNoOwnership(t *testing.T) {
 	shared := 0
 	for _, dtype := range []string{"f32", "bf16", "i64", "u8"} {
 		cases := [][3]string{{", split: m", "", "all_gather: x"}, {", split: n", "", "all_gather: x"}}
-		for _, kind := range []string{"sum", "max", "any"} {
+		for _, axis := range []string{"m", "n"} {
+			cases = append(cases, [3]string{", root: 0", ", split: " + axis, "scatter: x, split: " + axis},
+				[3]string{", split: " + axis, ", root: 0", "gather: x, root: 0"})
+		}
+		cases = append(cases, [3]string{", root: 0", "", "broadcast: x"})
+		for _, kind := range []string{"sum", "avg", "max", "any"} {
 			partial := ", partial: " + kind
 			cases = append(cases, [3]string{partial, "", "all_reduce: x"},
+				[3]string{partial, ", root: 0", "reduce: x, root: 0"},
 				[3]string{partial, ", split: m", "reduce_scatter: x, split: m"},
 				[3]string{partial, ", split: n", "reduce_scatter: x, split: n"})
 		}

@@ -69,7 +69,8 @@ func TestNoRoundExceedsTheBound(t *testing.T) {
 	}
 }
 
-var boundedSteps = strings.Fields("moved turned joined stacked dealt inner summed plain top seen mean sliced")
+var boundedSteps = strings.Fields("moved turned joined stacked dealt inner summed plain top seen mean sliced " +
+	"told handed striped fetched piled folded added")
 
 type progressReport struct {
 	Step                         string

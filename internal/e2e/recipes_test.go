@@ -14,20 +14,21 @@ import (
 
 // otherSizes adds, to each awkward recipe's own, sizes that are aligned, tiny or empty.
 var otherSizes = map[string][]string{
-	"collectives": {"m=8 n=64", "m=1 n=1", "m=0"},
-	"experts":     {"tokens=64 hidden=64 ffn=32", "tokens=1 experts=1", "tokens=0", "slots=0"},
-	"expressions": {"rows=8 cols=128", "rows=1 cols=1 depth=1", "cols=0"},
-	"fp8":         {"n=4096 m=32 k=64 j=16", "n=0 k=0"},
-	"integers":    {"n=64 m=128", "n=1 m=1 k=1"},
-	"matmuls":     {"m=64 n=48 k=32", "m=1 n=1 k=1 j=1", "k=0"},
-	"meshes":      {"m=8 n=96 k=32", "m=1 n=3 k=1", "m=0"},
-	"moves":       {"m=16 n=64", "m=1 n=1 lag=0", "m=5 n=32 lag=13 taps=0 wide=1", "m=0 picks=0", "n=0 picks=0"},
-	"roots":       {"m=16 n=64", "m=1 n=1 k=1", "m=0"},
-	"norms":       {"channels=24 pixels=9001 batch=2", "pixels=1 batch=1", "batch=0"},
-	"pipelines":   {"m=64 n=32 k=32 pieces=1", "m=5 n=2 k=3 pieces=7"},
-	"reductions":  {"batch=8 pixels=4096 few=64 long=640", "batch=1 channels=1 pixels=1 long=1 few=1"},
-	"transfers":   {"m=12 n=24 k=16 bound=5000", "b=1 m=2 h=1 n=1 bound=128 pieces=3", "m=0", "k=0"},
-	"scans":       {"n=640 cols=64 long=256 few=8 one=8", "batch=1 n=2 cols=1 long=1 few=1", "batch=0", "n=0", "cols=0 one=0"},
+	"collectives":   {"m=8 n=64", "m=1 n=1", "m=0"},
+	"experts":       {"tokens=64 hidden=64 ffn=32", "tokens=1 experts=1", "tokens=0", "slots=0"},
+	"expressions":   {"rows=8 cols=128", "rows=1 cols=1 depth=1", "cols=0"},
+	"fp8":           {"n=4096 m=32 k=64 j=16", "n=0 k=0"},
+	"integers":      {"n=64 m=128", "n=1 m=1 k=1"},
+	"matmuls":       {"m=64 n=48 k=32", "m=1 n=1 k=1 j=1", "k=0"},
+	"meshes":        {"m=8 n=96 k=32", "m=1 n=3 k=1", "m=0"},
+	"moves":         {"m=16 n=64", "m=1 n=1 lag=0", "m=5 n=32 lag=13 taps=0 wide=1", "m=0 picks=0", "n=0 picks=0"},
+	"roots":         {"m=16 n=64", "m=1 n=1 k=1", "m=0"},
+	"norms":         {"channels=24 pixels=9001 batch=2", "pixels=1 batch=1", "batch=0"},
+	"pipelines":     {"m=64 n=32 k=32 pieces=1", "m=5 n=2 k=3 pieces=7"},
+	"reductions":    {"batch=8 pixels=4096 few=64 long=640", "batch=1 channels=1 pixels=1 long=1 few=1"},
+	"transfers":     {"m=12 n=24 k=16 bound=5000", "b=1 m=2 h=1 n=1 bound=128 pieces=3", "m=0", "k=0"},
+	"wide_averages": {"m=8 n=64", "m=1 n=1"},
+	"scans":         {"n=640 cols=64 long=256 few=8 one=8", "batch=1 n=2 cols=1 long=1 few=1", "batch=0", "n=0", "cols=0 one=0"},
 }
 
 func TestAwkwardRecipesMatchTheOracle(t *testing.T) {

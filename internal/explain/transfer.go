@@ -21,8 +21,8 @@ func describeTransfer(op *ir.Transfer, r rank) string {
 	}
 	if op.Round != nil {
 		largest := max(r.boxes(op.From, op.In).largest, r.boxes(op.Into, op.Out).largest)
-		if op.Kind == ir.AllReduce {
-			largest = r.chunkElements(op.In.Axes())
+		if op.IsOneBox() || op.Root != nil {
+			largest = max(largest, r.chunkElements(op.Common().Axes()))
 		}
 		if rounds := math.Ceil(largest / r.extent(op.Round)); rounds > 1 {
 			text += fmt.Sprintf(", in %.0f rounds", rounds)
@@ -77,7 +77,7 @@ func (r rank) roundExtent(axis *ir.Axis) float64 {
 	switch {
 	case axis.Kind == ir.Round:
 		return round
-	case op.Kind == ir.AllReduce:
+	case op.IsOneBox():
 		return min(round, r.chunkElements(a.Axes()))
 	case axis.Kind == ir.RoundInbox && op.Kind == ir.ReduceScatter:
 		if r.isEven(side.Blocks) {
@@ -96,7 +96,7 @@ func (r rank) roundExtent(axis *ir.Axis) float64 {
 
 func (r rank) roundSize(op *ir.Transfer) float64 {
 	most := int64(r.scalar(op.MaxBytes)) / op.Wire.Bytes()
-	if op.Kind != ir.AllReduce {
+	if !op.IsOneBox() {
 		most /= int64(r.teamSize(op.Team))
 	}
 	if most >= 1024 {

@@ -80,6 +80,8 @@ func describeOp(op ir.Op, r rank) string {
 		return "kernel: count rows"
 	case *ir.ReadCounts:
 		return "copy counts to the host"
+	case *ir.CheckIDs:
+		return "copy the largest id to the host"
 	case *ir.PlaceRows:
 		return "kernel: place rows"
 	case *ir.LabelRows:

@@ -18,13 +18,14 @@ const (
 	maxSharedReads = 2
 )
 
-// DropDead leaves only the ops that an output depends on.
+// DropDead leaves only the ops that an output or a check depends on.
 func DropDead(plan *ir.Plan) {
 	needed := map[*ir.Buffer]bool{}
 	keep := func(ops []ir.Op) []ir.Op {
 		var kept []ir.Op
 		for _, op := range slices.Backward(ops) {
-			if slices.ContainsFunc(ir.Writes(op), func(a *ir.Access) bool { return needed[a.Buffer] || a.Buffer.Role == ir.Output }) {
+			_, checks := op.(*ir.CheckIDs)
+			if checks || slices.ContainsFunc(ir.Writes(op), func(a *ir.Access) bool { return needed[a.Buffer] || a.Buffer.Role == ir.Output }) {
 				kept = append(kept, op)
 				for _, read := range ir.Reads(op) {
 					needed[read.Buffer] = true

@@ -71,6 +71,13 @@ const (
 	FnMaxKey  program.Fn = "max_key"
 	FnMinKey  program.Fn = "min_key"
 	FnFromKey program.Fn = "from_key"
+
+	// FnToWideSum takes a 64-bit integer to a program.WideSum, and FnAverageOf a sum of those back.
+	FnToWideSum program.Fn = "to_wide_sum"
+	FnAverageOf program.Fn = "average_of"
+
+	// FnShare is a power of two that is less than 1 / n, for an f64 count n.
+	FnShare program.Fn = "share_of"
 )
 
 // Fold is a reduction that one thread makes alone.

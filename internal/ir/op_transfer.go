@@ -45,7 +45,22 @@ func (s Side) Around(a *Access) (outer, inner []*Axis) {
 
 // MayStage reports whether a has to be staged at some sizes.
 func (s Side) MayStage(a *Access) bool {
-	return s.Convert != nil || s.Blocks != nil && a.Buffer.Dims[0] != s.Blocks.Parent
+	if s.Convert != nil || s.Blocks == nil {
+		return s.Convert != nil
+	}
+	outer, _ := s.Around(a)
+	return slices.ContainsFunc(outer, func(axis *Axis) bool { return axis.Kind != OnRoot })
+}
+
+// IsOneBox reports whether neither side is cut, so that a round is one message.
+func (t *Transfer) IsOneBox() bool { return t.From.Blocks == nil && t.Into.Blocks == nil }
+
+// Common returns the side that every rank holds, of a collective with a root. Without one it is In.
+func (c *Collective) Common() *Access {
+	if c.Kind == Broadcast || c.Kind == Scatter {
+		return c.Out
+	}
+	return c.In
 }
 
 // CanShare reports whether the operand and the result fit the vendor's in-place form.

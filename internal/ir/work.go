@@ -22,7 +22,11 @@ func (p *Plan) work() *program.Work {
 func Sends(op Op) []program.Send {
 	switch op := op.(type) {
 	case *Transfer:
-		send := teamSend(&op.Collective, op.In.Axes(), op.Wire)
+		operand := op.In
+		if op.Kind == Broadcast {
+			operand = op.Out
+		}
+		send := teamSend(&op.Collective, operand.Axes(), op.Wire)
 		if send.Pattern == program.SendDealt {
 			outer, inner := op.From.Around(op.In)
 			send.Kept = count(outer, []*Axis{op.From.Blocks}, inner)

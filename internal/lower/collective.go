@@ -22,17 +22,10 @@ func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
 		outDims = leading(x.Dims, op.Root)
 	}
 
-	wire := x.DType
-	if wire.IsNarrow() && !value.Native {
-		wire = program.F32
-	}
-	in := l.arrange(x, x.Name, wire, inDims)
-	if extreme, logical := logicalAs[value.Reduce]; logical {
-		in, op.Reduce = l.compute(x.Name+"_truth", inDims, ir.Cast(truth(in.All()), program.U8)), extreme.kind
-	}
-	keyFn, keyed := keyFns[value.Reduce]
-	if keyed = keyed && wire.IsFloat() && !value.Native; keyed {
-		in = l.compute(x.Name+"_keys", inDims, &ir.Apply{Fn: keyFn, Type: keyTypes[wire], Args: []ir.Expr{in.All()}})
+	form := wireFormOf(value)
+	in := l.arrange(x, x.Name, form.wide, inDims)
+	if op.Reduce = form.reduce; form.encode != nil {
+		in = l.compute(x.Name+form.suffix, inDims, form.encode(in.All()))
 	}
 
 	out := l.plan.NewBuffer(value.Name, in.DType, slices.Clone(outDims)...)
@@ -43,16 +36,11 @@ func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
 	}
 	l.addCollective(op, x)
 
-	if keyed {
-		out = l.compute(value.Name+"_value", outDims, &ir.Apply{Fn: ir.FnFromKey, Type: wire, Args: []ir.Expr{out.All()}})
+	if form.decode != nil {
+		out = l.compute(value.Name+"_value", outDims, form.decode(out.All()))
 	}
 	return l.arrange(out, value.Name, value.Natural, outDims)
 }
-
-var (
-	keyFns   = map[program.Reduction]program.Fn{program.Max: ir.FnMaxKey, program.Min: ir.FnMinKey}
-	keyTypes = map[program.DType]program.DType{program.F32: program.I32, program.F64: program.I64}
-)
 
 func (l *lowering) allGather(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
@@ -66,9 +54,6 @@ func (l *lowering) allGather(value *program.Value) *ir.Buffer {
 }
 
 func (l *lowering) collective(kind ir.CollectiveKind, value *program.Value) *ir.Collective {
-	if value.MaxBytes != nil && !inRounds(value) {
-		l.plan.Notes = append(l.plan.Notes, ir.Note{Step: value.Name, Text: "max_bytes has no effect on a collective with a root"})
-	}
 	return &ir.Collective{
 		Kind: kind, Team: l.teams[value.Across], Reduce: value.Reduce, InPlace: value.InPlace, Chunks: l.scalar(value.Chunks),
 	}
@@ -80,11 +65,13 @@ func (l *lowering) addCollective(op *ir.Collective, operand *ir.Buffer) {
 	in := op.In.Buffer
 	switch {
 	case !op.InPlace || in == operand:
-	case in.DType == program.U8 && slices.Equal(in.Dims, operand.Dims):
+	case in.DType == program.U8 && (operand.DType != program.U8 || slices.Equal(in.Dims, operand.Dims)):
 		l.plan.Notef(op, "in_place is staged: a logical reduction runs on bytes of 1 or 0")
 	case in.DType == operand.DType:
 		first := max(slices.IndexFunc(in.Dims, func(dim *ir.Axis) bool { return dim.Kind != ir.OnRoot }), 0)
 		l.plan.Notef(op, "in_place is staged: %s must be the first axis of %s", in.Dims[first].Root().Size, operand.Name)
+	case !operand.DType.IsFloat():
+		l.plan.Notef(op, "in_place is staged: the sum of an average of %s is wider, unless the step says accumulate: native", operand.DType)
 	case operand.DType.IsFP8():
 		l.plan.Notef(op, "in_place is staged: %s is for storage only, and is reduced in a wider dtype", operand.DType)
 	case in.DType.IsFloat():

@@ -43,6 +43,7 @@ func Lower(p *program.Program) (*ir.Plan, error) {
 		value := spaceOf(out.Dims).read(l.buffers[output.Value])
 		l.add(&ir.Map{Out: out.All(), Value: ir.Cast(value, out.DType)})
 	}
+	l.checkIDs()
 	return l.plan, nil
 }
 
@@ -108,15 +109,9 @@ func (l *lowering) argument(name string, t program.Type, role ir.Role) *ir.Buffe
 	return buffer
 }
 
-// inRounds reports whether a step becomes an ir.Transfer.
-func inRounds(value *program.Value) bool {
-	boundable := []program.Op{program.OpAllReduce, program.OpReduceScatter, program.OpAllGather}
-	return value.Op == program.OpAllToAll || value.MaxBytes != nil && slices.Contains(boundable, value.Op)
-}
-
 // step returns a buffer with the value in its natural dtype.
 func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, error) {
-	if inRounds(value) {
+	if value.Op == program.OpAllToAll || value.MaxBytes != nil {
 		return l.transfer(value), nil
 	}
 	switch value.Op {

@@ -26,7 +26,7 @@ func truth(x ir.Expr) ir.Expr {
 }
 
 func (l *lowering) localReduction(value *program.Value) *ir.Buffer {
-	x, t := l.operand(value, 0)
+	x, _ := l.operand(value, 0)
 	s := spaceOf(x.Dims)
 	over := l.named(s, value.Over)
 	if extreme, logical := logicalAs[value.Reduce]; logical {
@@ -37,15 +37,25 @@ func (l *lowering) localReduction(value *program.Value) *ir.Buffer {
 		total, kept := l.reduce(value.Name, value.Reduce, s, over, ir.Cast(x.All(), value.Natural))
 		return l.compute(value.Name, kept, ir.Cast(total, value.Natural))
 	}
-	terms := value.Natural
-	if !t.DType.IsFloat() {
-		terms = program.F64 // holds any realistic sum of integers exactly
+	return l.mean(value, x, over)
+}
+
+// mean keeps the sum from overflowing where the mean would not.
+func (l *lowering) mean(value *program.Value, x *ir.Buffer, over []*ir.Axis) *ir.Buffer {
+	count := ir.Cast(&ir.Extent{Axis: over[0].Root()}, program.F64)
+	for _, axis := range over[1:] {
+		count = ir.Call(program.FnMul, count, ir.Cast(&ir.Extent{Axis: axis.Root()}, program.F64))
 	}
-	mean, kept := l.reduce(value.Name, program.Sum, s, over, ir.Cast(x.All(), terms))
-	for _, axis := range over {
-		mean = ir.Call(program.FnQuo, mean, ir.Cast(&ir.Extent{Axis: axis.Root()}, mean.DType()))
+	term := ir.Cast(x.All(), program.F64) // which also holds any realistic sum of integers exactly
+	switch {
+	case x.DType == program.F16 || x.DType.IsFP8():
+		term = ir.Cast(x.All(), program.F32)
+	case x.DType == program.F64: // nothing is wider, but scaling by a power of two does not round
+		share := ir.Call(ir.FnShare, count)
+		term, count = ir.Call(program.FnMul, term, share), ir.Call(program.FnMul, count, share)
 	}
-	return l.compute(value.Name, kept, ir.Cast(mean, value.Natural))
+	sum, kept := l.reduce(value.Name, program.Sum, spaceOf(x.Dims), over, term)
+	return l.compute(value.Name, kept, ir.Cast(ir.Call(program.FnQuo, sum, count), value.Natural))
 }
 
 // reduce works in two stages. The first reduces segments of over, which keeps the device busy when

@@ -10,18 +10,28 @@ import (
 // transfer lowers an all-to-all, or a collective with max_bytes. The result keeps the operand's order of
 // axes, and neither is copied whole.
 func (l *lowering) transfer(value *program.Value) *ir.Buffer {
-	x, _ := l.operand(value, 0)
+	x, t := l.operand(value, 0)
 	op := &ir.Transfer{Collective: *l.collective(ir.CollectiveKind(value.Op), value), Wire: x.DType, MaxBytes: l.scalar(value.MaxBytes)}
 	blocksOf := func(axis string) *ir.Axis { return l.blocks[program.Split{Axis: axis, Dim: value.Across}] }
 	switch op.Kind {
 	case ir.AllToAll:
 		op.From.Blocks, op.Into.Blocks = blocksOf(value.Axis), blocksOf(value.From[0])
-	case ir.ReduceScatter:
+	case ir.ReduceScatter, ir.Scatter:
 		op.From.Blocks = blocksOf(value.Axis)
-	case ir.AllGather:
+	case ir.AllGather, ir.Gather:
 		op.Into.Blocks = blocksOf(value.Axis)
 	}
 	dims := slices.Clone(x.Dims)
+	switch op.Kind {
+	case ir.Broadcast, ir.Scatter:
+		op.Root = l.rootAcross(t.Layout, value)
+		if dims = without(dims, op.Root); x.Dims[0] != op.Root { // it is at most 1 long, so no element moves
+			x = l.reinterpret(x, x.Name, leading(x.Dims, op.Root))
+		}
+	case ir.ReduceToRoot, ir.Gather:
+		op.Root = l.rootAcross(value.Type.Layout, value)
+		dims = leading(dims, op.Root)
+	}
 	if blocks := op.From.Blocks; blocks != nil {
 		dims[slices.Index(dims, blocks.Parent)] = blocks
 	}
@@ -31,7 +41,7 @@ func (l *lowering) transfer(value *program.Value) *ir.Buffer {
 	out := l.plan.NewBuffer(value.Name, value.Natural, dims...)
 	op.In, op.Out = x.All(), out.All()
 
-	if op.Kind == ir.AllReduce || op.Kind == ir.ReduceScatter {
+	if value.Reduce != "" {
 		convertForWire(op, value)
 	}
 	if op.MaxBytes != nil {
@@ -81,23 +91,4 @@ func (l *lowering) blockEnds(blocks *ir.Axis) *ir.Access {
 	table.Role = ir.Table
 	l.plan.Setup = append(l.plan.Setup, &ir.UploadBlocks{Origin: l.origin, Blocks: blocks, Out: table.All()})
 	return table.All()
-}
-
-// convertForWire makes a reducing op widen, order or test its elements as the unbounded one does.
-func convertForWire(op *ir.Transfer, value *program.Value) {
-	wide := op.In.DType()
-	if wide.IsNarrow() && !value.Native {
-		wide = program.F32
-	}
-	arrival := func(dtype program.DType) ir.Expr { return (&ir.Buffer{DType: dtype}).All() }
-	sent, received := ir.Cast(op.In, wide), arrival(wide)
-	if extreme, logical := logicalAs[value.Reduce]; logical {
-		sent, received, op.Reduce = ir.Cast(truth(sent), program.U8), arrival(program.U8), extreme.kind
-	} else if keyFn, keyed := keyFns[value.Reduce]; keyed && wide.IsFloat() && !value.Native {
-		sent = &ir.Apply{Fn: keyFn, Type: keyTypes[wide], Args: []ir.Expr{sent}}
-		received = &ir.Apply{Fn: ir.FnFromKey, Type: wide, Args: []ir.Expr{arrival(sent.DType())}}
-	}
-	if op.Wire = sent.DType(); sent != ir.Expr(op.In) {
-		op.From.Convert, op.Into.Convert = sent, ir.Cast(received, value.Natural)
-	}
 }

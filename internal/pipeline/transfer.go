@@ -10,8 +10,9 @@ import (
 func chunkTransfer(plan *ir.Plan, op *ir.Transfer, pipeline *ir.Pipeline) {
 	var best *choice
 	obstacle := "it needs an axis that the step neither splits nor joins"
-	for i, dim := range op.In.Buffer.Dims {
-		if dim != op.Out.Buffer.Dims[i] || dim.Root().Kind != ir.Whole {
+	in, out := op.In.Buffer.Dims, op.Out.Buffer.Dims
+	for i, dim := range in {
+		if dim.Root().Kind != ir.Whole || dim != out[i+len(out)-len(in)] { // a root comes first on its side
 			continue
 		}
 		obstacle = "the axis " + dim.Root().Size + " is not the first, and the operand is an input or other steps use these buffers whole"

@@ -148,8 +148,9 @@ func TestShrinkingLeavesTheStepAtFault(t *testing.T) {
 		_, err := load(r)
 		return err == nil && slices.Contains(r.Features(), "window")
 	}
+	staysWithItsReader := func(op string) bool { return op == "dispatch" || op == "top_k" }
 	seed := uint64(0)
-	for r := New(seed); len(r.steps) < 8 || !hasWindow(r) || slices.Contains(r.Features(), "dispatch"); r = New(seed) {
+	for r := New(seed); len(r.steps) < 8 || !hasWindow(r) || slices.ContainsFunc(r.Features(), staysWithItsReader); r = New(seed) {
 		seed++
 		require.Less(t, seed, uint64(1000))
 	}

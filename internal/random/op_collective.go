@@ -31,9 +31,7 @@ func collective(op string, from, to placeKind) rule {
 		if from == partial && !x.dtype.IsFP8() && g.oneIn(2) {
 			s.options = append(s.options, g.maybe("accumulate", "native", "native", "f32")...)
 		}
-		if from != root && to != root {
-			s.options = append(s.options, g.maybe("max_bytes", "64", "100", "1KiB", "1MB")...)
-		}
+		s.options = append(s.options, g.maybe("max_bytes", "128", "150", "1KiB", "1MB")...)
 		target := place{kind: to}
 		switch to {
 		case split:

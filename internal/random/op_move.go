@@ -23,7 +23,10 @@ func (g *generator) take() (step, bool) {
 	}
 	inputs := len(g.inputs)
 	ids, ok := g.operand(fits, table.axes...)
-	if len(g.inputs) > inputs {
+	arguments := []entry{{"at", ids.name}, {"along", along}}
+	if len(g.inputs) > inputs && ids.name == g.inputs[inputs].name && !ids.dtype.IsUnsigned() && !g.oneIn(3) {
+		g.inputs[inputs].fill = fmt.Sprintf("{uniform: [-2, %s]}", g.size("min("+along+", 127)"))
+	} else if arguments = append(arguments, entry{"outside", "zero"}); len(g.inputs) > inputs {
 		g.inputs[inputs].fill = fmt.Sprintf("{uniform: [0, %s]}", g.size("min("+along+" + 1, 127)"))
 		if !ids.dtype.IsUnsigned() {
 			g.inputs[inputs].fill = strings.Replace(g.inputs[inputs].fill, "[0", "[-2", 1)
@@ -31,7 +34,7 @@ func (g *generator) take() (step, bool) {
 	}
 	result, _ := meet(rest, ids)
 	result.dtype = table.dtype
-	return step{op: "take", subject: table.name, arguments: []entry{{"at", ids.name}, {"along", along}}, results: []tensor{result}}, ok
+	return step{op: "take", subject: table.name, arguments: arguments, results: []tensor{result}}, ok
 }
 
 func (g *generator) shift() (step, bool) {

@@ -136,7 +136,8 @@ func (d *deriver) elementEdits(dtype program.DType, op program.Reduction) (edits
 	case op == "", d.wanted.Type == "" && d.wanted.Op == "":
 	case dtype.IsFP8():
 		edits = append(edits, withAccumulate("f32"))
-	case dtype.IsHalf() && d.wanted.Type != "", !dtype.IsHalf() && dtype.IsFloat() && (op == program.Max || op == program.Min):
+	case dtype.IsHalf() && d.wanted.Type != "", !dtype.IsHalf() && dtype.IsFloat() && (op == program.Max || op == program.Min),
+		!dtype.IsFloat() && op == program.Avg:
 		edits = append(edits, withAccumulate("native"))
 	}
 	return edits

@@ -55,7 +55,7 @@ func (t *trial) setUpBareCalls(ctx context.Context) error {
 	if root, rooted := rootOf(p); rooted {
 		t.baseline.Root = int(t.binding.RootAt(root))
 	}
-	if t.bench.flags.Checks == 0 || resultfile.Reduces(variant.Collective) && variant.mayReduceOtherwise() {
+	if t.bench.flags.Checks == 0 || resultfile.Reduces(variant.Collective) && variant.mayReduceOtherwise(p.Values[1]) {
 		return nil
 	}
 	if err := w.arguments.fill(ctx); err != nil {
@@ -71,9 +71,11 @@ func (t *trial) setUpBareCalls(ctx context.Context) error {
 	return err
 }
 
-// mayReduceOtherwise is true where the vendor rounds at every hop or drops NaN, which a recipe need not allow.
-func (v Variant) mayReduceOtherwise() bool {
-	return v.Type == "half" || v.Type == "bfloat16" || v.Op == "max" || v.Op == "min"
+// mayReduceOtherwise is true where the vendor rounds at every hop, drops NaN or lets the sum of an average
+// wrap, which a recipe need not allow.
+func (v Variant) mayReduceOtherwise(step program.Value) bool {
+	return v.Type == "half" || v.Type == "bfloat16" || v.Op == "max" || v.Op == "min" ||
+		v.Op == "avg" && step.WireDType() != step.Natural
 }
 
 // checkBareCalls gives every rank the same answer.

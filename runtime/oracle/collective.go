@@ -48,15 +48,12 @@ func evaluateAcrossRanks(e evaluator, id program.ValueID, r region) (block, erro
 			return block{}, err
 		}
 		if v.Reduce == program.Avg && dtype.IsFloat() {
-			terms = terms.divide(int64(len(peers)))
+			terms = terms.divide(int64(len(peers)), 1)
 		}
 		f.absorb(terms, places)
 		terms.release()
 	}
 	b := result(f, dtype, axes, r)
-	if v.Reduce == program.Avg && !dtype.IsFloat() {
-		b = b.divide(int64(len(peers)))
-	}
 	if dtype.IsHalf() {
 		return b.round(), nil
 	}

@@ -20,16 +20,18 @@ type fold interface {
 
 // reduction describes a fold.
 type reduction struct {
-	kind       program.Reduction // Mean and Avg are sums here; their callers scale them
-	dtype      program.DType     // what the kernel computes in
-	terms      int64             // for each element, at most
-	mayLoseNaN bool
+	kind   program.Reduction // Mean and Avg of floats are sums here; their callers scale them
+	dtype  program.DType     // what the kernel computes in
+	terms  int64             // for each element, at most
+	native bool              // the vendor's own rules: an extreme may lose a NaN, and the sum of an average may wrap
 }
 
 // start returns a fold of n elements.
 func (r reduction) start(n int) fold {
 	p := precisions[r.dtype]
 	switch {
+	case !r.dtype.IsFloat() && r.kind == program.Avg:
+		return &averageFold{r, make([]wideSpan, n)}
 	case !r.dtype.IsFloat():
 		return newIntFold(r, n)
 	case r.kind == program.Prod:
@@ -136,7 +138,7 @@ func (f *extremeFold) absorb(terms block, places []int32) {
 		switch {
 		case *best == nothing:
 			*best = x
-		case f.mayLoseNaN && (x.nan || best.nan):
+		case f.native && (x.nan || best.nan):
 			*best = best.hull(x)
 		default:
 			*best = best.greater(x)
@@ -192,25 +194,3 @@ func (f *intFold) absorb(terms block, places []int32) {
 func (f *intFold) finish(into block)         { copy(into.ints, f.values) }
 func (f *intFold) soFar(into block, _ int64) { f.finish(into) }
 func (f *intFold) clone() fold               { return &intFold{f.integers, f.step, slices.Clone(f.values)} }
-
-// divide divides a block by a count. Integers truncate.
-func (b block) divide(count int64) block {
-	b = b.writable()
-	if !b.dtype.IsFloat() {
-		// The count need not fit the dtype, so divide at full width.
-		wide := integersOf(program.I64)
-		if b.dtype.IsUnsigned() {
-			wide = integersOf(program.U64)
-		}
-		for i, x := range b.ints {
-			b.ints[i] = wide.div(x, intSpan{lo: count, hi: count})
-		}
-		return b
-	}
-	p := precisions[b.dtype]
-	divisor := p.mayRound(point(float64(count)))
-	for i, x := range b.floats {
-		b.floats[i] = p.quo(x, divisor)
-	}
-	return b
-}

@@ -26,8 +26,8 @@ func TestMovesByHand(t *testing.T) {
 		{"{rename: y, axes: {m: two, two: m}}", "two, m", []float64{7, 9, 8, 10}, []float64{7, 8, 9, 10}},
 		{"{reshape: x, from: [n, m], into: [six]}", "six", []float64{1, 4, 2, 5, 3, 6}, []float64{1, 2, 3, 4, 5, 6}},
 		{"{reshape: x, from: [m, n], into: [n, two]}", "two, n", []float64{1, 3, 5, 2, 4, 6}, []float64{1, 2, 3, 4, 5, 6}},
-		{"{take: x, at: ids, along: n}", "m, two", []float64{3, 0, 4, 0}, []float64{3, 3, 4, 6}},
-		{"{take: y, at: ids, along: two}", "m, two", []float64{0, 0, 8, 0}, []float64{0, 0, 7, 0}},
+		{"{take: x, at: ids, along: n, outside: zero}", "m, two", []float64{3, 0, 4, 0}, []float64{3, 3, 4, 6}},
+		{"{take: y, at: ids, along: two, outside: zero}", "m, two", []float64{0, 0, 8, 0}, []float64{0, 0, 7, 0}},
 	} {
 		t.Run(c.step, func(t *testing.T) {
 			f := load(t, 2, fmt.Sprintf(`
@@ -93,13 +93,24 @@ steps:
 	f.acceptsOnly(405, 307, 104, 204, 300, 300)
 }
 
+func TestAnIDPastTheTableIsAnError(t *testing.T) {
+	for dtype, id := range map[string]float64{"i32": 3, "u64": 1 << 63} {
+		_, err := load(t, 1, fmt.Sprintf(`
+sizes: {n: 2, vocab: 3}
+inputs: {table: {dtype: f32, shape: [vocab]}, ids: {dtype: %s, shape: [n]}}
+outputs: {out: {dtype: f32, shape: [n]}}
+steps: {out: {take: table, at: ids, along: vocab}}`, dtype)).set("ids", 2, id).Verify(t.Context(), 0, 0, zeros)
+		require.ErrorContains(t, err, fmt.Sprintf("ids holds the id %.0f, but size vocab is 3", id))
+	}
+}
+
 func TestTakeAlongASplitAxisGivesTerms(t *testing.T) {
 	f := load(t, 2, `
 sizes: {n: 3, vocab: 3}
 inputs: {table: {dtype: i64, shape: [vocab], split: vocab}, ids: {dtype: u64, shape: [n]}}
 outputs: {out: {dtype: i64, shape: [n], partial: sum}}
 steps:
-  part: {take: table, at: ids, along: vocab}
+  part: {take: table, at: ids, along: vocab, outside: zero}
   out:  {shift: part, along: n, wrap: true}`).set("ids", 2, 0, 1<<64)
 	const big = 1<<62 + 1
 	f.inputs[0] = encodeInts("i64", []int64{big, 5, -big})

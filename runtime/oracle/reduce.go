@@ -1,6 +1,11 @@
 package oracle
 
-import "github.com/cclgen/cclgen/runtime/program"
+import (
+	"math"
+	"math/bits"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
 
 func init() {
 	operations[program.OpReduce] = operation{
@@ -15,12 +20,17 @@ func evaluateReduce(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
 	covered, dtype := e.across(v, r), foldType(v)
 	f := reduction{kind: v.Reduce, dtype: dtype, terms: covered.count(v.Over)}.start(int(r.count(v.Type.Axes)))
+	count := e.whole(v.Over).count(v.Over)
+	share := math.Ldexp(1, -bits.Len64(uint64(count)))
+	if v.Reduce == program.Mean {
+		f = scaledFold{f, share}
+	}
 	if err := e.absorbAll(f, v, covered, r.layout(v.Type.Axes)); err != nil {
 		return block{}, err
 	}
 	b := result(f, dtype, v.Type.Axes, r)
 	if v.Reduce == program.Mean {
-		b = b.divide(e.whole(v.Over).count(v.Over))
+		b = b.divide(count, share)
 	}
 	return b.convert(v.Natural), nil
 }

@@ -106,7 +106,11 @@ func TestReducingCollectives(t *testing.T) {
 		{"f32", "max", "", []float64{1, nan, 2}, []float64{nan}, []float64{2}},
 		{"bf16", "min", ", accumulate: native", []float64{1, nan, 2}, []float64{nan, 1}, []float64{0}},
 		{"i8", "sum", "", []float64{100, 100}, []float64{-56}, []float64{200}},
-		{"i8", "avg", "", []float64{100, 100, 1}, []float64{-18}, []float64{67, -19}},
+		{"f32", "avg", "", []float64{2e38, 2e38}, []float64{2e38}, []float64{inf}},
+		{"i8", "avg", "", []float64{100, 100, 1}, []float64{67}, []float64{-18, 66}},
+		{"i8", "avg", "", []float64{-100, -100, 0}, []float64{-66}, []float64{18, -67}},
+		{"i8", "avg", ", accumulate: native", []float64{100, 100, 1}, []float64{-18}, []float64{67, -19}},
+		{"i64", "avg", "", []float64{-0x1p63, -0x1p63}, []float64{-0x1p63}, []float64{0}},
 		{"u32", "max", "", []float64{4e9, 1}, []float64{4e9}, []float64{1}},
 	} {
 		t.Run(c.dtype+" "+c.kind+c.options, func(t *testing.T) {
@@ -121,6 +125,20 @@ steps: {out: {all_reduce: x%s}}`, c.dtype, c.kind, c.options)).set("x", c.terms.
 				f.rejects(v)
 			}
 		})
+	}
+}
+
+func TestAMeanDoesNotOverflowWithItsSum(t *testing.T) {
+	for dtype, sizes := range map[string][]float64{"f32": {0x1p127, 0x1p-149}, "f64": {0x1p1023, 0x1p-1000}} {
+		for _, x := range sizes {
+			f := load(t, 1, fmt.Sprintf(`
+sizes: {n: 3}
+inputs: {x: {dtype: %[1]s, shape: [n]}}
+outputs: {out: {dtype: %[1]s, shape: []}}
+steps: {out: {mean: x, over: n}}`, dtype)).set("x", x, x, x)
+			f.accepts(x)
+			f.rejects(inf)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/cclgen/cclgen/runtime/program"
@@ -37,6 +38,9 @@ func evaluateTake(e evaluator, id program.ValueID, r region) (block, error) {
 		return block{}, err
 	}
 	defer ids.release()
+	if err := e.rejectIDsPastTheTable(v, ids); err != nil {
+		return block{}, err
+	}
 	batch, payload := e.tableAxes(v)
 	held, width := e.held(e.value(v.Args[0]).Type, v.Axis, r.rank), int(r.count(payload))
 	taken := newAlternatives(v.Natural, slices.Concat(ids.axes, payload), ids.len()*width)
@@ -76,6 +80,17 @@ func evaluateTake(e evaluator, id program.ValueID, r region) (block, error) {
 		b.release()
 	}
 	return taken.block, nil
+}
+
+// rejectIDsPastTheTable spares an id that rounding may keep inside.
+func (o *Oracle) rejectIDsPastTheTable(v *program.Value, ids block) error {
+	size := o.binding.Sizes[v.Axis]
+	past := func(id intSpan) bool { return id.lo >= size || id.lo < 0 && ids.dtype.IsUnsigned() }
+	if at := slices.IndexFunc(ids.ints, past); at >= 0 && !v.ZeroOutside {
+		return fmt.Errorf("step %s: %s holds the id %s, but size %s is %d; use ids below that, or add outside: zero to the step",
+			v.Name, o.value(v.Args[1]).Name, ids.ints[at].describe(ids.dtype), v.Axis, size)
+	}
+	return nil
 }
 
 // sortLookups lists the rows that ids may name, in ascending order; then the ids that may lie outside

@@ -89,6 +89,8 @@ type Value struct {
 	Wrap      bool  `json:",omitempty"` // OpShift
 	Exclusive bool  `json:",omitempty"` // OpScan
 
+	ZeroOutside bool `json:",omitempty"` // OpTake: an id past the table gives 0, and is no error
+
 	// Axis is the axis that a collective splits or joins, OpGroupNorm's `of`, the `over` of a top_k, or
 	// an op's one `along`.
 	Axis   string `json:",omitempty"`

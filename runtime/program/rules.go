@@ -67,9 +67,14 @@ func (v Value) WireDType() DType {
 		return U8
 	case v.Reduce != "" && v.Natural.IsNarrow() && !v.Native:
 		return F32
+	case v.Reduce == Avg && !v.Natural.IsFloat() && !v.Native:
+		return sumDTypes[v.Natural]
 	}
 	return v.Natural
 }
+
+// sumDTypes hold the sum of one term from each rank, which the average of integers must not wrap.
+var sumDTypes = map[DType]DType{I8: I32, U8: I32, I32: I64, U32: I64, I64: WideSum, U64: WideSum}
 
 func (s *sizer) checkBound(b *Binding, value Value) error {
 	if value.MaxBytes == nil {

@@ -69,11 +69,16 @@ const (
 	// The OCP 8-bit floats, which are for storage and the wire only.
 	F8E4M3 DType = "f8e4m3"
 	F8E5M2 DType = "f8e5m2"
+
+	// WideSum is for the wire only: a term of an average of 64-bit integers, in two words.
+	WideSum DType = "i64x2"
 )
 
 // Bytes is the size of one element.
 func (d DType) Bytes() int64 {
 	switch d {
+	case WideSum:
+		return 16
 	case F64, I64, U64:
 		return 8
 	case F32, I32, U32:

@@ -914,7 +914,8 @@ int cclgen_groupnorm_9fedcad1_start(void* kernel, void* const* tensors, const do
 
 int cclgen_groupnorm_9fedcad1_test(void* kernel, cclgen_error* error) {
   return cclgen_groupnorm_9fedcad1_detail::guarded(kernel, error, [](auto* schedule) {
-    return schedule->finished(schedule->last_stream()) ? CCLGEN_OK : CCLGEN_PENDING;
+    if (!schedule->finished(schedule->last_stream())) return CCLGEN_PENDING;
+    return CCLGEN_OK;
   });
 }
 

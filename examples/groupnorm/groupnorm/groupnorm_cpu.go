@@ -12,7 +12,7 @@ import "embed"
 // #cgo cclgen_hip_dialect CXXFLAGS: -DCCLGEN_HIP_DIALECT
 import "C"
 
-const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_0378dd90b6d5732e = true
+const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_e5846a9e1392bd4e = true
 
 // This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.
 //

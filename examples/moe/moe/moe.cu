@@ -521,7 +521,7 @@ struct Sum {
 
   template <typename T>
   static DEVICE T identity() {
-    return 0;
+    return T{};
   }
   template <typename T>
   DEVICE T operator()(T a, T b) const {
@@ -1450,7 +1450,8 @@ int cclgen_moe_ca8fb3f8_start(void* kernel, void* const* tensors, const double* 
 
 int cclgen_moe_ca8fb3f8_test(void* kernel, cclgen_error* error) {
   return cclgen_moe_ca8fb3f8_detail::guarded(kernel, error, [](auto* schedule) {
-    return schedule->finished(schedule->last_stream()) ? CCLGEN_OK : CCLGEN_PENDING;
+    if (!schedule->finished(schedule->last_stream())) return CCLGEN_PENDING;
+    return CCLGEN_OK;
   });
 }
 

@@ -35,6 +35,8 @@ func (e *emitter) call(op ir.Op) string {
 		return e.reinterpret(op)
 	case *ir.Transfer:
 		return e.transfer(op)
+	case *ir.CheckIDs:
+		return e.checkIDs(op)
 	case *ir.UploadBlocks:
 		return e.uploadBlocks(op)
 	case *ir.Collective:
@@ -97,14 +99,11 @@ func (e *emitter) collective(op *ir.Collective) string {
 	call := fields{"Team": teamName(op.Team), "Type": elementTypes[op.In.DType()].nccl}
 	e.cppType(op.In.DType())
 	if op.Kind == ir.AllReduce || op.Kind == ir.Stack {
-		count := e.extents(op.In.Axes())
-		if op.In.DType() == ir.EdgeRecord {
-			count = product(count, "kEdgeFields")
-		}
+		count := product(e.extents(op.In.Axes()), words(op.In.DType()))
 		call["In"], call["Out"], call["Count"] = e.address(op.In), e.address(op.Out), count
 		call["Optional"] = op.Team.Norm != nil
 		if op.Kind == ir.AllReduce {
-			call["Op"] = capitalized(string(op.Reduce))
+			call["Op"] = e.vendorOp(op)
 		}
 		return e.render("op."+string(op.Kind), call)
 	}

@@ -152,7 +152,7 @@ func (e *emitter) reducedLength(segments *ir.Axis) string {
 		if segments.Norm != nil && axis == segments.Norm.Channels {
 			return "norm_" + segments.Norm.Name + ".widest()"
 		}
-		return e.extent(axis)
+		return e.expectedExtent(axis)
 	})
 }
 

@@ -29,7 +29,7 @@ func (e *emitter) file(symbol string) fields {
 	if e.features["marks"] && slices.ContainsFunc(launchAmongCollectives, func(feature string) bool { return e.features[feature] }) {
 		e.use("preloads")
 	}
-	view["Tallies"] = e.tallies()
+	view["Tallies"], view["IDChecks"] = e.tallies(), e.idChecks()
 	view["Reservations"] = e.reservations(nil)
 
 	var arguments, splits, events, pipelines []fields
@@ -96,7 +96,7 @@ func (e *emitter) norms() []fields {
 			view["Held"] = blocksName(norm.Channels) + ".own()"
 		}
 		if norm.Team != nil && norm.Team.Norm != nil {
-			e.use("split")
+			e.use("split", "shared groups")
 			view["Team"] = teamName(norm.Team)
 			view["Colors"] = fmt.Sprintf("norm_%s.colors(%s)", norm.Name, blocksName(norm.Channels))
 			if e.plan.Program.HasMesh() {

@@ -79,6 +79,10 @@ func (e *emitter) apply(a *ir.Apply, args []string) string {
 		e.useFunction("relu", "")
 	case ir.FnMaxKey, ir.FnMinKey, ir.FnFromKey:
 		e.useFunction("keys", "")
+	case ir.FnToWideSum:
+		e.cppType(a.Type)
+	case ir.FnAverageOf:
+		return call("average_of<" + e.cppType(a.Type) + ">")
 	default:
 		e.useFunction(string(a.Fn), a.Type)
 	}

@@ -72,25 +72,25 @@ func (e *emitter) rooted(op *ir.Collective) string {
 	e.cppType(op.In.DType())
 	call := fields{
 		"In": e.address(op.In), "Out": e.address(op.Out), "Type": elementTypes[op.In.DType()].nccl,
-		"Team": teamName(op.Team), "Root": e.scalar(op.Root.At),
+		"Team": teamName(op.Team), "Root": e.root(op),
 	}
-	if _, isConstant := op.Root.At.(*ir.Const); !isConstant {
-		call["Root"] = fmt.Sprintf("static_cast<int>(%s)", call["Root"])
-	}
-	everywhere := op.In // the side that every rank holds
-	if op.Kind == ir.Broadcast || op.Kind == ir.Scatter {
-		everywhere = op.Out
-	}
-	switch axes := everywhere.Axes(); op.Kind {
+	switch axes := op.Common().Axes(); op.Kind {
 	case ir.Scatter, ir.Gather:
 		e.use(string(op.Kind), "group")
 		call["Blocks"], call["Row"] = blocksName(axes[0]), e.extents(axes[1:])
 	case ir.ReduceToRoot:
-		call["Count"], call["Op"] = e.extents(axes), capitalized(string(op.Reduce))
+		call["Count"], call["Op"] = product(e.extents(axes), words(op.In.DType())), e.vendorOp(op)
 	default:
 		call["Count"] = e.extents(axes)
 	}
 	return e.render("op."+string(op.Kind), call)
+}
+
+func (e *emitter) root(op *ir.Collective) string {
+	if _, isConstant := op.Root.At.(*ir.Const); isConstant {
+		return e.scalar(op.Root.At)
+	}
+	return fmt.Sprintf("static_cast<int>(%s)", e.scalar(op.Root.At))
 }
 
 // mesh describes the dimensions that the source needs a team for. Only those that a step communicates
@@ -102,7 +102,8 @@ func (e *emitter) mesh() []fields {
 	}
 	var views []fields
 	for _, team := range e.plan.Teams {
-		talks := slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Across == team.Name })
+		talks := slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Across == team.Name }) ||
+			slices.ContainsFunc(e.plan.Ops, func(op ir.Op) bool { c, ok := op.(*ir.Collective); return ok && c.Team == team })
 		if talks {
 			e.use("split", "mesh")
 		}

@@ -10,7 +10,7 @@ func (e *emitter) transfer(op *ir.Transfer) string {
 	e.use("rounds", "rounds of "+string(op.Kind))
 	call := fields{
 		"Kind": string(op.Kind), "Team": teamName(op.Team), "Type": elementTypes[op.Wire].nccl, "Wire": e.cppType(op.Wire),
-		"In": e.address(op.In), "Out": e.address(op.Out), "Count": e.extents(op.In.Axes()), "Round": "", "Outbox": "",
+		"In": e.address(op.In), "Out": e.address(op.Out), "Count": e.extents(op.Common().Axes()), "Round": "", "Outbox": "",
 		"Encode": e.conversion(op.From.Convert, "encode_"+op.Step), "Decode": e.conversion(op.Into.Convert, "decode_"+op.Step),
 	}
 	if op.Round != nil {
@@ -20,14 +20,20 @@ func (e *emitter) transfer(op *ir.Transfer) string {
 	if op.From.Convert != nil {
 		e.use("kernels", "packs", "staging", "converted "+string(op.Kind), "conversion")
 	}
-	switch op.Kind {
-	case ir.AllReduce:
-		call["Op"] = capitalized(string(op.Reduce))
+	if op.Root != nil {
+		call["Root"] = e.root(&op.Collective)
+	}
+	if op.IsOneBox() {
+		call["Words"] = product("round.size", words(op.Wire))
+		if op.Kind != ir.Broadcast {
+			call["Op"] = e.vendorOp(&op.Collective)
+		}
 		if op.Outbox != nil {
 			call["Outbox"] = e.address(op.Outbox)
 		}
-		return e.render("op.all_reduce_in_rounds", call)
-	case ir.ReduceScatter:
+		return e.render("op."+string(op.Kind)+"_in_rounds", call)
+	}
+	if op.Kind == ir.ReduceScatter {
 		e.use("kernels", "packs", "convert", "fold inbox")
 		call["Op"], call["Inbox"] = e.reduction(op.Reduce), e.address(op.Inbox)
 	}
@@ -97,12 +103,12 @@ func (e *emitter) roundExtent(axis *ir.Axis) string {
 	op := axis.Transfer
 	if axis.Kind == ir.Round {
 		messages := teamName(op.Team) + ".size"
-		if op.Kind == ir.AllReduce {
+		if op.IsOneBox() {
 			messages = "1"
 		}
 		return fmt.Sprintf("round_size<%s>(%s, %s)", e.cppType(op.Wire), e.scalar(op.MaxBytes), messages)
 	}
-	if op.Kind == ir.AllReduce {
+	if op.IsOneBox() {
 		return fmt.Sprintf("smaller(%s, %s)", e.extent(op.Round), productOf(op.In.Axes(), e.longestChunk))
 	}
 	side, a, method := op.From, op.In, "staging"

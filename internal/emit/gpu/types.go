@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -26,6 +27,8 @@ var elementTypes = map[program.DType]struct{ cpp, nccl string }{
 	program.F8E4M3: {"f8e4m3", "ncclUint8"},
 	program.F8E5M2: {"f8e5m2", "ncclUint8"},
 
+	program.WideSum: {"WideSum", "ncclUint64"},
+
 	ir.MomentsRecord: {"Moments", "ncclFloat64"},
 	ir.EdgeRecord:    {"Edge", "ncclFloat64"},
 }
@@ -40,6 +43,9 @@ func (e *emitter) cppType(dtype program.DType) string {
 func (e *emitter) reduction(kind program.Reduction) string {
 	e.use("reductions", string(kind))
 	switch kind {
+	case program.Avg:
+		e.use("for_team")
+		e.reduction(program.Sum)
 	case program.Max, program.Min:
 		e.useFunction(string(kind), "")
 	case program.Prod:
@@ -49,6 +55,20 @@ func (e *emitter) reduction(kind program.Reduction) string {
 		e.useFunction("add", "")
 	}
 	return capitalized(string(kind))
+}
+
+// vendorOp prints the vendor's name for the reduction of a collective.
+func (e *emitter) vendorOp(op *ir.Collective) string {
+	if op.Reduce == program.Avg {
+		e.use("for_team")
+		return "for_team(ncclAvg, " + teamName(op.Team) + ")"
+	}
+	return "nccl" + capitalized(string(op.Reduce))
+}
+
+// words prints how many of the vendor's elements make up one of dtype, as a factor.
+func words(dtype program.DType) string {
+	return cmp.Or(map[program.DType]string{ir.EdgeRecord: "kEdgeFields", program.WideSum: "kWords<WideSum>"}[dtype], "1")
 }
 
 func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }

@@ -29,7 +29,7 @@ func (s *source) ids(p *program.Program, value program.Value, b *program.Binding
 	axis := value.Fill.Axis
 	count := b.Sizes[axis]
 	choose, known := skews[value.Fill.Skew]
-	_, greatest := tensor.IntRange(s.dtype)
+	least, greatest := tensor.IntRange(s.dtype)
 	switch {
 	case !known:
 		return fmt.Errorf("unknown skew %q; use uniform, zipf or one", value.Fill.Skew)
@@ -37,7 +37,11 @@ func (s *source) ids(p *program.Program, value program.Value, b *program.Binding
 		return fmt.Errorf("ids cannot be %s; use an integer dtype", s.dtype)
 	case s.total == 0:
 	case count == 0 && !routesAmong(p, axis) && looksUp(p):
-		s.ints = func(dst []int64, _ int64) { clear(dst) } // outside the empty table, for which take gives 0
+		s.ints = func(dst []int64, _ int64) {
+			for i := range dst {
+				dst[i] = max(least, -1) // padding, the only id that an empty table has
+			}
+		}
 		return nil
 	case count == 0:
 		return fmt.Errorf("there is no valid id, because size %s is 0; make it 1 or more", axis)

@@ -1,0 +1,97 @@
+package oracle
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// scaledFold multiplies float terms by a power of two, so that a mean's sum does not overflow.
+type scaledFold struct {
+	fold
+	share float64
+}
+
+func (f scaledFold) absorb(terms block, places []int32) {
+	scaled := newBlock(terms.dtype, terms.axes, terms.len())
+	defer scaled.release()
+	for i, x := range terms.floats {
+		scaled.floats[i] = span{x.lo * f.share, x.hi * f.share, x.nan}
+		if least := min(math.Abs(x.lo), math.Abs(x.hi)); least != 0 && least*f.share < 0x1p-1022 { // only a subnormal rounds
+			scaled.floats[i] = scaled.floats[i].widen(0, 0x1p-1074)
+		}
+	}
+	f.fold.absorb(scaled, places)
+}
+
+// divide divides a block of floats by a count, which is scaled as its terms were.
+func (b block) divide(count int64, share float64) block {
+	b = b.writable()
+	p := precisions[b.dtype]
+	divisor := p.mayRound(point(float64(count)))
+	divisor.lo, divisor.hi = divisor.lo*share, divisor.hi*share
+	for i, x := range b.floats {
+		b.floats[i] = p.quo(x, divisor)
+	}
+	return b
+}
+
+// int128 is a two's complement integer.
+type int128 struct{ high, low uint64 }
+
+func (a int128) plus(x int64, unsigned bool) int128 {
+	low, carry := bits.Add64(a.low, uint64(x), 0)
+	if !unsigned {
+		a.high += uint64(x >> 63)
+	}
+	return int128{a.high + carry, low}
+}
+
+// over returns the bits of a truncated quotient that fits in 64 of them.
+func (a int128) over(n int64) int64 {
+	if int64(a.high) < 0 {
+		return -int128{^a.high, ^a.low}.plus(1, true).over(n)
+	}
+	quotient, _ := bits.Div64(a.high, a.low, uint64(n))
+	return int64(quotient)
+}
+
+type wideSpan struct{ lo, hi int128 }
+
+// averageFold is the average of integers, truncated toward zero.
+type averageFold struct {
+	reduction
+	sums []wideSpan
+}
+
+func (f *averageFold) absorb(terms block, places []int32) {
+	unsigned := f.dtype.IsUnsigned()
+	for i, x := range terms.ints {
+		sum := &f.sums[places[i]]
+		sum.lo, sum.hi = sum.lo.plus(x.lo, unsigned), sum.hi.plus(x.hi, unsigned)
+	}
+}
+
+func (f *averageFold) finish(into block) { f.soFar(into, f.terms) }
+func (f *averageFold) clone() fold       { return &averageFold{f.reduction, slices.Clone(f.sums)} }
+
+func (f *averageFold) soFar(into block, n int64) {
+	t := integersOf(f.dtype)
+	for i, sum := range f.sums {
+		if f.native {
+			sum = t.wrapped(sum)
+		}
+		into.ints[i] = intSpan{lo: sum.lo.over(n), hi: sum.hi.over(n)}
+	}
+}
+
+// wrapped returns what is left of a sum in the dtype. A range that wraps in the middle may be anything.
+func (t integers) wrapped(sum wideSpan) wideSpan {
+	extend := func(x int64) int128 { return int128{}.plus(x, t.unsigned) }
+	lo := t.wrap(int64(sum.lo.low)).lo
+	width, borrow := bits.Sub64(sum.hi.low, sum.lo.low, 0)
+	if sum.hi.high-sum.lo.high != borrow || width > uint64(t.all.hi-lo) {
+		return wideSpan{extend(t.all.lo), extend(t.all.hi)}
+	}
+	return wideSpan{extend(lo), extend(lo + int64(width))}
+}
