@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/toolchain"
 )
 
 const smallNorm = "batch=2 channels=8 pixels=100"
@@ -32,6 +34,16 @@ func TestVendorErrorNamesTheCallAndItsPlace(t *testing.T) {
 	got := execute(t, binary, append(sizeFlags(smallNorm), "--ranks", "4")...)
 	assert.Equal(t, 1, got.code)
 	assert.Regexp(t, `rank 1.*step normed \(groupnorm.yaml:\d+\): groupnorm.cu:\d+: ncclAllGather: `, got.stderr)
+}
+
+// The cpu device keeps a thread's last error until it is read, as CUDA and newer ROCm do.
+func TestAHandledErrorIsNoFailedLaunch(t *testing.T) {
+	t.Parallel()
+	passes(t, harness(t, shipped("groupnorm"), build.Request{Dialect: toolchain.HIP, Edit: func(files map[string][]byte) {
+		const launch = "if (shape.empty) return;"
+		require.Contains(t, string(files["groupnorm.hip"]), launch)
+		files["groupnorm.hip"] = bytes.Replace(files["groupnorm.hip"], []byte(launch), []byte("(void)hipSetDevice(-1); "+launch), 1)
+	}}), append(sizeFlags(smallNorm), "--ranks", "2")...)
 }
 
 const bareExchange = `

@@ -23,6 +23,10 @@ func TestEachProcessBindsItsOwnGPU(t *testing.T) {
 	built := execute(t, "cc", "-shared", "-fPIC", "-o", fake, "testdata/gpus.c")
 	require.Equal(t, 0, built.code, built)
 
+	threads := execute(t, "env", "LD_PRELOAD="+fake, "GPUS=2", binary, "--timeout", "1")
+	assert.Equal(t, 1, threads.code, threads)
+	assert.Regexp(t, "HANG.*the communicator's initialisation did not finish within 1s on ranks 0, 1", threads.String())
+
 	for name, c := range map[string]struct {
 		second []string
 		gpus   string

@@ -156,7 +156,7 @@ struct Team {
   int rank = 0, size = 0;
   const cclgen_world* world = nullptr;
 
-  static Team of(ncclComm_t comm, const cclgen_world* world = nullptr) {
+  static Team of(ncclComm_t comm, const cclgen_world* world) {
     Team team{comm, 0, 0, world};
     if (comm == nullptr) return team;
     CHECK(ncclCommUserRank(comm, &team.rank));

@@ -1,5 +1,5 @@
 // Preloaded into a cuda harness, this plays GPUS devices from bus FIRST_BUS on, as far as the call that
-// connects the ranks. On rank 0 that call blocks. On the others it says what it was given, and fails.
+// connects the ranks. On rank 0, and for threads, that call blocks. On the others it says what it was given, and fails.
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -35,6 +35,10 @@ int cudaStreamCreateWithFlags(void** stream, unsigned flags) {
 int ncclGetUniqueId(Id* id) {
   snprintf(id->text, sizeof id->text, "id-of-%d", setting("RANK"));
   return 0;
+}
+
+int ncclCommInitAll(void** comms, int ranks, const int* devices) {
+  for (;;) pause();
 }
 
 int ncclCommInitRank(void** comm, int ranks, Id id, int rank) {
