@@ -334,7 +334,7 @@ constexpr T kLowest = std::numeric_limits<T>::has_infinity ? -kHighest<T> : std:
 template <typename T>
 constexpr int kLanes = CCLGEN_PACK_BYTES / sizeof(T);
 constexpr int kMaxThreads = 256;
-constexpr int kMinBlocks = 2;  // HIP takes it as waves on an execution unit; at 3, a norm's moments spill on gfx942
+constexpr int kMinBlocks = 2;  // HIP takes it as waves on an execution unit
 
 // Kernels stride over rows in the y dimension of the grid, and along a row in x.
 DEVICE int64_t first_row() { return static_cast<int64_t>(blockIdx.y) * blockDim.y + threadIdx.y; }

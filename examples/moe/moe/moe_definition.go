@@ -14,7 +14,7 @@ const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level4
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_0e3c5289e11179e4
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_854f0f0c1f13ee32
 
 var definition = cclgenrt.Define(manifest, C.cclgen_moe_ca8fb3f8_kernel())
 
