@@ -46,13 +46,13 @@ func (l *lowering) mean(value *program.Value, x *ir.Buffer, over []*ir.Axis) *ir
 	for _, axis := range over[1:] {
 		count = ir.Call(program.FnMul, count, ir.Cast(&ir.Extent{Axis: axis.Root()}, program.F64))
 	}
-	term := ir.Cast(x.All(), program.F64) // which also holds any realistic sum of integers exactly
+	term := ir.Cast(x.All(), value.Natural)
 	switch {
-	case x.DType == program.F16 || x.DType.IsFP8():
-		term = ir.Cast(x.All(), program.F32)
-	case x.DType == program.F64: // nothing is wider, but scaling by a power of two does not round
+	case !x.DType.IsFloat():
+		term = ir.Cast(x.All(), program.F64) // holds any realistic sum of integers exactly
+	case x.DType != program.F16 && !x.DType.IsFP8(): // a power of two does not round, and is cheaper than a sum in f64
 		share := ir.Call(ir.FnShare, count)
-		term, count = ir.Call(program.FnMul, term, share), ir.Call(program.FnMul, count, share)
+		term, count = ir.Call(program.FnMul, term, ir.Cast(share, value.Natural)), ir.Call(program.FnMul, count, share)
 	}
 	sum, kept := l.reduce(value.Name, program.Sum, spaceOf(x.Dims), over, term)
 	return l.compute(value.Name, kept, ir.Cast(ir.Call(program.FnQuo, sum, count), value.Natural))

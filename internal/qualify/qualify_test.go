@@ -31,7 +31,7 @@ func TestWorkloadsGrowAndCountTheirTraffic(t *testing.T) {
 	}{
 		"all_reduce": {"--baseline -b 536870912 -e 536870912", 0},
 		"groupnorm":  {"--baseline --size batch=256", 3 * 512 * mebibyte},
-		"embedding":  {"--baseline --size tokens=1048576", (512 + 8 + 4) * mebibyte}, // the rows, the ids and the table
+		"embedding":  {"--baseline --size tokens=1048576", (512 + 2*8 + 4) * mebibyte}, // the rows, the ids twice, and the table
 		"gemm_2d":    {"", 0},
 	} {
 		got, err := planWorkload(shipped(t, name), 1, 512*mebibyte)

@@ -15,10 +15,12 @@ type scaledFold struct {
 func (f scaledFold) absorb(terms block, places []int32) {
 	scaled := newBlock(terms.dtype, terms.axes, terms.len())
 	defer scaled.release()
+	p := precisions[terms.dtype]
 	for i, x := range terms.floats {
 		scaled.floats[i] = span{x.lo * f.share, x.hi * f.share, x.nan}
-		if least := min(math.Abs(x.lo), math.Abs(x.hi)); least != 0 && least*f.share < 0x1p-1022 { // only a subnormal rounds
-			scaled.floats[i] = scaled.floats[i].widen(0, 0x1p-1074)
+		// Only a subnormal rounds.
+		if least := min(math.Abs(x.lo), math.Abs(x.hi)); (x.lo != 0 || x.hi != 0) && least*f.share < p.normal {
+			scaled.floats[i] = scaled.floats[i].widen(0, p.tiny)
 		}
 	}
 	f.fold.absorb(scaled, places)

@@ -21,7 +21,7 @@ func evaluateReduce(e evaluator, id program.ValueID, r region) (block, error) {
 	covered, dtype := e.across(v, r), foldType(v)
 	f := reduction{kind: v.Reduce, dtype: dtype, terms: covered.count(v.Over)}.start(int(r.count(v.Type.Axes)))
 	count := e.whole(v.Over).count(v.Over)
-	share := math.Ldexp(1, -bits.Len64(uint64(count)))
+	share := math.Ldexp(1, -bits.Len64(uint64(count+1)))
 	if v.Reduce == program.Mean {
 		f = scaledFold{f, share}
 	}
