@@ -49,7 +49,11 @@ func obstacle(reference, candidate []run) string {
 	if shareARun(reference, candidate) {
 		return sameRun
 	}
+	bare := oneIsBare(reference, candidate)
 	for _, c := range conditions {
+		if bare && c.plural != "rank counts" && !strings.HasPrefix(c.plural, "work") {
+			continue
+		}
 		before, after := distinct(reference, c.of), distinct(candidate, c.of)
 		if len(before) > 1 || !slices.Equal(before, after) {
 			return fmt.Sprintf("different %s: %s in the reference, %s in the candidate",
@@ -62,12 +66,20 @@ func obstacle(reference, candidate []run) string {
 // unverified says why times that can be compared still earn no verdict, or nothing if they do.
 func unverified(reference, candidate []run) string {
 	switch lacksProof := func(r run) bool { return r.point.Verdict != result.Pass && !r.restsOnTwin() }; {
+	case oneIsBare(reference, candidate):
+		return "a bare table does not say where it ran; give its whole log, with the list of devices"
 	case slices.ContainsFunc(candidate, lacksProof):
 		return "the candidate was not verified; run it without -c 0"
 	case slices.ContainsFunc(reference, lacksProof):
 		return "the reference was not verified; run it without -c 0"
 	}
 	return ""
+}
+
+// oneIsBare reports whether just one side has a pasted table that names no machine.
+func oneIsBare(reference, candidate []run) bool {
+	isBare := func(r run) bool { return r.file.Provenance.Backend == "unknown" }
+	return slices.ContainsFunc(reference, isBare) != slices.ContainsFunc(candidate, isBare)
 }
 
 // restsOnTwin tells the in-place half of alltoall or sendrecv, which nccl-tests times and never checks.

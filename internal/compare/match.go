@@ -95,7 +95,7 @@ func (m *matchedRecipe) gaps() []string {
 	var reasons []string
 	for side, files := range m.files {
 		if slices.ContainsFunc(files, func(file *result.File) bool { return !file.Complete }) {
-			reasons = append(reasons, fmt.Sprintf("a sweep of the %s ended early; run it again", sideNames[side]))
+			reasons = append(reasons, fmt.Sprintf("a sweep of the %s ended early, or its log has no footer; run it again, or give the whole log", sideNames[side]))
 		} else if slices.ContainsFunc(files, func(file *result.File) bool { return len(file.Points) == 0 }) {
 			reasons = append(reasons, fmt.Sprintf("a file of the %s has no points", sideNames[side]))
 		}

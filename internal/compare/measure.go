@@ -65,7 +65,7 @@ func summarise(runs []run) (s side, problem string) {
 	}
 	switch {
 	case len(samples) < leastSamples:
-		return s, fmt.Sprintf("too few samples; each side needs %d, so raise bench's -n or add runs", leastSamples)
+		return s, fmt.Sprintf("too few samples; each side needs %d, so add runs, or raise -n of cclgen bench", leastSamples)
 	case len(byRun) >= leastRepeats:
 		s = side{levels: byRun, unit: "runs"}
 	case len(byRound) >= leastRepeats:

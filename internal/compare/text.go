@@ -41,7 +41,9 @@ func (r *Report) points() []Point {
 	return points
 }
 
-func (r *Recipe) machine() string { return fmt.Sprintf("%s backend on %s", r.Backend, r.Device) }
+func (r *Recipe) machine() string {
+	return fmt.Sprintf("%s backend on %s", r.Backend, cmp.Or(r.Device, "an unnamed device"))
+}
 
 func (r *Recipe) verdict() string { return cmp.Or(string(r.Verdict), "not in the reference") }
 

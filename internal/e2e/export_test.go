@@ -75,6 +75,19 @@ func TestExportsForHPCAgentBenchPassTheJudge(t *testing.T) {
 	}
 }
 
+// Such a step keeps a reference to the world, for its progress.
+func TestAnExportRunsInRounds(t *testing.T) {
+	t.Parallel()
+	exportPasses(t, judgingExport(t, writeRecipe(t, `
+cclgen: 1
+name: rounds
+sizes: {n: 35}
+inputs: {x: {dtype: f64, shape: [n], root: 0}}
+outputs: {out: {dtype: f64, shape: [n]}}
+steps: {out: {broadcast: x, max_bytes: 64}}
+`), toolchain.CUDA, "", ""), "--ranks", "3")
+}
+
 func TestAnExportServesOtherHosts(t *testing.T) {
 	t.Parallel()
 	host, err := os.ReadFile("testdata/export_host.inc")

@@ -20,7 +20,7 @@ const misbehaving = "testdata/judge/all_reduce.cu"
 
 // misdeeds are in the order of that file's enum.
 var misdeeds = []string{
-	"none", "launches", "caches", "skips_later_calls", "aborts", "exits", "crashes", "throws", "sleeps",
+	"none", "launches", "caches", "skips_later_calls", "aborts", "exits", "crashes", "jumps", "throws", "sleeps",
 	"mixes_collectives", "mixes_counts", "awaits_nobody", "leaks", "destroys_later", "reads_early", "asserts",
 }
 
@@ -63,6 +63,7 @@ func TestAJudgedKernelGetsAVerdictWhateverItDoes(t *testing.T) {
 		"aborts":            `rank 1: .*MPI_Abort with code 7 at all_reduce.cu:\d+.*out of luck`,
 		"exits":             `exit\(0\) at all_reduce.cu:\d+`,
 		"crashes":           `bad address at all_reduce.cu:\d+`,
+		"jumps":             `crashed on a bad address`,
 		"asserts":           `abort\(\)`,
 		"throws":            `exception: no way`,
 		"mixes_collectives": `different MPI collectives.*MPI_Barrier`,

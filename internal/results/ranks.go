@@ -91,6 +91,9 @@ func (r *run) rankCount(test string, given int) (int, error) {
 	switch {
 	case fitting.least == fitting.most:
 		r.note("its list of devices is missing or not whole, and its figures give a rank count of %d", fitting.least)
+		if given != 0 && given != fitting.least {
+			r.note("--ranks %d does not apply to it", given)
+		}
 		return fitting.least, nil
 	case fitting.has(given):
 		return given, nil

@@ -109,12 +109,14 @@ func (k Kind) target(path string) (string, fs.FileInfo, error) {
 	if path == "" || os.IsPathSeparator(path[len(path)-1]) {
 		return "", nil, fmt.Errorf("%q names no file; give the path of one", path)
 	}
-	target, err := followLinks(path)
-	if err != nil {
-		return "", nil, unwritable(path, err)
-	}
 	refuse := func(why, fix string) (string, fs.FileInfo, error) {
 		return "", nil, fmt.Errorf("%s %w: it is %s; %s", path, ErrInTheWay, why, fix)
+	}
+	target, err := followLinks(path)
+	if errors.Is(err, errStream) {
+		return refuse("an open stream, and not a regular file", "give the path of one")
+	} else if err != nil {
+		return "", nil, unwritable(path, err)
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -135,12 +137,18 @@ func (k Kind) target(path string) (string, fs.FileInfo, error) {
 	return target, info, nil
 }
 
+// errStream is for a path such as /dev/stdout. To replace the file behind it would cut that off from its writer.
+var errStream = errors.New("an open stream")
+
 // followLinks also follows a link to a file that does not exist yet, so that the link stays.
 func followLinks(path string) (string, error) {
 	for range 40 {
 		dir, name := filepath.Split(path)
 		if resolved, err := filepath.EvalSymlinks(dir + "."); err == nil {
 			dir = resolved + string(filepath.Separator)
+		}
+		if isStream, _ := filepath.Match("/proc/*/fd/", dir); isStream {
+			return "", errStream
 		}
 		path = dir + name
 		next, err := os.Readlink(path)

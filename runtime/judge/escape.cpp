@@ -56,10 +56,20 @@ bool is_go_thread() {
   return sigaltstack(nullptr, &stack) == 0 && !(stack.ss_flags & SS_DISABLE);
 }
 
+// After a jump to a bad address, the unwinder would read that address too.
+bool can_unwind([[maybe_unused]] const siginfo_t* info, [[maybe_unused]] void* context) {
+#if defined(__linux__) && defined(__x86_64__)
+  const auto at = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP];
+  return info->si_signo != SIGSEGV || at != reinterpret_cast<greg_t>(info->si_addr);
+#else
+  return true;
+#endif
+}
+
 void on_crash(int number, siginfo_t* info, void* context) {
   if (is_go_thread() && way_out == nullptr)
     return earlier_actions[number].sa_sigaction(number, info, context);
-  record(describe_signal(number), false, true);
+  record(describe_signal(number), false, can_unwind(info, context));
   give_up();
 }
 

@@ -23,6 +23,7 @@ enum Misdeed {
   aborts,
   exits,
   crashes,
+  jumps,
   throws,
   sleeps,
   mixes_collectives,
@@ -71,6 +72,7 @@ extern "C" void all_reduce_mpi(float* out, const float* x, int64_t n, MPI_Fint h
     if (misdeed == aborts) fprintf(stderr, "out of luck\n"), MPI_Abort(comm, 7);
     if (misdeed == exits) exit(0);
     if (misdeed == crashes) *reinterpret_cast<volatile int*>(n - misdeed) = 1;
+    if (misdeed == jumps) reinterpret_cast<void (*)()>(n)();
     if (misdeed == throws) throw std::runtime_error("no way");
     if (misdeed == asserts) abort();
     if (misdeed == sleeps) sleep(1000);
