@@ -145,9 +145,9 @@ struct Device {
   const uint64_t seed;
   const bool keep_trace;
   Transport& transport;
-  const bool shares_process;  // with other ranks
 
   std::mutex mutex;  // guards all below
+  bool shares_process;  // with other ranks
   std::condition_variable changed;
   std::mt19937_64 random;
 

@@ -11,9 +11,6 @@
 namespace cclgen_check {
 namespace {
 
-// A hand-written kernel's ranks stand for the processes of an MPI job.
-bool applies(const Device& device) { return device.shares_process && !host_thread().keeps; }
-
 void report_unparted(const Place& first, const Place& second) {
   report("driver-stall",
          "ranks are threads of one process, and one allocates, frees or loads a kernel while a collective may "
@@ -32,7 +29,7 @@ bool is_launched_everywhere(const Device& device, const Work& work) {
 }  // namespace
 
 void Device::note_driver_call(const Place& call) {
-  if (!applies(*this)) return;
+  if (!shares_process) return;
   if (unmet_communication && !is_launched_everywhere(*this, *unmet_communication))
     report_unparted(unmet_communication->place, call);
   unmet_driver_call = call;
@@ -42,7 +39,7 @@ void Device::note_communication(const std::shared_ptr<Work>& work) {
   const auto is_alone = [](const Call& call) {
     return call.is_transfer() ? call.peer == call.comm->rank : call.comm->size() == 1;
   };
-  if (!applies(*this) || std::all_of(work->calls.begin(), work->calls.end(), is_alone)) return;
+  if (!shares_process || std::all_of(work->calls.begin(), work->calls.end(), is_alone)) return;
   if (unmet_driver_call) report_unparted(*unmet_driver_call, work->place);
   unmet_communication = work;
 }

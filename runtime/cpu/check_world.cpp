@@ -76,6 +76,13 @@ void cclgen_check_begin(int ranks, uint64_t seed, int keep_trace) {
   }
 }
 
+void cclgen_check_as_processes(void) {
+  for (const auto& device : world().devices) {
+    Lock lock(device->mutex);
+    device->shares_process = false;
+  }
+}
+
 void cclgen_check_end(void) {
   if (!world().transport) return;
   for (const auto& device : world().devices) {

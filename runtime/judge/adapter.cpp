@@ -31,6 +31,7 @@ int in_users_code(cclgen_error* error, Body body) {
 
 // The object is never unloaded: its static destructors would run on a device that is closed.
 int create(const cclgen_world* world, void** kernel, cclgen_error* error) {
+  CCLGEN_IF_CHECKED(cclgen_check_as_processes());
   Rank& rank = *bound;
   rank.world = world;
   *kernel = &rank;

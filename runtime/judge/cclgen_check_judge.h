@@ -18,6 +18,7 @@ struct cclgen_check_call {
 };
 
 int cclgen_check_failed(void);
+void cclgen_check_as_processes(void);
 
 // Stops the device with no finding.
 void cclgen_check_halt(void);

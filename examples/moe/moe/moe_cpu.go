@@ -12,7 +12,7 @@ import "embed"
 // #cgo cclgen_hip_dialect CXXFLAGS: -DCCLGEN_HIP_DIALECT
 import "C"
 
-const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_854f0f0c1f13ee32 = true
+const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_95bc710a45eb57fd = true
 
 // This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.
 //

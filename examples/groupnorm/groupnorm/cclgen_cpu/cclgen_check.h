@@ -24,6 +24,9 @@ extern "C" {
 void cclgen_check_begin(int ranks, uint64_t seed, int keep_trace);
 void cclgen_check_end(void);
 
+// For the rest of the world, its threads stand for processes, which share no driver.
+void cclgen_check_as_processes(void);
+
 enum {
   CCLGEN_CHECK_SETUP,   // create, a resize to new sizes, or the first call after one
   CCLGEN_CHECK_STEADY,  // a later call, or a resize to the same sizes

@@ -22,6 +22,7 @@ extern "C" void run(const char* scenario) {
   const auto is = [=](const char* name) { return strcmp(scenario, name) == 0; };
 #ifdef CCLGEN_CHECK
   cclgen_check_begin(ranks, 0, 0);
+  cclgen_check_as_processes();
 #endif
   if (is("conversions")) conversions();
   if (is("numbers")) numbers();
