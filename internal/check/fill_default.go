@@ -33,6 +33,10 @@ func fillExperts(source *program.Value, rows *program.Rows) {
 	if source.Op != program.OpInput {
 		return
 	}
+	if source.Fill == nil && source.Type.DType.IsFloat() {
+		// Random floats could round to an id past the last expert.
+		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
+	}
 	fillIDs(source, rows.Among)
 	if source.Fill.Kind == program.FillIDs && source.Fill.Distinct == "" && slices.Contains(source.Type.Axes, rows.Slot) {
 		source.Fill.Distinct = rows.Slot
@@ -42,8 +46,9 @@ func fillExperts(source *program.Value, rows *program.Rows) {
 func fillIDs(source *program.Value, axis string) {
 	switch {
 	case source.Op != program.OpInput || source.Fill != nil:
-	case source.Type.DType.IsFloat(): // random ones could round to an id past the last
-		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
+	case source.Type.DType.IsFloat(): // the lower half, so that none rounds to an id past the last
+		half := apply(program.FnDiv, program.I64, sizeRef(axis), intConst(2))
+		source.Fill = &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{intConst(0), half}}
 	default:
 		source.Fill = &program.Fill{Kind: program.FillIDs, Axis: axis, Skew: "uniform"}
 	}

@@ -45,6 +45,8 @@ func (s *source) ids(p *program.Program, value program.Value, b *program.Binding
 		return nil
 	case count == 0:
 		return fmt.Errorf("there is no valid id, because size %s is 0; make it 1 or more", axis)
+	case uint64(count-1) > uint64(greatest) && !routesAmong(p, axis) && looksUp(p):
+		count = greatest + 1 // a table may be longer than its ids can reach
 	case uint64(count-1) > uint64(greatest):
 		return fmt.Errorf("ids of %s run to %d, which does not fit in %s; use a wider dtype", axis, count-1, s.dtype)
 	}
