@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -16,21 +15,11 @@ const giveUpAfter = 10 * time.Second
 func (w *world) abort(cause error) {
 	defer w.limit()()
 	w.eachRank(awaitReturn)
-	var aborting sync.WaitGroup
-	run := func(abort func()) {
-		aborting.Add(1)
-		go func() {
-			defer aborting.Done()
-			abort()
-		}()
-	}
+	aborts := []func(){func() { w.eachRank((*Rank).abort) }}
 	if w.host != nil && w.host.OnFailure != nil {
-		run(func() { w.host.OnFailure(cause) })
+		aborts = append(aborts, func() { w.host.OnFailure(cause) })
 	}
-	for _, rank := range w.ranks {
-		run(rank.abort)
-	}
-	aborting.Wait()
+	together(aborts, func(abort func()) { abort() })
 }
 
 // awaitReturn gives a rank's calls time to notice the interrupt.
@@ -48,15 +37,7 @@ func (r *Rank) abort() {
 	}
 	r.mutex.Lock() // keeps the workers from being freed
 	defer r.mutex.Unlock()
-	var aborting sync.WaitGroup
-	for _, member := range append([]*Rank{r}, r.workers...) {
-		aborting.Add(1)
-		go func() {
-			defer aborting.Done()
-			member.device.abort()
-		}()
-	}
-	aborting.Wait()
+	together(append([]*Rank{r}, r.workers...), func(member *Rank) { member.device.abort() })
 }
 
 func (r *Rank) isCommunicating() bool {

@@ -72,16 +72,10 @@ func disagreement(p *program.Program, first, second []byte, other int) string {
 		for i, name := range p.SettableBlocks() {
 			if i < min(len(a.Blocks), len(b.Blocks)) && !slices.Equal(a.Blocks[i], b.Blocks[i]) {
 				return fmt.Sprintf("%s: ranks disagree on the blocks of %s: %v on rank 0 and %v on rank %d; "+
-					"give every rank the lengths of all blocks", p.Name, name, lengths(a.Blocks[i]), lengths(b.Blocks[i]), other)
+					"give every rank the lengths of all blocks", p.Name, name,
+					program.Lengths(a.Blocks[i]), program.Lengths(b.Blocks[i]), other)
 			}
 		}
 	}
 	return fmt.Sprintf("ranks 0 and %d are in different calls; every rank must make the same calls", other)
-}
-
-func lengths(starts []int64) (blocks []int64) {
-	for i := 1; i < len(starts); i++ {
-		blocks = append(blocks, starts[i]-starts[i-1])
-	}
-	return blocks
 }

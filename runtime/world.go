@@ -62,7 +62,7 @@ func Start(ctx context.Context, ranks int, body func(ctx context.Context, rank *
 func runWorld(ctx context.Context, ranks int, checker *checker, body func(context.Context, *Rank) error) error {
 	devices, err := connect(ctx, ranks)
 	repairSignalHandlers()
-	if errors.Is(err, ErrOutOfMemory) || errors.Is(err, ctx.Err()) && err != nil {
+	if errors.Is(err, ErrOutOfMemory) || ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return err
 	} else if err != nil {
 		return errorf(ErrEnvironment, "cannot connect %d ranks on the %s backend: %w", ranks, backend, err)
@@ -169,14 +169,17 @@ func (w *world) addRank(index, size int, d device, channel control.Channel) {
 	})
 }
 
-func (w *world) eachRank(do func(*Rank)) {
+func (w *world) eachRank(do func(*Rank)) { together(w.ranks, do) }
+
+// together gives each item a goroutine, and waits for them all.
+func together[T any](items []T, do func(T)) {
 	var group sync.WaitGroup
-	for _, rank := range w.ranks {
+	for _, item := range items {
 		group.Add(1)
-		go func(rank *Rank) {
+		go func() {
 			defer group.Done()
-			do(rank)
-		}(rank)
+			do(item)
+		}()
 	}
 	group.Wait()
 }

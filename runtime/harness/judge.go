@@ -112,7 +112,7 @@ func (c *crew) measureBoth(ctx context.Context) (err error) {
 		return c.measure(ctx)
 	}
 	w := c.workers[0]
-	_, err = c.watchdog.time(c.rank.Index(), 0, func() (err error) {
+	_, err = c.watchdog.time(c.rank.Index(), settingUp, func() (err error) {
 		if c.reference, err = c.definition.NewWithBlocks(ctx, c.rank, c.sizes, c.options.Blocks); err != nil {
 			return err
 		}

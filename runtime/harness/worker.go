@@ -76,7 +76,7 @@ func (c *crew) newWorker(number int) *worker {
 }
 
 func (w *worker) makeKernel(ctx context.Context) error {
-	_, err := w.watchdog.time(w.rank.Index(), 0, func() (err error) {
+	_, err := w.watchdog.time(w.rank.Index(), settingUp, func() (err error) {
 		if w.judged != nil {
 			w.kernel, err = w.judged.NewKernel(ctx, w.rank, w.sizes, w.options.Blocks)
 		} else {

@@ -71,7 +71,7 @@ func (c *crew) makeCopies(ctx context.Context) (err error) {
 	}
 	// No rank of this process makes anything until this one has joined it in NewWorkers.
 	c.resources = cclgenrt.LiveResources()
-	_, err = c.watchdog.time(c.rank.Index(), 0, func() (err error) {
+	_, err = c.watchdog.time(c.rank.Index(), settingUp, func() (err error) {
 		c.copies, err = c.rank.NewWorkers(ctx, len(c.workers))
 		return err
 	})

@@ -104,7 +104,7 @@ func (s *Session) sizeArguments(rank int) []int64 {
 			values[scalar.Index] = s.binding.Sizes[scalar.Name]
 		default:
 			at, _ := s.binding.Coordinate(rank, scalar.Local.Dim)
-			values[scalar.Index] = s.binding.Lengths(*scalar.Local)[at]
+			values[scalar.Index] = program.Lengths(s.binding.Blocks[*scalar.Local])[at]
 		}
 	}
 	return values

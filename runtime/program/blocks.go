@@ -187,20 +187,18 @@ func (p *Program) misaligned(b *Binding, t tie) string {
 		b.spell(from.Axis), lengths(b.Blocks[from]), b.spell(into.Axis), from.Axis, into.Axis, parts, p.blocksKey(from), lengths(fitting))
 }
 
-// Lengths returns the length of each block of a split.
-func (b *Binding) Lengths(split Split) []int64 {
-	starts := b.Blocks[split]
-	all := make([]int64, len(starts)-1)
-	for i := range all {
-		all[i] = starts[i+1] - starts[i]
+// Lengths returns the length of each block in a table of their starts.
+func Lengths(starts []int64) (blocks []int64) {
+	for i := 1; i < len(starts); i++ {
+		blocks = append(blocks, starts[i]-starts[i-1])
 	}
-	return all
+	return blocks
 }
 
 func lengths(starts []int64) string {
-	words := make([]string, len(starts)-1)
-	for i := range words {
-		words[i] = strconv.FormatInt(starts[i+1]-starts[i], 10)
+	var words []string
+	for _, length := range Lengths(starts) {
+		words = append(words, strconv.FormatInt(length, 10))
 	}
 	return strings.Join(words, ",")
 }

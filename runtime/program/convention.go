@@ -97,7 +97,7 @@ func (p *Program) CheckConveyed(b *Binding) error {
 			sizes[scalar.Name] = b.Sizes[scalar.Name]
 		}
 		if scalar.Local != nil {
-			blocks[p.blocksKey(*scalar.Local)] = b.Lengths(*scalar.Local)
+			blocks[p.blocksKey(*scalar.Local)] = Lengths(b.Blocks[*scalar.Local])
 		}
 	}
 	s := newSizer(p, b.Ranks)
