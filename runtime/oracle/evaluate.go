@@ -52,6 +52,7 @@ func (e evaluator) evaluate(id program.ValueID, r region) (block, error) {
 		if err != nil {
 			return block{}, err
 		}
+		e.conditions.noteValue(id, b)
 		return b.convert(v.Type.DType).arrange(r, v.Type.Axes), nil
 	}
 	if !e.reused[id] {

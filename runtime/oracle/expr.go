@@ -50,6 +50,7 @@ func (e evaluator) expression(x *program.Expr, t program.Type, r region) (block,
 	for i := range args {
 		args[i] = args[i].arrange(r, axes)
 	}
+	e.conditions.noteNode(x, args)
 	return apply(x.Fn, args...)
 }
 

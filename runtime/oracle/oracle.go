@@ -21,6 +21,8 @@ type Oracle struct {
 	params  map[string]float64
 	inputs  []tensor.Source
 
+	conditions *Tally // or nil
+
 	reused []bool // by ValueID: the same region may be asked for more than once
 	cache  *cache
 	passed *passedCells
