@@ -111,8 +111,8 @@ func testFlags() []cli.Flag {
 
 const defaultTestRanks = "1,2,4"
 
-// notForEntries are the run flags that the matrix sets itself, and files that each entry would overwrite.
-var notForEntries = []string{"ranks", "workers", "json", "outputs", "kernel", "trace"}
+// notForEntries are the run flags that the matrix sets itself, and files that suit one entry only.
+var notForEntries = []string{"ranks", "workers", "json", "outputs", "verify-outputs", "kernel", "trace"}
 
 // defaultLimit allows for the set-up, a few slow calls and the verification, which --timeout does not bound.
 func defaultLimit(timeout time.Duration) time.Duration {

@@ -108,6 +108,7 @@ func (j *job) settings() []setting {
 		setting{"--warmup", number(o.Warmup)},
 		setting{"--timeout", o.Timeout.String()},
 		setting{"--outputs", text(o.Outputs)},
+		setting{"--verify-outputs", text(o.VerifyOutputs)},
 		setting{"--trace", text(o.Trace)},
 		setting{"--expect-network", text(o.ExpectNetwork)},
 		setting{"--json", strconv.FormatBool(o.JSON)},

@@ -34,7 +34,7 @@ func (j *job) planArguments(rank int) *arguments {
 	for _, output := range j.manifest.Program.Outputs {
 		a.outputs = append(a.outputs, newTile(output.Name, output.Type, j.binding, rank))
 	}
-	if j.judged != nil { // every output has a buffer of its own
+	if j.judged != nil || j.stored != nil { // every output has a buffer of its own
 		return a
 	}
 	paired := map[*tile]bool{}

@@ -42,6 +42,9 @@ type result struct {
 
 // run returns every rank's result.
 func (c *crew) run(ctx context.Context) ([]result, error) {
+	if c.stored != nil {
+		return c.verifyStored(ctx)
+	}
 	if err := c.setUp(ctx); err != nil {
 		return nil, err
 	}

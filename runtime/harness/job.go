@@ -30,6 +30,7 @@ type job struct {
 	judged *judged // nil without --kernel
 
 	inputs  *safetensors.File // or nil
+	stored  *storedOutputs    // nil without --verify-outputs
 	outputs outputFile
 	network networkWatch
 	trace   atomic.Pointer[[]byte] // the checked device's, once the world has closed
@@ -61,6 +62,9 @@ func (j *job) prepare() (err error) {
 	if err := j.checkTerms(); err != nil {
 		return fmt.Errorf("--inputs %s: %w", j.options.Inputs, err)
 	}
+	if err := j.openStored(); err != nil {
+		return err
+	}
 	if err := j.planCases(); err != nil {
 		return err
 	}
@@ -69,6 +73,7 @@ func (j *job) prepare() (err error) {
 
 func (j *job) close() {
 	j.judged.close()
+	j.stored.close()
 	j.outputs.discard()
 	if j.inputs != nil {
 		_ = j.inputs.Close() // it was only read

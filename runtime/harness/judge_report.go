@@ -22,6 +22,9 @@ type kernelReport struct {
 }
 
 func (r *report) subject() string {
+	if r.Stored != "" {
+		return r.Stored + " as " + r.Recipe
+	}
 	if r.Kernel == nil {
 		return r.Recipe
 	}

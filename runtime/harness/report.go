@@ -51,8 +51,9 @@ type report struct {
 	Params   map[string]any     `json:"params,omitempty"`
 	Seed     uint64             `json:"seed"`
 	Iters    int                `json:"iters"`
-	Time     *timing            `json:"time_us"` // null unless the verdict is PASS
+	Time     *timing            `json:"time_us"` // null unless a kernel has passed
 	Kernel   *kernelReport      `json:"kernel,omitempty"`
+	Stored   string             `json:"verified_outputs,omitempty"` // the file of --verify-outputs
 	Elements *coverage          `json:"elements,omitempty"`
 	Failures []failure          `json:"failures,omitempty"`
 	Check    bool               `json:"check,omitempty"`
@@ -90,7 +91,7 @@ func newReport() *report {
 
 func (r *report) describe(j *job) {
 	r.Ranks, r.Seed, r.Check = j.binding.Ranks, j.options.Seed, j.options.Check
-	r.Workers = j.options.Workers.Count()
+	r.Workers, r.Stored = j.options.Workers.Count(), j.options.VerifyOutputs
 	if j.judged != nil {
 		r.Kernel = &kernelReport{CheckIndex: j.options.CheckIndex, File: j.options.Kernel}
 	}
@@ -120,7 +121,7 @@ func (r *report) record(results []result) {
 		r.Elements.Wrong += rank.Wrong
 		r.Failures = append(r.Failures, rank.Failures...)
 	}
-	if len(r.Failures) == 0 {
+	if len(r.Failures) == 0 && r.Stored == "" {
 		times := slowest(results, func(rank result) []time.Duration { return rank.Times })
 		r.Iters, r.Time = len(times), summarize(times)
 	}
@@ -224,6 +225,8 @@ func (r *report) text() string {
 	case len(r.Findings) > 0:
 		fmt.Fprintf(&text, ": %s\n  %s\n", count(len(r.Findings), "finding"), strings.ReplaceAll(r.Error, "\n", "\n  "))
 		text.WriteString(r.effectsText())
+	case r.Verdict == "PASS" && r.Stored != "":
+		fmt.Fprintf(&text, ": %s\n", r.coverageText())
 	case r.Verdict == "PASS" && r.Check:
 		fmt.Fprintf(&text, ": no findings, %s\n", r.coverageText())
 		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.indexText())

@@ -39,8 +39,7 @@ func (known knownSizes) learn(input program.Value, dtype program.DType, shape []
 		axes, onMesh = append([]string{terms}, axes...), terms != program.Ranks
 	}
 	if dtype != input.Type.DType {
-		return fmt.Errorf("tensor %q is %s, but the recipe declares %s; convert it, or change the recipe's dtype",
-			input.Name, dtype, input.Type.DType)
+		return dtypeError(input.Name, dtype, input.Type.DType)
 	}
 	wanted := fmt.Sprintf("tensor %q has shape %v for the axes [%s]", input.Name, shape, strings.Join(axes, ", "))
 	if len(shape) != len(axes) {
@@ -60,6 +59,10 @@ func (known knownSizes) learn(input program.Value, dtype program.DType, shape []
 		}
 	}
 	return nil
+}
+
+func dtypeError(name string, stored, declared program.DType) error {
+	return fmt.Errorf("tensor %q is %s, but the recipe declares %s; convert it, or change the recipe's dtype", name, stored, declared)
 }
 
 // termAxis names the leading axis of a partial tensor in a file. It is empty for any other tensor.

@@ -24,7 +24,7 @@ type tile struct {
 	host   *tile // the tile that this one lies in, if it is an in-place view
 	offset int64 // within host
 
-	source   tensor.Source // of an input: the global tensor
+	source   tensor.Source // the global tensor of an input, or of a stored output
 	consumed bool
 
 	array  array
@@ -89,7 +89,7 @@ func (t *tile) globalIndex(local int64) int64 {
 // loadPiece brings a piece of an input from its source to the device, through raw.
 func (t *tile) loadPiece(p piece, raw []byte) error {
 	if err := t.eachRun(p, raw, t.source.ReadAt); err != nil {
-		return exitError{exitBadInput, fmt.Errorf("reading input %q: %w", t.name, err)}
+		return exitError{exitBadInput, fmt.Errorf("reading tensor %q: %w", t.name, err)}
 	}
 	return t.array.writeAt(raw, p.first)
 }

@@ -34,6 +34,7 @@ var Run = []Flag{
 	{Name: "timeout", Value: "TIME", Usage: "limit of one call, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
 	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
 	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
+	{Name: "verify-outputs", Value: "FILE", Usage: "verify the outputs in this safetensors file, and run no kernel"},
 	{Name: "kernel", Value: "FILE", Usage: "judge this hand-written .cu or .hip against the recipe, and time it beside the generated kernel"},
 	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
 	{Name: "check-index", Usage: "with --kernel, first search its source for 32-bit indices into global memory"},
@@ -75,6 +76,7 @@ type Options struct {
 	Help    bool
 
 	CheckIndex    bool
+	VerifyOutputs string // the tensor file
 	Launcher      string // "mpi", "env", or empty to detect it
 	Rendezvous    string
 	Workers       Workers

@@ -34,7 +34,8 @@ func (o *Options) Validate(p *program.Program) error {
 		checkNames("size", o.Sizes, sizes, "param", params),
 		checkNames("param", o.Params, params, "size", sizes),
 		o.ValidateChoices(p),
-		o.checkInputs(),
+		checkTensorFile("--inputs", o.Inputs),
+		o.checkStored(),
 		o.checkKernel(),
 		o.checkDestination("--outputs", o.Outputs, safetensors.Kind),
 		o.checkTrace(),
@@ -71,16 +72,16 @@ func checkNames[V any](flag string, given map[string]V, known []string, otherFla
 	return errors.New(strings.Join(problems, "\n"))
 }
 
-func (o *Options) checkInputs() error {
-	if o.Inputs == "" {
+func checkTensorFile(flag, path string) error {
+	if path == "" {
 		return nil
 	}
-	info, err := os.Stat(o.Inputs)
+	info, err := os.Stat(path)
 	if err != nil {
-		return fmt.Errorf("--inputs %s: %w", o.Inputs, withoutPath(err))
+		return fmt.Errorf("%s %s: %w", flag, path, withoutPath(err))
 	}
 	if !info.Mode().IsRegular() {
-		return fmt.Errorf("--inputs %s is not a regular file; give a safetensors file", o.Inputs)
+		return fmt.Errorf("%s %s is not a regular file; give a safetensors file", flag, path)
 	}
 	return nil
 }

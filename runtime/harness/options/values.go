@@ -42,6 +42,8 @@ func (o *Options) set(flag, value string) (err error) {
 		o.Inputs, err = parsePath(value)
 	case "outputs":
 		o.Outputs, err = parsePath(value)
+	case "verify-outputs":
+		o.VerifyOutputs, err = parsePath(value)
 	case "kernel":
 		o.Kernel, err = parsePath(value)
 	case "trace":
