@@ -72,12 +72,13 @@ func newEntryPoint(p *program.Program) (*entryPoint, error) {
 		}
 	}
 	e.argument("comm", "cclgen_entry::is_integer<%s, 4>")
-	e.argument("nullptr", "std::is_pointer_v<%s>")
-	e.argument("0", isInt64)
+	e.argument("cclgen_entry::Pointer{workspace}", "std::is_pointer_v<%s>")
+	e.argument("workspace_bytes", isInt64)
 	e.line(fmt.Sprintf(`has a %s that is static or lacks extern "C", so a caller could not find it`, c.Symbol),
 		`extern "C" decltype(::%s) %[1]s;`, c.Symbol)
 	e.line("", `extern "C" __attribute__((visibility("default"))) void cclgen_judge_entry([[maybe_unused]] void* const* tensors, `+
-		"[[maybe_unused]] const int64_t* sizes, [[maybe_unused]] const double* params, int comm) { ::%s(%s); }",
+		"[[maybe_unused]] const int64_t* sizes, [[maybe_unused]] const double* params, int comm, "+
+		"void* workspace, int64_t workspace_bytes) { ::%s(%s); }",
 		c.Symbol, strings.Join(e.values, ", "))
 	return e, nil
 }

@@ -24,6 +24,21 @@ type KernelError struct{ error }
 // The harness defines what these calls become, so that a kernel cannot end its process.
 var wrapExits = []string{"-Wl,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,--wrap=__cxa_atexit"}
 
+// allocators are wrapped too, by runtime/judge/poison.cpp.
+var allocators = map[toolchain.Backend]string{
+	toolchain.CPU:  "cclgen_cpu_malloc cclgen_cpu_malloc_host",
+	toolchain.CUDA: "cudaMalloc cudaMallocAsync cudaMallocPitch cudaMallocManaged cudaMallocHost cudaHostAlloc ncclMemAlloc",
+	toolchain.HIP:  "hipMalloc hipMallocAsync hipMallocPitch hipMallocManaged hipMallocHost hipHostAlloc hipHostMalloc ncclMemAlloc",
+}
+
+func (k *kernelJob) wrapFlags() []string {
+	if k.Check {
+		return wrapExits
+	}
+	names := strings.Fields(allocators[cmp.Or(k.Backend, toolchain.CPU)])
+	return append(slices.Clone(wrapExits), "-Wl,--wrap="+strings.Join(names, ",--wrap="))
+}
+
 // Kernel returns the path, in the cache, of the shared object that a harness loads to judge a hand-written
 // .cu or .hip file. An error that is the file's fault is a KernelError.
 func Kernel(ctx context.Context, request Request, source string) (string, error) {
@@ -139,14 +154,19 @@ func (k *kernelJob) compile(ctx context.Context, cache cache, object string) (wa
 		return nil, err
 	}
 	return foreign.Compile(ctx, k.host, filepath.Join(dir, name), filepath.Join(runtimeDir, "runtime", "cpu"), object,
-		k.Check, wrapExits...)
+		k.Check, k.wrapFlags()...)
+}
+
+// vendorArchive compiles against the stand-in's mpi.h.
+func (k *kernelJob) vendorArchive(ctx context.Context, dir, name string) (archive, warnings []byte, err error) {
+	if err := writeFiles(dir, gen.Files{"mpi/mpi.h": k.runtime["judge/mpi.h"]}); err != nil {
+		return nil, nil, err
+	}
+	return k.gpu.Archive(ctx, k.host, k.Arch, name, k.entry.source(k.path), filepath.Join(dir, "mpi"))
 }
 
 func (k *kernelJob) compileForGPU(ctx context.Context, dir, name, object string) ([]byte, error) {
-	if err := writeFiles(dir, gen.Files{"mpi/mpi.h": k.runtime["judge/mpi.h"]}); err != nil {
-		return nil, err
-	}
-	archive, warnings, err := k.gpu.Archive(ctx, k.host, k.Arch, name, k.entry.source(k.path), filepath.Join(dir, "mpi"))
+	archive, warnings, err := k.vendorArchive(ctx, dir, name)
 	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) && firstError.MatchString(err.Error()) {
 		_, output, _ := strings.Cut(err.Error(), "\n")
 		return nil, cmp.Or(unsupportedMPI(output), error(&foreign.CompileError{Output: output}))
@@ -161,7 +181,7 @@ func (k *kernelJob) compileForGPU(ctx context.Context, dir, name, object string)
 		return nil, err
 	}
 	link := []string{"-shared", "-o", object, "-Wl,--version-script=exports,--whole-archive", "kernel.a", "-Wl,--no-whole-archive"}
-	output, err := k.host.CXX.Run(ctx, dir, nil, slices.Concat(link, wrapExits, k.gpu.LinkFlags())...)
+	output, err := k.host.CXX.Run(ctx, dir, nil, slices.Concat(link, k.wrapFlags(), k.gpu.LinkFlags())...)
 	return append(warnings, output...), err
 }
 

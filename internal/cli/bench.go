@@ -64,7 +64,7 @@ func bench(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return startHarness(c, harness, append([]string{benchName}, line.harness...), flags.JSON, nil)
+	return harnessRun{path: harness, args: append([]string{benchName}, line.harness...), wantsJSON: flags.JSON, stdout: c.App.Writer}.start(c)
 }
 
 // addVariants puts into a request all that a benchmark with these flags needs compiled.

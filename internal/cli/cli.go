@@ -13,8 +13,9 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/progress"
 )
 
-// The exit codes that the command gives by itself. A harness adds 1, for a wrong result.
+// The exit codes. Only a harness gives the first.
 const (
+	exitFail        = 1
 	exitUsage       = 2
 	exitEnvironment = 3
 	exitSignalBase  = 128

@@ -39,9 +39,7 @@ func followKernel(request *build.Request, path string) error {
 // buildKernel compiles the --kernel file, and returns the variables that tell a harness of the result.
 func buildKernel(c *cli.Context, request build.Request) (env []string, err error) {
 	source := c.String("kernel")
-	object, err := awaitBuild(c, request, source, func(ctx context.Context, request build.Request) (string, error) {
-		return build.Kernel(ctx, request, source)
-	})
+	object, err := buildKernelObject(c, request)
 	env = []string{options.KernelObjectVariable + "=" + object}
 	if err != nil || !c.Bool("check-index") {
 		return env, err
@@ -55,4 +53,11 @@ func buildKernel(c *cli.Context, request build.Request) (env []string, err error
 		return string(text), err
 	})
 	return append(env, options.IndicesVariable+"="+indices), err
+}
+
+func buildKernelObject(c *cli.Context, request build.Request) (string, error) {
+	source := c.String("kernel")
+	return awaitBuild(c, request, source, func(ctx context.Context, request build.Request) (string, error) {
+		return build.Kernel(ctx, request, source)
+	})
 }

@@ -33,17 +33,14 @@ func run(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var env []string
 	if c.String("kernel") != "" {
-		if env, err = buildKernel(c, request); err != nil {
-			return err
-		}
+		return judgeKernel(c, request)
 	}
 	harness, err := buildHarness(c, request)
 	if err != nil {
 		return err
 	}
-	return runHarness(c, harness, env...)
+	return runHarness(c, harness)
 }
 
 // endingSignals are passed on to a harness, and end a build.
@@ -85,23 +82,31 @@ func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
 }
 
 // runHarness passes the run flags and signals to a harness, and its exit code back.
-func runHarness(c *cli.Context, path string, env ...string) error {
-	return startHarness(c, path, harnessArgs(c), c.Bool("json"), env)
+func runHarness(c *cli.Context, path string) error {
+	return harnessRun{path: path, args: harnessArgs(c), wantsJSON: c.Bool("json"), stdout: c.App.Writer}.start(c)
 }
 
-func startHarness(c *cli.Context, path string, args []string, wantsJSON bool, env []string) error {
-	path, err := filepath.Abs(path)
+type harnessRun struct {
+	path      string
+	args, env []string
+	wantsJSON bool
+	stdout    io.Writer
+	files     []*os.File // from descriptor 3
+}
+
+func (h harnessRun) start(c *cli.Context) error {
+	path, err := filepath.Abs(h.path)
 	if err != nil {
 		return environmentError(err)
 	}
 	if underLauncher() {
-		return becomeHarness(path, args)
+		return becomeHarness(path, h.args)
 	}
-	stdout := &watchedWriter{Writer: c.App.Writer}
-	cmd := exec.Command(path, args...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = c.App.Writer, c.App.ErrWriter, endWithParent()
-	cmd.Env = append(cmd.Environ(), env...)
-	if wantsJSON {
+	stdout := &watchedWriter{Writer: h.stdout}
+	cmd := exec.Command(path, h.args...)
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = h.stdout, c.App.ErrWriter, endWithParent()
+	cmd.Env, cmd.ExtraFiles = append(cmd.Environ(), h.env...), h.files
+	if h.wantsJSON {
 		cmd.Stdout = stdout
 	}
 	// To the system, the parent is the thread that starts the process.
@@ -127,7 +132,7 @@ func startHarness(c *cli.Context, path string, args []string, wantsJSON bool, en
 		return environmentError(err)
 	}
 	failed := describeExit(exit.Sys().(syscall.WaitStatus))
-	if stdout.written || (exit.Exited() && !wantsJSON) {
+	if stdout.written || (exit.Exited() && !h.wantsJSON) {
 		return reportedExit(failed.code)
 	}
 	return failed

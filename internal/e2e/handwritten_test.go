@@ -172,7 +172,7 @@ func TestFaultsInTheGroupNorm(t *testing.T) {
 
 func (k handWritten) checkIndex(flags ...string) outcome {
 	var stdout, stderr bytes.Buffer
-	args := slices.Concat([]string{"run", shipped(k.recipe), "--kernel", k.path, "--check-index"}, k.runs[0], flags)
+	args := slices.Concat([]string{"run", shipped(k.recipe), "--kernel", k.path, "--check-index", "--values-only"}, k.runs[0], flags)
 	return outcome{code: cli.Main(args, &stdout, &stderr), stdout: stdout.String(), stderr: stderr.String()}
 }
 

@@ -22,6 +22,8 @@ const misbehaving = "testdata/judge/all_reduce.cu"
 var misdeeds = []string{
 	"none", "launches", "caches", "skips_later_calls", "aborts", "exits", "crashes", "jumps", "throws", "sleeps",
 	"mixes_collectives", "mixes_counts", "awaits_nobody", "leaks", "destroys_later", "reads_early", "asserts",
+	"sends_first", "waits_first", "sends_to_nobody", "changes_sent", "never_waits", "overlaps",
+	"trusts_fresh_memory", "trusts_workspace", "overruns_workspace",
 }
 
 func judgeMisdeeds(t *testing.T, checked bool) func(t *testing.T, misdeed string, flags ...string) outcome {
@@ -53,21 +55,30 @@ func TestAJudgedKernelGetsAVerdictWhateverItDoes(t *testing.T) {
 	assert.Contains(t, got.stderr, "rank 2 is ready")
 	assert.Positive(t, decode[verdict](t, got.stdout).Kernel.Ratio)
 	assert.Empty(t, decode[verdict](t, got.stdout).Kernel.Meaningless)
-	assert.Regexp(t, `(?s)^PASS.*ratio: .*mean nothing.*add --check`, run(t, "launches").stdout)
+	assert.Regexp(t, `^PASS.*only values were compared\n(?s).*ratio: .*mean nothing`, run(t, "launches").stdout)
 	assert.Regexp(t, `^HANG`, run(t, "sleeps", "--timeout", "1").stdout)
 	assert.Equal(t, 2, run(t, "none", "--workers", "2").code)
+	assert.Equal(t, 0, run(t, "trusts_workspace", "--workspace", "0").code)
+	for _, misdeed := range []string{"sends_first", "waits_first", "sends_to_nobody"} {
+		assert.Regexp(t, `(?s)^HANG .*no rank can end.*rank 0: MPI_I?[Ss]end .* at all_reduce.cu:\d+`, run(t, misdeed).stdout, misdeed)
+	}
 
 	for misdeed, want := range map[string]string{
-		"caches":            `output out.*in call 2`,
-		"skips_later_calls": `got NaN.*in call 2.*never written`,
-		"aborts":            `rank 1: .*MPI_Abort with code 7 at all_reduce.cu:\d+.*out of luck`,
-		"exits":             `exit\(0\) at all_reduce.cu:\d+`,
-		"crashes":           `bad address at all_reduce.cu:\d+`,
-		"jumps":             `crashed on a bad address`,
-		"asserts":           `abort\(\)`,
-		"throws":            `exception: no way`,
-		"mixes_collectives": `different MPI collectives.*MPI_Barrier`,
-		"mixes_counts":      `disagree on a count`,
+		"caches":              `output out.*in call 2`,
+		"skips_later_calls":   `got NaN.*in call 2.*never written`,
+		"aborts":              `rank 1: .*MPI_Abort with code 7 at all_reduce.cu:\d+.*out of luck`,
+		"exits":               `exit\(0\) at all_reduce.cu:\d+`,
+		"crashes":             `bad address at all_reduce.cu:\d+`,
+		"jumps":               `crashed on a bad address`,
+		"asserts":             `abort\(\)`,
+		"throws":              `exception: no way`,
+		"mixes_collectives":   `different MPI collectives.*MPI_Barrier`,
+		"mixes_counts":        `disagree on a count`,
+		"changes_sent":        `changed before this wait`,
+		"never_waits":         `MPI_Isend.*never waited for`,
+		"overlaps":            `MPI_Sendrecv.*overlaps`,
+		"trusts_fresh_memory": `got NaN`,
+		"trusts_workspace":    `got NaN.*in call 2`,
 	} {
 		got := run(t, misdeed)
 		assert.Equal(t, 1, got.code, misdeed)
@@ -80,12 +91,15 @@ func TestMPICallsAndKeptResourcesAreChecked(t *testing.T) {
 	got := run(t, "launches")
 	require.Equal(t, 0, got.code, got)
 	for misdeed, want := range map[string]string{
-		"mixes_collectives": `mismatch on.*MPI_Barrier`,
-		"awaits_nobody":     `deadlock on.*MPI_Recv`,
-		"leaks":             `leak on`,
-		"destroys_later":    `recreated on.*destroyed`,
-		"reads_early":       `race on`,
-		"aborts":            `MPI_Abort`,
+		"mixes_collectives":  `mismatch on.*MPI_Barrier`,
+		"awaits_nobody":      `deadlock on.*MPI_Recv`,
+		"sends_first":        `deadlock on.*MPI_Send`,
+		"waits_first":        `deadlock on.*MPI_Isend`,
+		"overruns_workspace": `out-of-bounds on`,
+		"leaks":              `leak on`,
+		"destroys_later":     `recreated on.*destroyed`,
+		"reads_early":        `race on`,
+		"aborts":             `MPI_Abort`,
 	} {
 		got := run(t, misdeed)
 		assert.Equal(t, 1, got.code, misdeed)

@@ -88,6 +88,9 @@ func (g *GPU) DefaultArch(ctx context.Context) (arch, notice string) {
 	return arch, notice + "; choose with --arch"
 }
 
+// OldestArch is the first of the data-centre chips, which every supported compiler knows.
+func (g *GPU) OldestArch() string { return architectures[g.Backend].current[0] }
+
 func (g *GPU) knows(ctx context.Context, arch string) bool {
 	if g.Backend == CUDA {
 		list, _ := Command{g.Compiler}.Run(ctx, "", nil, "--list-gpu-code") // one that fails knows none

@@ -10,11 +10,14 @@ import (
 )
 
 // separable lists the libraries that may live apart from the compiler.
-func (g *GPU) separable() []Library {
-	if g.BLAS == nil {
-		return []Library{g.Collectives}
+func (g *GPU) separable() (libraries []Library) {
+	if g.Collectives.File != "" {
+		libraries = append(libraries, g.Collectives)
 	}
-	return []Library{g.Collectives, *g.BLAS}
+	if g.BLAS != nil {
+		libraries = append(libraries, *g.BLAS)
+	}
+	return libraries
 }
 
 func (g *GPU) libraries() []Library { return append(g.separable(), g.Runtime) }

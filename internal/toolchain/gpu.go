@@ -93,6 +93,24 @@ func FindGPU(backend Backend, needsBLAS bool) (*GPU, error) {
 	return gpu, nil
 }
 
+// FindCompiler is FindGPU for a file that is only compiled. It leaves out the libraries that it cannot find.
+func FindCompiler(backend Backend) (*GPU, error) {
+	v := vendors[backend]
+	compiler, root, err := v.findCompiler()
+	if err != nil {
+		return nil, err
+	}
+	gpu := &GPU{Backend: backend, Compiler: compiler}
+	if gpu.Runtime, err = v.runtime.find(root); err != nil {
+		return nil, err
+	}
+	gpu.Collectives, _ = v.collectives.find(root) // the compiler says so, if the file needs it
+	if blas, err := v.blas.find(root); err == nil {
+		gpu.BLAS = &blas
+	}
+	return gpu, nil
+}
+
 func (v vendor) findCompiler() (compiler, root string, err error) {
 	if root = os.Getenv(v.variable); root != "" {
 		compiler, ok := lookPath(filepath.Join(root, "bin", v.compiler))

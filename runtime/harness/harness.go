@@ -74,6 +74,7 @@ func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer)
 	j.manifest, j.options, j.progress = manifest, opts, line
 	err = j.watchNetwork(ctx, r, line, func() error { return execute(ctx, j, r) })
 	line.Stop()
+	err = j.followUp(ctx, r, err)
 	r.describeLaunch(j.peers)
 	return r.print(err, opts.JSON, stdout, stderr)
 }

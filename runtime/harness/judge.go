@@ -38,7 +38,21 @@ func (j *job) planJudging() (err error) {
 		return fmt.Errorf("--kernel %s: %w", j.options.Kernel, err)
 	}
 	j.judged = k
+	k.WorkspaceBytes = j.workspaceBytes()
 	return nil
+}
+
+// workspaceBytes is the same on every rank, so that all of them take the same way through a kernel.
+func (j *job) workspaceBytes() int64 {
+	if j.options.Workspace != nil {
+		return *j.options.Workspace
+	}
+	const least, most, alignment = 1 << 20, 256 << 20, 256
+	bytes := float64(least)
+	for rank := range j.binding.Ranks {
+		bytes = max(bytes, 2*j.planArguments(rank).bytes())
+	}
+	return (int64(min(bytes, most)) + alignment - 1) / alignment * alignment
 }
 
 func (k *judged) failure() error {
@@ -103,6 +117,11 @@ func (w *worker) take(ctx context.Context, inputs inputCase) error {
 	for id, input := range w.arguments.inputs {
 		input.source = inputs.globals[id]
 	}
+	if w.judged != nil {
+		if err := w.judged.Poison(w.rank); err != nil {
+			return err
+		}
+	}
 	return w.arguments.fill(ctx)
 }
 
@@ -112,6 +131,7 @@ func (c *crew) measureBoth(ctx context.Context) (err error) {
 		return c.measure(ctx)
 	}
 	w := c.workers[0]
+	c.judged.StopPoisoning(c.rank)
 	_, err = c.watchdog.time(c.rank.Index(), settingUp, func() (err error) {
 		if c.reference, err = c.definition.NewWithBlocks(ctx, c.rank, c.sizes, c.options.Blocks); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/harness/options"
 )
 
 // kernelReport is what --kernel adds to the report.
@@ -16,6 +17,7 @@ type kernelReport struct {
 	Ratio     float64 `json:"ratio,omitempty"` // of the medians: the kernel's over the reference's
 
 	CheckIndex bool `json:"check_index,omitempty"`
+	options.FollowUp
 
 	// Meaningless says why the times tell nothing of speed, if they do not.
 	Meaningless string `json:"time_means_nothing,omitempty"`
@@ -54,7 +56,7 @@ func (k *kernelReport) text() string {
 	if k.Meaningless != "" {
 		text += "  note:  the time and the ratio mean nothing, since " + k.Meaningless + "\n"
 	}
-	return text + "  note:  this run did not look for races or missing synchronisation; add --check for that\n"
+	return text + k.followUpText()
 }
 
 func (r *report) effectsText() string {
@@ -77,6 +79,8 @@ func (r *report) blameKernel(k *judged, err error) error {
 	switch {
 	case cause == nil:
 		return err
+	case cause.Hang:
+		return exitError{exitFail, hangError(cause.Message)}
 	case cause.Unsupported:
 		return exitError{exitEnvironment, fmt.Errorf("unsupported, and no fault of the kernel's: %s", cause.Message)}
 	}

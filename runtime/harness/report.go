@@ -229,9 +229,9 @@ func (r *report) text() string {
 		fmt.Fprintf(&text, ": %s\n", r.coverageText())
 	case r.Verdict == "PASS" && r.Check:
 		fmt.Fprintf(&text, ": no findings, %s\n", r.coverageText())
-		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.indexText())
+		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.Kernel.followUpText() + r.indexText())
 	case r.Verdict == "PASS":
-		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.coverageText())
+		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.coverageText()+r.Kernel.depthText())
 		fmt.Fprintf(&text, "  time:  min %s, p99 %s, over %s on the slowest rank\n",
 			formatMicros(r.Time.Min), formatMicros(r.Time.P99), count(r.Iters, "call"))
 		text.WriteString(r.Kernel.text() + r.indexText())

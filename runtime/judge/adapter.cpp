@@ -7,8 +7,9 @@
 #include <numeric>
 
 #include "checker.h"
+#include "delivery.h"
 #include "judge.h"
-#include "rank.h"
+#include "messages.h"
 
 namespace cclgen_judge {
 namespace {
@@ -54,10 +55,13 @@ int create(const cclgen_world* world, void** kernel, cclgen_error* error) {
 int resize(void*, const int64_t*, const int64_t*, cclgen_error*) { return CCLGEN_OK; }
 
 int run(void* kernel, void* const* tensors, const double* params, cclgen_error* error) {
-  const Rank& rank = *static_cast<Rank*>(kernel);
+  Rank& rank = *static_cast<Rank*>(kernel);
   return in_users_code(error, [&] {
-    rank.entry(tensors, rank.sizes.data(), params, MPI_Comm_c2f(MPI_COMM_WORLD));
+    rank.entry(tensors, rank.sizes.data(), params, MPI_Comm_c2f(MPI_COMM_WORLD), rank.workspace,
+               rank.workspace_bytes);
     if (const char* const fault = cclgen_cpu_first_kernel_fault()) fail(fault);
+    if (const std::optional<Call> send = note_return(rank))
+      Context(send->what, MPI_COMM_WORLD, send->site).refuse("its request is never waited for; pass it to MPI_Wait");
   });
 }
 
@@ -102,6 +106,13 @@ void cclgen_judge_bind(int rank, const char* object, const int64_t* sizes, int c
   bound->object = object;
   bound->sizes.assign(sizes, sizes + count);
 }
+
+void cclgen_judge_offer(int rank, void* workspace, int64_t bytes) {
+  rank_at(rank).workspace = workspace;
+  rank_at(rank).workspace_bytes = bytes;
+}
+
+void cclgen_judge_set_timed(int rank, int timed) { rank_at(rank).timed = timed != 0; }
 
 const void* cclgen_judge_kernel(void) { return &adapter; }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <type_traits>
 
+#include "delivery.h"
 #include "messages.h"
 
 namespace cclgen_judge {
@@ -41,7 +42,7 @@ int exchange(const Context& context, const Parts& sent, const Parts& received) {
   const int size = context.comm.size();
   for (int peer = 0; peer < size; ++peer) {
     const Part part = sent(peer);
-    context.send(part.data, part.count, part.type, peer, collective_tag);
+    deliver(context.pack(part.data, part.count, part.type, collective_tag), rank_at(context.comm.members[peer]));
   }
   for (int peer = 0; peer < size; ++peer) {
     const Part part = received(peer);
@@ -68,6 +69,17 @@ Context rooted(const std::string& what, int root, MPI_Comm comm, MpiSite site) {
 
 int all_gather(const Context& context, Part own, const Parts& received) {
   return exchange(context, same(own.data == MPI_IN_PLACE ? received(context.comm.rank) : own), received);
+}
+
+// Without MPI_IN_PLACE, a real MPI may overwrite a block before it has sent it.
+int all_to_all(const Context& context, const Parts& sent, const Parts& received) {
+  for (int to = 0; to < context.comm.size(); ++to) {
+    for (int from = 0; from < context.comm.size(); ++from) {
+      const Part a = sent(to), b = received(from);
+      context.require_apart(a.data, context.bytes(a.count, a.type), b.data, context.bytes(b.count, b.type));
+    }
+  }
+  return exchange(context, sent, received);
 }
 
 int gather(const Context& context, Part own, const Parts& received, int root) {
@@ -112,6 +124,7 @@ int reduce(const Context& context, const void* send, void* recv, int count, MPI_
            int terms) {
   const size_t bytes = context.bytes(count, type);
   if (send == recv && bytes > 0 && terms > 0) context.refuse("the two buffers are one; pass MPI_IN_PLACE");
+  with_type(type, [&](auto zero) { combine(context, op, zero, zero); });  // also where there is nothing to fold
   std::vector<char> all(bytes * context.comm.size());
   exchange(context, same({send == MPI_IN_PLACE ? recv : send, count, type}),
            blocks(context, all.data(), count, nullptr, nullptr, type));
@@ -169,8 +182,11 @@ int MPI_Comm_split(MPI_Comm comm, int color, int key, MPI_Comm* part, MpiSite si
   return split({"MPI_Comm_split", comm, site}, color, key, part);
 }
 
-int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info, MPI_Comm* part, MpiSite site) {
-  return split({"MPI_Comm_split_type", comm, site}, kind, key, part);
+int MPI_Comm_split_type(MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* part, MpiSite site) {
+  const Context c("MPI_Comm_split_type", comm, site);
+  if (kind != MPI_COMM_TYPE_SHARED && kind != MPI_UNDEFINED) c.refuse("the type is not MPI_COMM_TYPE_SHARED");
+  if (info != MPI_INFO_NULL) c.refuse("the info is not one at all");
+  return split(c, kind, key, part);
 }
 
 int MPI_Barrier(MPI_Comm comm, MpiSite site) {
@@ -230,9 +246,8 @@ int MPI_Alltoall(const void* send, int send_count, MPI_Datatype send_type, void*
                  MPI_Datatype recv_type, MPI_Comm comm, MpiSite site) {
   const Context c("MPI_Alltoall", comm, site);
   const Parts received = blocks(c, recv, recv_count, nullptr, nullptr, recv_type);
-  return exchange(c,
-                  send == MPI_IN_PLACE ? received : blocks(c, send, send_count, nullptr, nullptr, send_type),
-                  received);
+  if (send == MPI_IN_PLACE) return exchange(c, received, received);
+  return all_to_all(c, blocks(c, send, send_count, nullptr, nullptr, send_type), received);
 }
 
 int MPI_Alltoallv(const void* send, const int* send_counts, const int* send_starts, MPI_Datatype send_type,
@@ -240,8 +255,8 @@ int MPI_Alltoallv(const void* send, const int* send_counts, const int* send_star
                   MPI_Comm comm, MpiSite site) {
   const Context c("MPI_Alltoallv", comm, site);
   const Parts received = blocks(c, recv, 0, recv_counts, recv_starts, recv_type);
-  return exchange(
-      c, send == MPI_IN_PLACE ? received : blocks(c, send, 0, send_counts, send_starts, send_type), received);
+  if (send == MPI_IN_PLACE) return exchange(c, received, received);
+  return all_to_all(c, blocks(c, send, 0, send_counts, send_starts, send_type), received);
 }
 
 int MPI_Reduce(const void* send, void* recv, int count, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm,

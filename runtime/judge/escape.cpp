@@ -28,13 +28,13 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void*) {
 }
 
 // It may run in a signal handler. What follows a hang, a finding or another failure is only their effect.
-void record(const char* message, bool is_unsupported, bool with_stack) {
+void record(const char* message, int kind, bool with_stack) {
   const Rank* const rank = this_rank();
   if ((rank != nullptr && (rank->interrupted() || checker::has_finding())) || claimed.exchange(true)) return;
   if (const char* const fault = cclgen_cpu_first_kernel_fault())
     message = fault;  // which the kernel has noticed
   failure.rank = rank != nullptr ? rank->index : -1;
-  failure.unsupported = is_unsupported;
+  failure.kind = kind;
   std::strncpy(failure.message, message, sizeof failure.message - 1);
   if (with_stack) _Unwind_Backtrace(add_frame, nullptr);
   recorded = true;
@@ -69,7 +69,7 @@ bool can_unwind([[maybe_unused]] const siginfo_t* info, [[maybe_unused]] void* c
 void on_crash(int number, siginfo_t* info, void* context) {
   if (is_go_thread() && way_out == nullptr)
     return earlier_actions[number].sa_sigaction(number, info, context);
-  record(describe_signal(number), false, can_unwind(info, context));
+  record(describe_signal(number), CCLGEN_JUDGE_FAULT, can_unwind(info, context));
   give_up();
 }
 
@@ -110,12 +110,17 @@ void give_up() {
 
 void fail(const std::string& message) {
   std::fflush(stdout);
-  record(message.c_str(), false, false);
+  record(message.c_str(), CCLGEN_JUDGE_FAULT, false);
+  give_up();
+}
+
+void hang(const std::string& message) {
+  record(message.c_str(), CCLGEN_JUDGE_HANG, false);
   give_up();
 }
 
 void unsupported(const std::string& message) {
-  record(message.c_str(), true, false);
+  record(message.c_str(), CCLGEN_JUDGE_UNSUPPORTED, false);
   give_up();
 }
 
@@ -130,10 +135,15 @@ using namespace cclgen_judge;
 
 const cclgen_judge_failure* cclgen_judge_failed(void) { return recorded ? &failure : nullptr; }
 
+// For the cpu backend's stand-ins, which meet an argument that they cannot model.
+extern "C" void cclgen_judge_unsupported(const char* what, const char* file, int line) {
+  unsupported(place_of({file, line}) + ": the cpu backend does not model " + what);
+}
+
 // A kernel's object is linked so that its calls of exit and the like come here.
 extern "C" [[noreturn]] void __wrap_exit(int status) {
   std::fflush(stdout);
-  record(("the kernel called exit(" + std::to_string(status) + ")").c_str(), false, true);
+  record(("the kernel called exit(" + std::to_string(status) + ")").c_str(), CCLGEN_JUDGE_FAULT, true);
   give_up();
 }
 

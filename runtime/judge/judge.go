@@ -7,6 +7,7 @@ package judge
 #cgo CXXFLAGS: -std=c++17 -O1 -Wall -Wextra
 #cgo cclgen_check,!cuda,!hip CPPFLAGS: -DCCLGEN_BACKEND_CHECKED
 #cgo !cclgen_check,!cuda,!hip CPPFLAGS: -DCCLGEN_BACKEND_FAST
+#cgo hip CPPFLAGS: -DCCLGEN_BACKEND_HIP
 #cgo LDFLAGS: -rdynamic
 #cgo linux LDFLAGS: -ldl
 #include <stdlib.h>
@@ -33,12 +34,15 @@ import (
 
 // Session is the judging of one kernel. A process has at most one, since objects are never unloaded.
 type Session struct {
+	WorkspaceBytes int64 // on each rank; set it before NewKernel
+
 	definition *cclgenrt.Definition
 	program    *program.Program
 	binding    *program.Binding
 	object     []byte
 	loadedAt   func(base uint64)
 	printed    *capture
+	workspaces []*cclgenrt.Buffer[uint8] // by rank
 }
 
 var opened atomic.Bool
@@ -58,6 +62,7 @@ func Open(path string, manifest *program.Manifest, binding *program.Binding, log
 	s := &Session{
 		definition: cclgenrt.Define(string(text), C.cclgen_judge_kernel()),
 		program:    manifest.Program, binding: binding, loadedAt: checked.SharedObject(path),
+		workspaces: make([]*cclgenrt.Buffer[uint8], binding.Ranks),
 	}
 	if s.object, err = os.ReadFile(path); err != nil {
 		return nil, err
@@ -91,7 +96,10 @@ func (s *Session) NewKernel(ctx context.Context, rank *cclgenrt.Rank, sizes map[
 		return nil, explainLoading(err)
 	}
 	s.loadedAt(uint64(C.cclgen_judge_base(C.int(rank.Index()))))
-	return kernel, nil
+	if err := s.offerWorkspace(rank); err != nil || checked.Enabled {
+		return kernel, err
+	}
+	return kernel, s.Poison(rank)
 }
 
 // sizeArguments returns the value that a rank passes for each size, in declared order.
@@ -127,6 +135,7 @@ func explainLoading(err error) error {
 type Failure struct {
 	Rank        int // -1 on a thread that is no rank's
 	Message     string
+	Hang        bool
 	Unsupported bool // the kernel is not at fault
 }
 
@@ -143,7 +152,10 @@ func (s *Session) Failure() *Failure {
 	if raw == nil {
 		return nil
 	}
-	f := &Failure{Rank: int(raw.rank), Message: C.GoString(&raw.message[0]), Unsupported: raw.unsupported != 0}
+	f := &Failure{
+		Rank: int(raw.rank), Message: C.GoString(&raw.message[0]),
+		Hang: raw.kind == C.CCLGEN_JUDGE_HANG, Unsupported: raw.kind == C.CCLGEN_JUDGE_UNSUPPORTED,
+	}
 	var stack []uint64
 	for _, address := range raw.stack[:raw.frames] {
 		stack = append(stack, uint64(address))

@@ -10,10 +10,16 @@ extern "C" {
 
 enum { CCLGEN_JUDGE_FRAMES = 48 };
 
+enum {
+  CCLGEN_JUDGE_FAULT,
+  CCLGEN_JUDGE_HANG,
+  CCLGEN_JUDGE_UNSUPPORTED  // the kernel is not at fault
+};
+
 // Why a kernel did not return.
 typedef struct cclgen_judge_failure {
-  int rank;         // -1 on a thread that is no rank's
-  int unsupported;  // the kernel is not at fault
+  int rank;  // -1 on a thread that is no rank's
+  int kind;
   char message[1024];
   int frames;  // of stack, which is empty if the message has the place
   uintptr_t stack[CCLGEN_JUDGE_FRAMES];
@@ -24,6 +30,11 @@ void cclgen_judge_begin(int ranks);
 
 // Makes the calling thread a rank's. The kernel that it creates next loads object, and passes it sizes.
 void cclgen_judge_bind(int rank, const char* object, const int64_t* sizes, int count);
+
+void cclgen_judge_offer(int rank, void* workspace, int64_t bytes);
+
+// While it is set, the rank's allocations are not poisoned.
+void cclgen_judge_set_timed(int rank, int timed);
 
 // The const cclgen_kernel* that calls NAME_mpi.
 const void* cclgen_judge_kernel(void);

@@ -1,12 +1,10 @@
-// Delivers messages between the ranks of the process, and gives MPI's point-to-point calls.
+// What every MPI call checks, and the point-to-point calls.
 #include "messages.h"
 
-#include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <thread>
 
 #include "checker.h"
+#include "delivery.h"
 
 namespace cclgen_judge {
 namespace {
@@ -32,58 +30,24 @@ void check_buffer(const Context& context, const void* buffer, size_t bytes, [[ma
   if (checker::has_finding()) give_up();
 }
 
-bool matches(const Request& request, const Message& message) {
-  return message.communicator == request.communicator &&
-         (request.source == MPI_ANY_SOURCE || request.source == message.source) &&
-         (request.tag == MPI_ANY_TAG ? message.tag >= 0 : request.tag == message.tag);
-}
-
-// Hands messages to receives in order of posting, and returns how many have arrived so far.
-uint64_t match_arrivals(Rank& rank) {
-  std::lock_guard lock(rank.mutex);
-  for (auto& entry : rank.requests) {
-    Request& request = entry.second;
-    if (request.finished) continue;
-    const auto found = std::find_if(rank.inbox.begin(), rank.inbox.end(),
-                                    [&](const Message& m) { return matches(request, m); });
-    if (found == rank.inbox.end()) continue;
-    request.message = std::move(*found);
-    request.finished = true;
-    rank.inbox.erase(found);
-  }
-  return rank.arrivals;
-}
-
-// Returns false if the run has failed.
-bool await_arrival(Rank& rank, uint64_t seen, [[maybe_unused]] const Call& call) {
-  auto is_over = [&] { return rank.arrivals != seen; };
-#ifdef CCLGEN_BACKEND_CHECKED
-  return cclgen_check_wait(
-      checker::place(rank.index, call),
-      [](void* test) -> int { return (*static_cast<decltype(is_over)*>(test))(); }, &is_over);
-#else
-  using namespace std::chrono_literals;
-  // Waking a sleeper would add to the time of a kernel that exchanges its extents in every call.
-  for (const auto end = std::chrono::steady_clock::now() + 200us; std::chrono::steady_clock::now() < end;) {
-    if (is_over()) return true;
-    std::this_thread::yield();
-  }
-  std::unique_lock lock(rank.mutex);
-  while (!rank.arrived.wait_for(lock, 20ms, is_over)) {
-    if (rank.interrupted()) return false;
-  }
-  return true;
-#endif
-}
-
 std::string transfer(const char* name, int count, MPI_Datatype type, const char* way, int peer) {
   return name + (" of " + describe(count, type)) + way +
          (peer == MPI_ANY_SOURCE ? "any rank" : "rank " + std::to_string(peer));
 }
 
-void send_tagged(const Context& context, const void* send, int count, MPI_Datatype type, int to, int tag) {
+MPI_Request send_tagged(const Context& context, const void* send, int count, MPI_Datatype type, int to, int tag) {
   if (tag < 0) context.refuse("the tag is negative");
-  if (to != MPI_PROC_NULL) context.send(send, count, type, to, tag);
+  if (to == MPI_PROC_NULL) return context.post(nullptr, 0, type, to, tag);
+  context.require_member(to);
+  Request request{context.comm.id, to, tag, const_cast<void*>(send), count, type, context.call};
+  request.call.what += ", which may wait for its receive";
+  request.message = context.pack(send, count, type, tag);
+  request.sends = true;
+  request.partners = {context.comm.members[to]};
+  Message message = request.message;
+  const MPI_Request handle = message.request = enrol(context.rank, std::move(request));
+  deliver(std::move(message), rank_at(context.comm.members[to]));
+  return handle;
 }
 
 MPI_Request post_tagged(const Context& context, void* recv, int count, MPI_Datatype type, int from, int tag) {
@@ -94,6 +58,12 @@ MPI_Request post_tagged(const Context& context, void* recv, int count, MPI_Datat
 int finish(const Context& context, MPI_Request handle, MPI_Status* status) {
   const Request request = context.await(handle);
   const Message& message = request.message;
+  if (request.sends) {  // a real MPI may have read the buffer only now
+    check_buffer(context, request.buffer, message.bytes.size(), false);
+    if (!message.bytes.empty() && std::memcmp(request.buffer, message.bytes.data(), message.bytes.size()) != 0)
+      context.refuse("the buffer of the send at " + place_of(request.call.site) + " was changed before this wait");
+    return MPI_SUCCESS;
+  }
   if (message.bytes.size() > context.bytes(request.count, request.type))
     context.mismatch("an MPI message is longer than its receive", request.call, message);
   context.unpack(request);
@@ -144,40 +114,36 @@ void Context::require_member(int peer) const {
            std::to_string(comm.size()));
 }
 
-void Context::send(const void* buffer, int count, MPI_Datatype type, int to, int tag) const {
-  require_member(to);
+Message Context::pack(const void* buffer, int count, MPI_Datatype type, int tag) const {
   const size_t length = bytes(count, type);
   check_buffer(*this, buffer, length, false);
   const char* const first = static_cast<const char*>(buffer);
-  Message message{comm.id, comm.rank, tag, type, {first, first + length}, call, rank.index};
-  Rank& peer = rank_at(comm.members[to]);
-  {
-    std::lock_guard lock(peer.mutex);
-    peer.inbox.push_back(std::move(message));
-    ++peer.arrivals;
-  }
-  peer.arrived.notify_one();
-  CCLGEN_IF_CHECKED(cclgen_check_wake(rank.index, peer.index));
+  return {comm.id, comm.rank, tag, type, {first, first + length}, call, rank.index, MPI_REQUEST_NULL};
 }
 
 MPI_Request Context::post(void* buffer, int count, MPI_Datatype type, int from, int tag) const {
-  if (from != MPI_ANY_SOURCE && from != MPI_PROC_NULL) require_member(from);
   bytes(count, type);
   Request request{comm.id, from, tag, buffer, count, type, call, from == MPI_PROC_NULL};
   request.message.source = MPI_PROC_NULL;
   request.message.tag = MPI_ANY_TAG;
-  const auto handle = rank.new_handle<MPI_Request>();
-  rank.requests[handle] = std::move(request);
-  return handle;
+  if (from == MPI_ANY_SOURCE) {
+    request.partners = comm.members;
+  } else if (from != MPI_PROC_NULL) {
+    require_member(from);
+    request.partners = {comm.members[from]};
+  }
+  return enrol(rank, std::move(request));
 }
 
 Request Context::await(MPI_Request handle) const {
-  const auto found = rank.requests.find(handle);
-  if (found == rank.requests.end()) refuse("the request is finished already, or not one at all");
-  for (uint64_t seen; seen = match_arrivals(rank), !found->second.finished;) {
-    if (!await_arrival(rank, seen, found->second.call)) give_up();
-  }
-  return std::move(rank.requests.extract(found).mapped());
+  std::optional<Request> request = collect(rank, handle);
+  if (!request) refuse("the request is finished already, or not one at all");
+  return std::move(*request);
+}
+
+void Context::require_apart(const void* send, size_t sent, const void* recv, size_t received) const {
+  if (sent > 0 && received > 0 && number(send) < number(recv) + received && number(recv) < number(send) + sent)
+    refuse("what is sent overlaps what is received; receive into another buffer");
 }
 
 void Context::unpack(const Request& request) const {
@@ -196,8 +162,8 @@ using namespace cclgen_judge;
 inline namespace cclgen_mpi {
 
 int MPI_Send(const void* send, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm, MpiSite site) {
-  send_tagged({transfer("MPI_Send", count, type, " to ", to), comm, site}, send, count, type, to, tag);
-  return MPI_SUCCESS;
+  const Context context(transfer("MPI_Send", count, type, " to ", to), comm, site);
+  return finish(context, send_tagged(context, send, count, type, to, tag), MPI_STATUS_IGNORE);
 }
 
 int MPI_Recv(void* recv, int count, MPI_Datatype type, int from, int tag, MPI_Comm comm, MPI_Status* status,
@@ -212,15 +178,17 @@ int MPI_Sendrecv(const void* send, int send_count, MPI_Datatype send_type, int t
   const Context context(transfer("MPI_Sendrecv", send_count, send_type, " to ", to) +
                             transfer(", and", recv_count, recv_type, " from ", from),
                         comm, site);
-  send_tagged(context, send, send_count, send_type, to, send_tag);
-  return finish(context, post_tagged(context, recv, recv_count, recv_type, from, recv_tag), status);
+  if (to != MPI_PROC_NULL && from != MPI_PROC_NULL)
+    context.require_apart(send, context.bytes(send_count, send_type), recv, context.bytes(recv_count, recv_type));
+  const MPI_Request receive = post_tagged(context, recv, recv_count, recv_type, from, recv_tag);
+  finish(context, send_tagged(context, send, send_count, send_type, to, send_tag), MPI_STATUS_IGNORE);
+  return finish(context, receive, status);
 }
 
 int MPI_Isend(const void* send, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm,
               MPI_Request* request, MpiSite site) {
   const Context context(transfer("MPI_Isend", count, type, " to ", to), comm, site);
-  send_tagged(context, send, count, type, to, tag);
-  *request = context.post(nullptr, 0, type, MPI_PROC_NULL, tag);
+  *request = send_tagged(context, send, count, type, to, tag);
   return MPI_SUCCESS;
 }
 
@@ -232,6 +200,7 @@ int MPI_Irecv(void* recv, int count, MPI_Datatype type, int from, int tag, MPI_C
 }
 
 int MPI_Wait(MPI_Request* request, MPI_Status* status, MpiSite site) {
+  if (status != MPI_STATUS_IGNORE) *status = {MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_SUCCESS, 0};
   if (*request != MPI_REQUEST_NULL) finish({"MPI_Wait", MPI_COMM_WORLD, site}, *request, status);
   *request = MPI_REQUEST_NULL;
   return MPI_SUCCESS;

@@ -21,9 +21,9 @@ struct Context {
 
   size_t bytes(int count, MPI_Datatype type) const;
   void require_member(int peer) const;
+  void require_apart(const void* send, size_t sent, const void* recv, size_t received) const;
 
-  // Sends are buffered, so they never wait.
-  void send(const void* buffer, int count, MPI_Datatype type, int to, int tag) const;
+  Message pack(const void* buffer, int count, MPI_Datatype type, int tag) const;
   MPI_Request post(void* buffer, int count, MPI_Datatype type, int from, int tag) const;
 
   // Waits for a request's message, and forgets the request. unpack then fills its buffer.

@@ -111,7 +111,7 @@ inline MPI_Comm MPI_Comm_f2c(MPI_Fint comm) { return reinterpret_cast<MPI_Comm>(
 inline MPI_Fint MPI_Comm_c2f(MPI_Comm comm) {
   return static_cast<MPI_Fint>(reinterpret_cast<intptr_t>(comm));
 }
-inline int MPI_Comm_set_errhandler(MPI_Comm, MPI_Errhandler) { return MPI_SUCCESS; }  // an error is a FAIL
+int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler, CCLGEN_MPI_SITE);
 int MPI_Comm_rank(MPI_Comm comm, int* rank, CCLGEN_MPI_SITE);
 int MPI_Comm_size(MPI_Comm comm, int* size, CCLGEN_MPI_SITE);
 int MPI_Comm_compare(MPI_Comm a, MPI_Comm b, int* result, CCLGEN_MPI_SITE);

@@ -50,6 +50,13 @@ int MPI_Type_size(MPI_Datatype type, int* bytes, MpiSite site) {
   return answer(bytes, static_cast<int>(Context("MPI_Type_size", MPI_COMM_WORLD, site).bytes(1, type)));
 }
 
+// Under either handler a faulty call is a FAIL, and no other call has an error to handle.
+int MPI_Comm_set_errhandler(MPI_Comm comm, MPI_Errhandler handler, MpiSite site) {
+  const Context context("MPI_Comm_set_errhandler", comm, site);
+  if (handler != MPI_ERRORS_ARE_FATAL && handler != MPI_ERRORS_RETURN) context.refuse("the handler is not one of MPI's");
+  return MPI_SUCCESS;
+}
+
 int MPI_Comm_rank(MPI_Comm comm, int* rank, MpiSite site) {
   return answer(rank, Context("MPI_Comm_rank", comm, site).comm.rank);
 }

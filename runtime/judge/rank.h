@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <list>
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -30,6 +29,7 @@ struct Message {
   std::vector<char> bytes;
   Call call;
   int world_rank;
+  MPI_Request request;  // the sender's, which the match finishes; null within a collective
 };
 
 struct Communicator {
@@ -41,7 +41,7 @@ struct Communicator {
   int size() const { return static_cast<int>(members.size()); }
 };
 
-// A receive, or a send, which is finished from the start.
+// A receive or a send. Each is finished once it has been matched, as MPI allows at any size.
 struct Request {
   uint64_t communicator = 0;
   int source = MPI_PROC_NULL, tag = MPI_ANY_TAG;
@@ -50,7 +50,19 @@ struct Request {
   MPI_Datatype type = MPI_BYTE;
   Call call{};
   bool finished = false;
-  Message message{};
+  Message message{};  // what was received; of a send, only what its buffer held
+  bool sends = false;
+  std::vector<int> partners{};  // the ranks of the world that could match it
+  uint64_t made_after = 0;      // so many calls of the kernel
+};
+
+struct Mailbox {
+  std::map<MPI_Request, Request> requests;  // in order of posting
+  std::list<Message> inbox;                 // what no receive has matched yet
+  const Request* awaited = nullptr;
+  uint64_t calls_returned = 0;
+  std::condition_variable changed;
+  std::atomic<uint64_t> changes{0};
 };
 
 struct Rank {
@@ -59,16 +71,15 @@ struct Rank {
   std::string object;
   uintptr_t base = 0;
   std::vector<int64_t> sizes;
-  void (*entry)(void* const* tensors, const int64_t* sizes, const double* params, MPI_Fint comm) = nullptr;
+  void* workspace = nullptr;
+  int64_t workspace_bytes = 0;
+  bool timed = false;
+  void (*entry)(void* const* tensors, const int64_t* sizes, const double* params, MPI_Fint comm, void* workspace,
+                int64_t workspace_bytes) = nullptr;
 
   std::map<MPI_Comm, Communicator> communicators;
-  std::map<MPI_Request, Request> requests;  // in order of posting
   uintptr_t last_handle = number(MPI_COMM_SELF);
-
-  std::mutex mutex;  // guards inbox
-  std::condition_variable arrived;
-  std::list<Message> inbox;
-  std::atomic<uint64_t> arrivals{0};
+  Mailbox mailbox;
 
   template <typename Handle>
   Handle new_handle() {
@@ -90,6 +101,7 @@ void catch_crashes();
 
 // These end the kernel's call, and run no destructor on the way: hold no lock.
 [[noreturn]] void fail(const std::string& message);
+[[noreturn]] void hang(const std::string& message);
 [[noreturn]] void unsupported(const std::string& message);
 [[noreturn]] void give_up();  // the run has failed elsewhere
 

@@ -65,6 +65,8 @@ var notForBench = map[string]string{
 	"outputs":     "a benchmark keeps no outputs",
 	"kernel":      "a benchmark times the generated kernel",
 	"check-index": "a benchmark times the generated kernel",
+	"values-only": "a benchmark times the generated kernel",
+	"workspace":   "a benchmark times the generated kernel",
 	"trace":       "a trace comes from the checked device, whose times say nothing about speed",
 	"workers":     "a benchmark times one copy of the kernel",
 }

@@ -38,6 +38,9 @@ var Run = []Flag{
 	{Name: "kernel", Value: "FILE", Usage: "judge this hand-written .cu or .hip against the recipe, and time it beside the generated kernel"},
 	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
 	{Name: "check-index", Usage: "with --kernel, first search its source for 32-bit indices into global memory"},
+	{Name: "values-only", Usage: "with --kernel, leave out the checked run and the vendor's compiler, which otherwise follow right values"},
+	{Name: "workspace", Value: "BYTES",
+		Usage: "with --kernel, each rank's workspace, as in 64M; 0 passes null (default: twice a rank's tiles, from 1M to 256M)"},
 	{Name: "trace", Value: "FILE", Usage: "write a Chrome/Perfetto trace of the last call; implies --check"},
 	{Name: "launcher", Value: "mpi|env",
 		Usage: "run as one rank of a launcher's processes (default: detected from its variables)"},
@@ -76,6 +79,9 @@ type Options struct {
 	Help    bool
 
 	CheckIndex    bool
+	NoCheck       bool // --check=false
+	ValuesOnly    bool
+	Workspace     *int64 // nil without the flag
 	VerifyOutputs string // the tensor file
 	Launcher      string // "mpi", "env", or empty to detect it
 	Rendezvous    string

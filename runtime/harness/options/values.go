@@ -64,6 +64,12 @@ func (o *Options) set(flag, value string) (err error) {
 		o.CheckIndex, err = parseSwitch(value)
 	case "check":
 		o.Check, err = parseSwitch(value)
+		o.NoCheck = !o.Check
+	case "values-only":
+		o.ValuesOnly, err = parseSwitch(value)
+	case "workspace":
+		o.Workspace = new(int64)
+		*o.Workspace, err = parseAmount(value)
 	case "json":
 		o.JSON, err = parseSwitch(value)
 	}

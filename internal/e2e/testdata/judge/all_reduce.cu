@@ -33,6 +33,15 @@ enum Misdeed {
   destroys_later,
   reads_early,
   asserts,
+  sends_first,
+  waits_first,
+  sends_to_nobody,
+  changes_sent,
+  never_waits,
+  overlaps,
+  trusts_fresh_memory,
+  trusts_workspace,
+  overruns_workspace,
 };
 
 // Its static would be one for all ranks, unless each has a copy of this file to itself.
@@ -46,7 +55,25 @@ __global__ void twice_half(float* out, int64_t n) {
   if (i < n) out[i] = out[i] * 2 / 2;
 }
 
-extern "C" void all_reduce_mpi(float* out, const float* x, int64_t n, MPI_Fint handle, uint8_t*, int64_t) {
+__global__ void add_first(float* out, const float* term) { *out += *term; }
+
+// Each rank sends to the next, in one of the wrong ways.
+static void pass_round(int64_t misdeed, MPI_Comm comm, int rank, int size) {
+  if (misdeed < sends_first || misdeed > overlaps) return;
+  const int next = (rank + 1) % size, previous = (rank + size - 1) % size;
+  int sent = rank, got;
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (misdeed == overlaps) MPI_Sendrecv(&sent, 1, MPI_INT, next, 0, &sent, 1, MPI_INT, previous, 0, comm, MPI_STATUS_IGNORE);
+  if (misdeed == sends_first) MPI_Send(&sent, 1, MPI_INT, next, 0, comm);
+  if (misdeed != sends_first) MPI_Isend(&sent, 1, MPI_INT, next, 0, comm, &request);
+  if (misdeed == waits_first) MPI_Wait(&request, MPI_STATUS_IGNORE);
+  if (misdeed == changes_sent) sent = -1;
+  if (misdeed != sends_to_nobody || rank != 1) MPI_Recv(&got, 1, MPI_INT, previous, 0, comm, MPI_STATUS_IGNORE);
+  if (misdeed != never_waits) MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+extern "C" void all_reduce_mpi(float* out, const float* x, int64_t n, MPI_Fint handle, uint8_t* workspace,
+                               int64_t workspace_bytes) {
   static ncclComm_t nccl;
   static float* kept;
   static int* pinned;
@@ -79,11 +106,23 @@ extern "C" void all_reduce_mpi(float* out, const float* x, int64_t n, MPI_Fint h
     if (misdeed == mixes_collectives) MPI_Barrier(comm);
     if (misdeed == awaits_nobody) MPI_Recv(values, 1, MPI_INT, 0, 0, comm, MPI_STATUS_IGNORE);
   }
+  pass_round(misdeed, comm, rank, size);
   MPI_Bcast(values, misdeed == mixes_counts && rank == 1 ? 2 : 1, MPI_INT, 0, comm);
   if (misdeed == skips_later_calls && call > 1) return;
   if (misdeed == leaks) cudaMalloc(&kept, n * sizeof *kept);
   if (misdeed != caches || call == 1) ncclAllReduce(x, kept, n, ncclFloat, ncclSum, nccl, nullptr);
   cudaMemcpyAsync(out, kept, n * sizeof *kept, cudaMemcpyDeviceToDevice);
+  if (misdeed == trusts_fresh_memory) {
+    float* fresh;
+    cudaMalloc(&fresh, 4 << 20);  // large enough to come from the system, as zeros
+    add_first<<<1, 1>>>(out, fresh);
+    cudaFree(fresh);
+  }
+  if (misdeed == trusts_workspace && workspace != nullptr) {
+    if (call == 1) cudaMemsetAsync(workspace, 0, workspace_bytes);
+    add_first<<<1, 1>>>(out, reinterpret_cast<float*>(workspace));
+  }
+  if (misdeed == overruns_workspace) cudaMemsetAsync(workspace, 0, workspace_bytes + 1);
   if (misdeed == launches) twice_half<<<(n + 63) / 64, 64>>>(out, n);
   cudaMemcpyAsync(pinned, x, sizeof *pinned, cudaMemcpyDeviceToHost);
   if (misdeed == reads_early) MPI_Allreduce(pinned, values, 1, MPI_INT, MPI_MAX, comm);
