@@ -80,6 +80,9 @@ func Edited(name string, text []byte, edit func(*recipe.Recipe)) (*program.Progr
 	for _, entry := range r.Outputs {
 		c.output(entry)
 	}
+	for _, entry := range r.Cases {
+		c.inputCase(entry)
+	}
 	if c.Count() == 0 {
 		c.each(sizeSymbol, func(s *symbol) {
 			c.program.Sizes = append(c.program.Sizes, program.Size{Name: s.name, Default: s.size, Pos: s.pos, Fixed: s.fixed})

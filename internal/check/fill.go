@@ -19,13 +19,20 @@ func (c *checker) fill(node *recipe.Node, dtype program.DType) *program.Fill {
 	if node == nil {
 		return nil
 	}
-	fields := fillKeys.Read(node, "fill", c.Reporter)
-	var kinds []program.FillKind
+	return c.distribution(node, fillKeys.Read(node, "fill", c.Reporter), dtype)
+}
+
+func distributionsIn(fields *recipe.Fields) (kinds []program.FillKind) {
 	for _, kind := range fillKinds {
 		if fields.Get(string(kind)) != nil {
 			kinds = append(kinds, kind)
 		}
 	}
+	return kinds
+}
+
+func (c *checker) distribution(node *recipe.Node, fields *recipe.Fields, dtype program.DType) *program.Fill {
+	kinds := distributionsIn(fields)
 	if len(kinds) != 1 {
 		if !fields.Stray {
 			c.Errorf(node.Pos, "fill needs exactly one distribution").Fix("%s", fillFix)

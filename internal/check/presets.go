@@ -40,21 +40,27 @@ func (c *checker) setting(preset *program.Preset, key, value *recipe.Node) {
 		c.Errorf(key.Pos, "a preset cannot set %s, which is fixed", s.name).Fix("remove it, or move %s from fixed to sizes", s.name)
 		return
 	}
-	number, err := recipe.ParseNumber(value.Text)
+	number, _ := recipe.ParseNumber(value.Text)
 	least := int64(0)
 	if s.kind == meshSymbol {
 		least = 1
 	}
 	switch {
-	case s.kind == paramSymbol && err == nil:
-		set(&preset.Params, s.name, number.Float)
 	case s.kind == paramSymbol:
-		c.Errorf(value.Pos, "param %s cannot be %s", s.name, value.Describe()).Fix("write a finite number such as 0.5 or 1e-5")
+		c.setParam(&preset.Params, s, value)
 	case number.Int == nil || !number.Int.IsInt64() || number.Int.Int64() < least:
 		c.Errorf(value.Pos, "%s %s cannot be %s in a preset", s.kind.noun(), s.name, value.Describe()).
 			Fix("write an integer of %d or more; an expression goes in the default", least)
 	default:
 		set(&preset.Sizes, s.name, number.Int.Int64())
+	}
+}
+
+func (c *checker) setParam(params *map[string]float64, s *symbol, value *recipe.Node) {
+	if number, err := recipe.ParseNumber(value.Text); err == nil {
+		set(params, s.name, number.Float)
+	} else {
+		c.Errorf(value.Pos, "param %s cannot be %s", s.name, value.Describe()).Fix("write a finite number such as 0.5 or 1e-5")
 	}
 }
 

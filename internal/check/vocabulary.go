@@ -7,7 +7,7 @@ import (
 
 // Vocabulary is the words that the checker knows, for those who describe recipes to other tools.
 type Vocabulary struct {
-	InputKeys, OutputKeys, FillKeys []string
+	InputKeys, OutputKeys, FillKeys, ChangeKeys []string
 
 	Distributions []string            // the keys of a fill, of which it has exactly one
 	Ops           map[string][]string // each op's options
@@ -21,6 +21,7 @@ func Words() Vocabulary {
 		InputKeys:    slices.Clone(inputKeys.Known),
 		OutputKeys:   slices.Clone(outputKeys.Known),
 		FillKeys:     slices.Clone(fillKeys.Known),
+		ChangeKeys:   slices.Clone(changeKeys.Known),
 		Ops:          map[string][]string{},
 		DTypes:       slices.Clone(shortDTypes),
 		DTypeAliases: slices.Concat(longDTypes, slices.Sorted(maps.Keys(otherDTypes))),

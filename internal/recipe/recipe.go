@@ -23,12 +23,12 @@ const (
 type Recipe struct {
 	Name, Description      string
 	Sizes, Fixed, Mesh     []Entry
-	Params, Presets        []Entry
+	Params, Presets, Cases []Entry
 	Inputs, Outputs, Steps []Entry
 }
 
 var (
-	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes fixed mesh params presets inputs outputs steps")}
+	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes fixed mesh params presets inputs outputs steps cases")}
 	recipeName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 )
 
@@ -87,7 +87,7 @@ func outline(root *Node, report *diag.Reporter) *Recipe {
 		return nil
 	}
 	r.Sizes, r.Fixed, r.Mesh = section("sizes"), section("fixed"), section("mesh")
-	r.Params, r.Presets = section("params"), section("presets")
+	r.Params, r.Presets, r.Cases = section("params"), section("presets"), section("cases")
 	r.Inputs, r.Outputs, r.Steps = section("inputs"), section("outputs"), section("steps")
 	if !sound || fields.Stray {
 		return nil

@@ -58,6 +58,8 @@ var keys = map[string]key{
 	"inputs":  {section(ref("input")), "The tensors that the caller gives."},
 	"outputs": {with(section(ref("output")), object{"type": "object", "minProperties": 1}), "The tensors that the caller gets. Each is the step of its name."},
 	"steps":   {with(section(ref("step")), object{"type": "object", "minProperties": 1}), "The computation, as named steps in any order."},
+	"cases": {section(object{"anyOf": []object{boolean, byName(object{"anyOf": []object{ref("change"), with(number, numeral)}})}}),
+		"Further kinds of input that a run verifies, each with the inputs and params that differ. false turns a derived one off."},
 
 	"dtype": {ref("dtype"), "The type of the elements."},
 	"shape": {axes, "The whole tensor's axes, row-major, as names under sizes. [] is a scalar."},
@@ -72,6 +74,12 @@ var keys = map[string]key{
 	"constant": {object{"anyOf": []object{number, list(1, number)}}, "The value of every element."},
 	"ids":      {name, "Coordinates along this axis, for an integer input."},
 	"skew":     {choice("uniform", "zipf", "one"), "How the ids are spread. The default is uniform."},
+
+	"scale":  {with(number, numeral), "Multiplies the input's ordinary values."},
+	"share":  {with(number, numeral), "Changes only this share of the elements, picked at random: above 0, and at most 1."},
+	"lone":   {boolean, "Changes only one element in a few of the lines that the steps fold, at the edges of the ranks' blocks."},
+	"where":  {name, "Changes only the elements where this input or expression step is not 0."},
+	"unless": {name, "Changes only the elements where this input or expression step is 0."},
 
 	"expr":           {expression, "An elementwise expression, whose operands line up by axis name."},
 	"sum":            {operand, "Sums this tensor over axes. A split axis gives a partial sum."},

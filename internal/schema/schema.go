@@ -30,6 +30,7 @@ func render(topKeys []string, words check.Vocabulary) ([]byte, error) {
 		"input":  b.tensor(words.InputKeys),
 		"output": b.tensor(words.OutputKeys),
 		"fill":   b.fill(words),
+		"change": b.change(words),
 		"step":   b.step(words.Ops),
 		"dtype":  dtype(words),
 	}
@@ -69,6 +70,13 @@ func (b *builder) tensor(names []string) object {
 func (b *builder) fill(words check.Vocabulary) object {
 	return with(b.record(words.FillKeys), object{
 		"oneOf":        eachNeeded(words.Distributions),
+		"dependencies": object{"skew": []string{"ids"}},
+	})
+}
+
+func (b *builder) change(words check.Vocabulary) object {
+	return with(b.record(words.ChangeKeys), object{
+		"oneOf":        eachNeeded(append(slices.Clone(words.Distributions), "scale")),
 		"dependencies": object{"skew": []string{"ids"}},
 	})
 }

@@ -41,6 +41,7 @@ func withElements(dtype program.DType, op program.Reduction) edit {
 		set(&r.Outputs[0], "dtype", scalar(string(dtype)))
 		drop(&r.Steps[0], "as")
 		drop(&r.Inputs[0], "fill")
+		r.Cases = nil
 		if op != "" {
 			set(&r.Inputs[0], "partial", scalar(string(op)))
 		}

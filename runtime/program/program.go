@@ -17,6 +17,7 @@ type Program struct {
 	Values      []Value   // inputs in declared order, then steps, each after its operands
 	Outputs     []Output  // in declared order
 	Presets     []Preset  `json:",omitempty"` // in declared order
+	Cases       []Case    `json:",omitempty"` // in declared order
 }
 
 // HasMesh reports whether the recipe declares a mesh.
@@ -187,4 +188,7 @@ const (
 
 	// FillFlags is the default of a partial any or all: terms of 0 and 1 whose result is 1 half the time.
 	FillFlags FillKind = "flags"
+
+	// FillNaN is {constant: nan}, which only a Change has.
+	FillNaN FillKind = "nan"
 )

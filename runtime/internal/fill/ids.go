@@ -51,6 +51,7 @@ func (s *source) ids(p *program.Program, value program.Value, b *program.Binding
 		return fmt.Errorf("ids of %s run to %d, which does not fit in %s; use a wider dtype", axis, count-1, s.dtype)
 	}
 
+	s.hi = float64(count - 1)
 	slots, stride := int64(1), int64(1)
 	if at := slices.Index(value.Type.Axes, value.Fill.Distinct); at >= 0 {
 		slots = b.Sizes[value.Fill.Distinct]
