@@ -57,13 +57,17 @@ func (c acceptance) matchesBy(t *testing.T, ranks int, run func(args ...string))
 	got := readTensors(t, outputs)
 	for name, want := range readTensors(t, filepath.Join(c.dir, "expected.safetensors")) {
 		require.Equal(t, want.shape, got[name].shape)
+		tolerance, named := c.Tolerance[name]
+		if !named {
+			tolerance = c.Tolerance["*"]
+		}
 		var squares float64
 		for _, value := range want.values {
 			squares += value * value
 		}
 		rms := math.Sqrt(squares / float64(len(want.values)))
 		for i, value := range want.values {
-			require.InDelta(t, value, got[name].values[i], c.Tolerance[name]*(math.Abs(value)+rms), "%s[%d] on %d ranks", name, i, ranks)
+			require.InDelta(t, value, got[name].values[i], tolerance*(math.Abs(value)+rms), "%s[%d] on %d ranks", name, i, ranks)
 		}
 	}
 }

@@ -44,6 +44,14 @@ func TestAcceptanceCases(t *testing.T) {
 func judgeCase(t *testing.T, dir string, ranks int) {
 	p, err := check.Load(filepath.Join(dir, "recipe.yaml"))
 	require.NoError(t, err)
+	for _, output := range p.Outputs {
+		alone := *p
+		alone.Outputs = []program.Output{output}
+		t.Run(output.Name, func(t *testing.T) { judgeOutput(t, dir, &alone, ranks) })
+	}
+}
+
+func judgeOutput(t *testing.T, dir string, p *program.Program, ranks int) {
 	f := bind(t, p, ranks, nil)
 	for i, input := range p.Inputs() {
 		f.inputs[i] = readTensor(t, filepath.Join(dir, "inputs.safetensors"), input.Name).Source

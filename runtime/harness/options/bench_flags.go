@@ -62,13 +62,14 @@ var unsupported = []Flag{
 
 // notForBench says why a benchmark refuses a flag of a run.
 var notForBench = map[string]string{
-	"outputs":     "a benchmark keeps no outputs",
-	"kernel":      "a benchmark times the generated kernel",
-	"check-index": "a benchmark times the generated kernel",
-	"values-only": "a benchmark times the generated kernel",
-	"workspace":   "a benchmark times the generated kernel",
-	"trace":       "a trace comes from the checked device, whose times say nothing about speed",
-	"workers":     "a benchmark times one copy of the kernel",
+	"outputs":        "a benchmark keeps no outputs",
+	"verify-outputs": "a benchmark times the generated kernel",
+	"kernel":         "a benchmark times the generated kernel",
+	"check-index":    "a benchmark times the generated kernel",
+	"values-only":    "a benchmark times the generated kernel",
+	"workspace":      "a benchmark times the generated kernel",
+	"trace":          "a trace comes from the checked device, whose times say nothing about speed",
+	"workers":        "a benchmark times one copy of the kernel",
 }
 
 // benchArgument is one flag as it was written.

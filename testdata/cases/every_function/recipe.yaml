@@ -1,0 +1,76 @@
+cclgen: 1
+name: every_function
+sizes: {m: 5, n: 7}
+params: {gain: 1.5}
+inputs:
+  x: {dtype: f32, shape: [m, n], split: m}
+  y: {dtype: f32, shape: [n, m], split: m}
+  p: {dtype: f32, shape: [m, n], split: m} # positive
+  v: {dtype: f32, shape: [m]}
+  i: {dtype: i32, shape: [m, n], split: m}
+  j: {dtype: i32, shape: [n]} # holds a 0
+outputs:
+  arithmetic: &floats {dtype: f32, shape: [m, n], split: m}
+  turned: {dtype: f32, shape: [n, m], split: m}
+  exp: *floats
+  log: *floats
+  sqrt: *floats
+  rsqrt: *floats
+  pow: *floats
+  tanh: *floats
+  erf: *floats
+  sin: *floats
+  cos: *floats
+  sigmoid: *floats
+  silu: *floats
+  gelu: *floats
+  clamped: *floats
+  signs: *floats
+  rounded: *floats
+  ratio: *floats
+  remainder: *floats
+  nans: *floats
+  bf16: *floats
+  f16: *floats
+  e4m3: *floats
+  e5m2: *floats
+  quotient: &integers {dtype: i32, shape: [m, n], split: m}
+  orders: *integers
+  logic: *integers
+  wrapped: *integers
+  saturated: *integers
+  place: {dtype: i64, shape: [m, n]}
+  kept: {dtype: f32, shape: [m], root: 0}
+steps:
+  arithmetic: x - y - -v * gain / p * 2 + 1 / sqrt(n)
+  turned:     x * v
+  exp:        exp(x)
+  log:        log(p)
+  sqrt:       sqrt(p)
+  rsqrt:      rsqrt(p)
+  pow:        pow(p, x)
+  tanh:       tanh(x)
+  erf:        erf(x)
+  sin:        sin(x)
+  cos:        cos(x)
+  sigmoid:    sigmoid(x)
+  silu:       silu(x)
+  gelu:       gelu(x)
+  clamped:    min(max(x, y, -0.5), p, 1)
+  signs:      abs(x) + 2 * relu(y)
+  rounded:    floor(x) + 16 * round(i / 2)
+  ratio:      i / 4
+  remainder:  x % 0.75
+  nan:        where(i > 0, log(-p), -inf)
+  nans:       (min(nan, x) != min(nan, x)) + 2 * (max(x, nan) == x) + 4 * !nan + 0.5
+  bf16:       {expr: x, as: bf16}
+  f16:        {expr: x, as: f16}
+  e4m3:       {expr: x * 256, as: f8e4m3}
+  e5m2:       {expr: x, as: f8e5m2}
+  quotient:   100 * div(i, j) - i % j * 2
+  orders:     (i < j) + 2 * (i <= j) + 4 * (i > j) + 8 * (i >= j) + 0x10 * (i == j) + 0x20 * (i != j)
+  logic:      where(x > 0 || i && !j, 10, 20) + (x < y && j)
+  wrapped:    {expr: i * 50, as: i8}
+  saturated:  {expr: i * 42.5, as: u8}
+  place:      index(m) * n + index(n)
+  kept:       {expr: v + m, root: 0}
