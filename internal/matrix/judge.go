@@ -77,6 +77,8 @@ func (m *Matrix) adopt(e *Entry, r result, ended ending) {
 		e.end(Skip, 0, reason)
 	case r.Verdict == Error && (ended.code == exitBadInput || ended.code == exitEnvironment):
 		e.end(Error, ended.code, reason)
+	case r.Verdict == NoVerdict:
+		e.end(NoVerdict, exitNoVerdict, reason)
 	default:
 		e.end(r.Verdict, exitFail, reason)
 	}

@@ -46,7 +46,7 @@ type junitOutcome struct {
 
 func countsOf(entries []*Entry) junitCounts {
 	totals := (&Report{entries}).totals()
-	return junitCounts{len(entries), totals[Fail] + totals[Hang], totals[Error], totals[Skip]}
+	return junitCounts{len(entries), totals[Fail] + totals[Hang], totals[Error] + totals[NoVerdict], totals[Skip]}
 }
 
 func (e *Entry) junit() junitCase {
@@ -57,7 +57,7 @@ func (e *Entry) junit() junitCase {
 		c.Output = e.Detail + "\n" + e.Output
 	case Skip:
 		c.Skipped = &junitOutcome{Message: e.Detail}
-	case Error:
+	case Error, NoVerdict:
 		c.Error = &junitOutcome{message, e.Verdict, e.Detail}
 	case Fail, Hang:
 		c.Failure = &junitOutcome{message, e.Verdict, e.Detail}

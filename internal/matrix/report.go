@@ -17,14 +17,17 @@ const (
 	Hang  Verdict = "HANG"
 	Skip  Verdict = "SKIP"
 	Error Verdict = "ERROR"
+
+	NoVerdict Verdict = "NO VERDICT" // nothing was wrong, but too little could be judged
 )
 
-var verdicts = []Verdict{Pass, Fail, Hang, Skip, Error}
+var verdicts = []Verdict{Pass, Fail, Hang, Skip, Error, NoVerdict}
 
 const (
 	exitFail        = 1
 	exitBadInput    = 2
 	exitEnvironment = 3
+	exitNoVerdict   = 4
 
 	linesShown   = 12
 	columnsShown = 600
@@ -112,7 +115,9 @@ func (r *Report) Summary() string {
 	totals := r.totals()
 	var counts []string
 	for _, verdict := range verdicts {
-		counts = append(counts, fmt.Sprintf("%d %s", totals[verdict], verdict))
+		if verdict != NoVerdict || totals[verdict] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", totals[verdict], verdict))
+		}
 	}
 	text := strings.Join(counts, ", ")
 	if totals[Skip] == len(r.Entries) {
@@ -124,7 +129,7 @@ func (r *Report) Summary() string {
 // MarshalJSON adds the totals, and the worst verdict as that of the whole.
 func (r *Report) MarshalJSON() ([]byte, error) {
 	totals, worst := r.totals(), Skip
-	for _, verdict := range []Verdict{Pass, Error, Hang, Fail} {
+	for _, verdict := range []Verdict{Pass, NoVerdict, Error, Hang, Fail} {
 		if totals[verdict] > 0 {
 			worst = verdict
 		}

@@ -107,6 +107,7 @@ func (j *job) settings() []setting {
 		setting{"--iters", number(o.Iters)},
 		setting{"--warmup", number(o.Warmup)},
 		setting{"--timeout", o.Timeout.String()},
+		setting{"--compare-all", strconv.FormatBool(o.CompareAll)},
 		setting{"--outputs", text(o.Outputs)},
 		setting{"--verify-outputs", text(o.VerifyOutputs)},
 		setting{"--trace", text(o.Trace)},

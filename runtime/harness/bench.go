@@ -84,6 +84,10 @@ func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Write
 	if r.warnsOfNetwork() {
 		_, _ = io.WriteString(stderr, r.networkText()) // the result has been written
 	}
+	if b.record.doubt != "" {
+		_, _ = fmt.Fprintf(stderr, "NO VERDICT %s on the %s backend: %s\n", r.Recipe, r.Backend, b.record.doubt)
+		return exitNoVerdict
+	}
 	return exitPass
 }
 

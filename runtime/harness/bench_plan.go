@@ -13,6 +13,7 @@ import (
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/harness/progress"
+	"github.com/cclgen/cclgen/runtime/oracle"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -185,6 +186,7 @@ func (b *bench) newJob(c choice) (_ *job, err error) {
 		}
 	}
 	j := &job{
+		effort:     oracle.Repeated,
 		definition: def, manifest: b.manifests[def], options: &c.options, peers: b.peers, routing: b.routing,
 		progress: progress.Start(io.Discard, ""), // the line shows the points, and not the stages of each
 	}

@@ -25,6 +25,8 @@ const (
 
 // record is the result of a sweep as it grows. Only rank 0 adds to it.
 type record struct {
+	doubt string // why the first point without a verdict has none
+
 	bench   *bench
 	command []string
 	stdout  io.Writer
@@ -185,6 +187,9 @@ func (r *record) pool(p *resultfile.Point, ranks []result) {
 		}
 	}
 	p.Wrong = max(p.Wrong, wrong)
+	if doubt := pooled(ranks).doubt(); doubt != "" && p.Verdict == resultfile.Pass {
+		p.Verdict, r.doubt = resultfile.Unchecked, cmp.Or(r.doubt, fmt.Sprintf("at %s, %s", p.Name, doubt))
+	}
 }
 
 // combine turns every rank's time of each iteration into the microseconds of one call.

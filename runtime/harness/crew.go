@@ -32,12 +32,13 @@ type crew struct {
 
 // result is what one rank found.
 type result struct {
-	Checked, Total, Wrong int64
-	Failures              []failure
-	Times                 []time.Duration
-	BaselineTimes         []time.Duration
-	ReferenceTimes        []time.Duration // of the generated kernel, under --kernel
-	RDMA                  *rdmaCounts     // from one rank of each process, with several workers
+	examined
+	Wrong          int64
+	Failures       []failure
+	Times          []time.Duration
+	BaselineTimes  []time.Duration
+	ReferenceTimes []time.Duration // of the generated kernel, under --kernel
+	RDMA           *rdmaCounts     // from one rank of each process, with several workers
 }
 
 // run returns every rank's result.
@@ -81,10 +82,11 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 	return gather(ctx, c.rank, c.result)
 }
 
-// standings returns every rank's result so far, and whether the run has failed.
+// standings returns every rank's result so far, and whether the run can no longer pass.
 func (c *crew) standings(ctx context.Context) (all []result, failed bool, err error) {
 	all, err = gather(ctx, c.rank, c.result)
-	return all, err != nil || slices.ContainsFunc(all, func(r result) bool { return len(r.Failures) > 0 }), err
+	failed = err != nil || slices.ContainsFunc(all, func(r result) bool { return len(r.Failures) > 0 })
+	return all, failed || pooled(all).doubt() != "", err
 }
 
 // announce shows the first rank's stage as the run's.

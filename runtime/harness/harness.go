@@ -22,7 +22,7 @@ import (
 
 // Main runs a kernel with the given flags, which exclude the program's name. It returns the exit
 // code: 0 for a pass, 1 for a wrong result, a finding or a hang, 2 for a bad flag or input, 3 for an
-// unfit environment, and 128 plus the number of a signal that ended it.
+// unfit environment, 4 if too little could be judged, and 128 plus the number of a signal that ended it.
 func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int {
 	return MainWithVariants(def, nil, args, stdout, stderr)
 }

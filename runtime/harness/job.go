@@ -9,6 +9,7 @@ import (
 	"github.com/cclgen/cclgen/runtime/harness/progress"
 	"github.com/cclgen/cclgen/runtime/internal/safetensors"
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
+	"github.com/cclgen/cclgen/runtime/oracle"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -25,6 +26,7 @@ type job struct {
 	params  map[string]float64
 	sources []tensor.Source // the global inputs from the file, if there is one
 	cases   []inputCase     // one for each worker
+	effort  oracle.Effort   // that the cases are verified with
 	routing routing
 
 	judged *judged // nil without --kernel

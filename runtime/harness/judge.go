@@ -9,6 +9,7 @@ import (
 
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/judge"
+	"github.com/cclgen/cclgen/runtime/oracle"
 )
 
 // judged is the hand-written kernel of --kernel.
@@ -28,10 +29,10 @@ func (j *job) planJudging() (err error) {
 		return errors.New("--kernel: this binary compiles nothing; use `cclgen run RECIPE --kernel FILE`")
 	}
 	k := &judged{}
-	if k.beforeTiming, err = j.newCase(nil, j.options.Seed+1); err != nil {
+	if k.beforeTiming, err = j.newCase(nil, j.options.Seed+1, oracle.Repeated); err != nil {
 		return err
 	}
-	if k.afterTiming, err = j.newCase(nil, j.options.Seed+2); err != nil {
+	if k.afterTiming, err = j.newCase(nil, j.options.Seed+2, oracle.Repeated); err != nil {
 		return err
 	}
 	if k.Session, err = judge.Open(object, j.manifest, j.binding, j.progress); err != nil {
@@ -113,6 +114,7 @@ func (c *crew) verifyCall(ctx context.Context, inputs inputCase) (all []result, 
 
 // take loads other inputs into the same buffers, and poisons the outputs.
 func (w *worker) take(ctx context.Context, inputs inputCase) error {
+	w.oracle().Forget() // every rank is done with it
 	w.inputCase = inputs
 	for id, input := range w.arguments.inputs {
 		input.source = inputs.globals[id]

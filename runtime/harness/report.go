@@ -20,6 +20,7 @@ const (
 	exitFail        = 1
 	exitBadInput    = 2
 	exitEnvironment = 3
+	exitNoVerdict   = 4
 )
 
 const failuresShown = 8
@@ -78,13 +79,6 @@ type timing struct {
 	P99    float64 `json:"p99"`
 }
 
-// coverage counts output elements over all ranks.
-type coverage struct {
-	Checked int64 `json:"checked"`
-	Total   int64 `json:"total"`
-	Wrong   int64 `json:"wrong"`
-}
-
 func newReport() *report {
 	return &report{Backend: cclgenrt.Backend(), Sizes: map[string]int64{}, Params: map[string]any{}}
 }
@@ -114,14 +108,14 @@ func (r *report) describe(j *job) {
 }
 
 func (r *report) record(results []result) {
-	r.Elements, r.RDMA = &coverage{}, summarizeRDMA(results)
+	r.Elements, r.RDMA = newCoverage(results), summarizeRDMA(results)
 	for _, rank := range results {
-		r.Elements.Checked += rank.Checked
-		r.Elements.Total += rank.Total
-		r.Elements.Wrong += rank.Wrong
 		r.Failures = append(r.Failures, rank.Failures...)
 	}
-	if len(r.Failures) == 0 && r.Stored == "" {
+	if len(r.Failures) == 0 {
+		r.Error = pooled(results).doubt()
+	}
+	if len(r.Failures) == 0 && r.Error == "" && r.Stored == "" {
 		times := slowest(results, func(rank result) []time.Duration { return rank.Times })
 		r.Iters, r.Time = len(times), summarize(times)
 	}
@@ -153,6 +147,9 @@ func summarize(times []time.Duration) *timing {
 // judge sets the verdict and returns the exit code.
 func (r *report) judge(err error) int {
 	switch {
+	case err == nil && len(r.Failures) == 0 && r.Error != "":
+		r.Verdict = "NO VERDICT"
+		return exitNoVerdict
 	case err == nil && len(r.Failures) == 0:
 		r.Verdict = "PASS"
 		return exitPass
@@ -235,6 +232,8 @@ func (r *report) text() string {
 		fmt.Fprintf(&text, "  time:  min %s, p99 %s, over %s on the slowest rank\n",
 			formatMicros(r.Time.Min), formatMicros(r.Time.P99), count(r.Iters, "call"))
 		text.WriteString(r.Kernel.text() + r.indexText())
+	case r.Verdict == "NO VERDICT":
+		fmt.Fprintf(&text, ": %s\n  %s\n", r.Error, r.coverageText())
 	case r.Verdict == "FAIL" && r.Elements == nil: // a judged kernel did not return
 		fmt.Fprintf(&text, ": %s\n", strings.ReplaceAll(r.Failures[0].Message, "\n", "\n  "))
 	case r.Verdict == "FAIL":
@@ -249,7 +248,7 @@ func (r *report) text() string {
 	default:
 		return text.String() + ": " + r.Error + "\n"
 	}
-	text.WriteString(r.RDMA.text() + r.launchText() + "  sizes:")
+	text.WriteString(r.restText() + r.RDMA.text() + r.launchText() + "  sizes:")
 	for _, name := range r.sizeNames {
 		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
 	}
@@ -261,23 +260,6 @@ func (r *report) text() string {
 		text.WriteString("  blocks: " + strings.Join(r.blockSettings, " ") + "\n")
 	}
 	return text.String()
-}
-
-func (r *report) coverageText() string {
-	text := fmt.Sprintf("checked %d of %d output elements", r.Elements.Checked, r.Elements.Total)
-	if r.Elements.Checked == r.Elements.Total {
-		text = fmt.Sprintf("checked all %d output elements", r.Elements.Total)
-	}
-	if r.Workers > 1 {
-		text += " of all workers"
-	}
-	if r.Kernel != nil {
-		text += " of the verified calls"
-	}
-	if r.hasCopies {
-		text += " (counted once for each rank that holds them)"
-	}
-	return text
 }
 
 func (r *report) traceText() string {

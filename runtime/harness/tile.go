@@ -102,13 +102,6 @@ func (t *tile) load(ctx context.Context, scratch []byte) error {
 	})
 }
 
-func (t *tile) poisonByte() byte {
-	if t.typ.DType.IsFloat() {
-		return 0xFF // a NaN at every width
-	}
-	return 0xA5
-}
-
 // holdsPoison takes a global index.
 func (t *tile) holdsPoison(index []int64) bool {
 	var local int64
@@ -116,12 +109,12 @@ func (t *tile) holdsPoison(index []int64) bool {
 		local = local*t.box.Shape[axis] + at - t.box.Offset[axis]
 	}
 	raw := make([]byte, t.bytes(1))
-	return t.array.ReadAt(raw, local) == nil && bytes.Count(raw, []byte{t.poisonByte()}) == len(raw)
+	return t.array.ReadAt(raw, local) == nil && bytes.Count(raw, []byte{tensor.PoisonByte(t.typ.DType)}) == len(raw)
 }
 
 // poison makes an element that the kernel does not write stand out.
 func (t *tile) poison(ctx context.Context, scratch []byte) error {
-	pattern := t.poisonByte()
+	pattern := tensor.PoisonByte(t.typ.DType)
 	for i := range scratch {
 		scratch[i] = pattern
 	}

@@ -25,7 +25,7 @@ func (j *job) planCases() error {
 			j.cases = append(j.cases, j.cases[0])
 			continue
 		}
-		made, err := j.newCase(j.sources, j.options.Seed+uint64(number))
+		made, err := j.newCase(j.sources, j.options.Seed+uint64(number), j.effort)
 		if err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (j *job) planCases() error {
 }
 
 // newCase generates the inputs that are not given.
-func (j *job) newCase(given []tensor.Source, seed uint64) (inputCase, error) {
+func (j *job) newCase(given []tensor.Source, seed uint64, effort oracle.Effort) (inputCase, error) {
 	p, globals := j.manifest.Program, slices.Clone(given)
 	for id := len(globals); id < len(p.Inputs()); id++ {
 		source, err := j.generate(program.ValueID(id), seed)
@@ -44,7 +44,11 @@ func (j *job) newCase(given []tensor.Source, seed uint64) (inputCase, error) {
 		}
 		globals = append(globals, source)
 	}
-	judge := sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, globals) })
+	if j.options.CompareAll {
+		effort = oracle.Exhaustive
+	}
+	settings := oracle.Settings{Effort: effort, Limit: j.options.Timeout, Generated: len(given) == 0}
+	judge := sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, globals, settings) })
 	return inputCase{globals: globals, oracle: judge}, nil
 }
 
@@ -56,6 +60,7 @@ type worker struct {
 	rank      *cclgenrt.Rank
 	kernel    *cclgenrt.Kernel
 	arguments *arguments
+	peer      *arguments // outputs for the generated kernel, beside a judged one's; nil until they are needed
 
 	paramValues []float64
 	tensors     []cclgenrt.Tensor

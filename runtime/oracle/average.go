@@ -4,12 +4,15 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // scaledFold multiplies float terms by a power of two, so that a mean's sum does not overflow.
 type scaledFold struct {
 	fold
 	share float64
+	noise *noise
 }
 
 func (f scaledFold) absorb(terms block, places []int32) {
@@ -21,21 +24,23 @@ func (f scaledFold) absorb(terms block, places []int32) {
 		// Only a subnormal rounds.
 		if least := min(math.Abs(x.lo), math.Abs(x.hi)); (x.lo != 0 || x.hi != 0) && least*f.share < p.normal {
 			scaled.floats[i] = scaled.floats[i].widen(0, p.tiny)
+			if f.noise != nil && x.isFinite() {
+				f.noise.guess(&scaled, i)
+			}
+		} else if d := terms.driftOf(i); d != nil {
+			scaled.start(i, d.mid*f.share).add(f.share, &d.trials)
 		}
 	}
 	f.fold.absorb(scaled, places)
 }
 
 // divide divides a block of floats by a count, which is scaled as its terms were.
-func (b block) divide(count int64, share float64) block {
-	b = b.writable()
-	p := precisions[b.dtype]
-	divisor := p.mayRound(point(float64(count)))
-	divisor.lo, divisor.hi = divisor.lo*share, divisor.hi*share
-	for i, x := range b.floats {
-		b.floats[i] = p.quo(x, divisor)
-	}
-	return b
+func (n *noise) divide(b block, count int64, share float64) (block, error) {
+	divisor := precisions[b.dtype].mayRound(point(float64(count)))
+	divisors := newBlock(b.dtype, b.axes, b.len())
+	fillWith(divisors.floats, span{lo: divisor.lo * share, hi: divisor.hi * share})
+	n.guessAll(&divisors)
+	return n.apply(program.FnQuo, b, divisors)
 }
 
 // int128 is a two's complement integer.
@@ -74,10 +79,10 @@ func (f *averageFold) absorb(terms block, places []int32) {
 	}
 }
 
-func (f *averageFold) finish(into block) { f.soFar(into, f.terms) }
-func (f *averageFold) clone() fold       { return &averageFold{f.reduction, slices.Clone(f.sums)} }
+func (f *averageFold) release()    {}
+func (f *averageFold) clone() fold { return &averageFold{f.reduction, slices.Clone(f.sums)} }
 
-func (f *averageFold) soFar(into block, n int64) {
+func (f *averageFold) soFar(into block, n int64, _ *noise) {
 	t := integersOf(f.dtype)
 	for i, sum := range f.sums {
 		if f.native {

@@ -4,12 +4,13 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-// maxBlock bounds the elements of any region that is evaluated at once.
-const maxBlock = 1 << 14
+// maxBlock bounds the elements that most ops compute at once, so that they stay in the processor's cache.
+const maxBlock = 1 << 13
 
 // block holds a value's elements over a region, row-major over its axes, in floats or in ints as
 // its dtype says. A function that is handed a block may overwrite or release it.
@@ -18,8 +19,14 @@ type block struct {
 	axes   []string
 	floats []span
 	ints   []intSpan
-	shared bool // it belongs to the cache: read only
+	drifts []drift // if errors are followed and an element is open; only those of open elements mean anything
+	shared bool    // it belongs to the cache: read only
 }
+
+const (
+	spanBytes  = int64(unsafe.Sizeof(span{}))
+	driftBytes = int64(unsafe.Sizeof(drift{}))
+)
 
 // newBlock returns a block of n elements that are not yet set.
 func newBlock(dtype program.DType, axes []string, n int) block {
@@ -30,6 +37,23 @@ func newBlock(dtype program.DType, axes []string, n int) block {
 }
 
 func (b block) len() int { return len(b.floats) + len(b.ints) }
+
+func (b block) bytes() int64 {
+	return int64(cap(b.floats)+cap(b.ints))*spanBytes + int64(cap(b.drifts))*driftBytes
+}
+
+// track makes room for drifts.
+func (b *block) track() {
+	if b.drifts == nil {
+		b.drifts = driftPool.get(b.len())
+	}
+}
+
+// withoutDrifts returns a view of the spans, which is not to be released.
+func (b block) withoutDrifts() block {
+	b.drifts, b.shared = nil, true
+	return b
+}
 
 // zeroBlock returns a block of n zeros.
 func zeroBlock(dtype program.DType, axes []string, n int) block {
@@ -45,6 +69,9 @@ func (b block) part(offset, n int) block {
 		b.floats = b.floats[offset:][:n]
 	} else {
 		b.ints = b.ints[offset:][:n]
+	}
+	if b.drifts != nil {
+		b.drifts = b.drifts[offset:][:n]
 	}
 	b.shared = true
 	return b
@@ -66,6 +93,7 @@ func (b block) release() {
 	if !b.shared {
 		spanPool.put(b.floats)
 		intSpanPool.put(b.ints)
+		driftPool.put(b.drifts)
 	}
 }
 
@@ -75,8 +103,7 @@ func (b block) writable() block {
 		return b
 	}
 	own := newBlock(b.dtype, b.axes, b.len())
-	copy(own.floats, b.floats)
-	copy(own.ints, b.ints)
+	own.place(0, b)
 	return own
 }
 
@@ -97,31 +124,64 @@ func (b block) gather(axes []string, places []int32) block {
 	for i := range result.ints {
 		result.ints[i] = b.ints[places[i]]
 	}
+	if b.drifts != nil {
+		result.track()
+		for i, place := range places {
+			result.drifts[i] = b.drifts[place]
+		}
+	}
 	b.release()
 	placePool.put(places)
 	return result
 }
 
 // scatter stores part's elements at the places, and releases both.
-func (b block) scatter(part block, places []int32) {
+func (b *block) scatter(part block, places []int32) {
 	for i, x := range part.floats {
 		b.floats[places[i]] = x
 	}
 	for i, x := range part.ints {
 		b.ints[places[i]] = x
 	}
+	for i := range part.drifts {
+		b.track()
+		b.drifts[places[i]] = part.drifts[i]
+	}
 	part.release()
 	placePool.put(places)
 }
 
 // place stores part's elements from an offset on, and releases it.
-func (b block) place(offset int, part block) {
+func (b *block) place(offset int, part block) {
 	if b.dtype.IsFloat() {
 		copy(b.floats[offset:], part.floats)
 	} else {
 		copy(b.ints[offset:], part.ints)
 	}
+	if part.drifts != nil {
+		b.track()
+		copy(b.drifts[offset:], part.drifts)
+	}
 	part.release()
+}
+
+// copyBox copies the elements of a box from a block that covers one region to b, which covers another.
+func (b *block) copyBox(covered region, from block, source, box region) {
+	outer, run := b.axes, int64(1)
+	for whole := true; whole && len(outer) > 0; {
+		axis := outer[len(outer)-1]
+		n := box.along(axis).n
+		outer, run = outer[:len(outer)-1], run*n
+		whole = n == covered.along(axis).n && n == source.along(axis).n
+	}
+	inner := b.axes[len(outer):]
+	to, at := covered.offset(b.axes, inner, box), source.offset(b.axes, inner, box)
+	targets, origins := box.places(outer, covered.layout(b.axes)), box.places(outer, source.layout(b.axes))
+	for i, target := range targets {
+		b.place(to+int(target), from.part(at+int(origins[i]), int(run)))
+	}
+	placePool.put(targets)
+	placePool.put(origins)
 }
 
 // pool recycles slices by size class. Fresh memory for every block would cost more than the
@@ -131,6 +191,7 @@ type pool[T any] [64]sync.Pool
 var (
 	spanPool    pool[span]
 	intSpanPool pool[intSpan]
+	driftPool   pool[drift]
 	placePool   pool[int32]
 	realPool    pool[float64]
 	bytePool    pool[byte]

@@ -4,7 +4,7 @@ import (
 	"container/list"
 	"context"
 	"encoding/binary"
-	"slices"
+	"hash/maphash"
 	"sync"
 
 	"github.com/cclgen/cclgen/runtime/program"
@@ -13,11 +13,10 @@ import (
 // Small blocks, such as a row's sum or a group's moments, are dear to compute and cheap to keep.
 // They have a shelf of their own, so that a stream of large blocks does not push them out.
 const (
-	smallBlock      = 256
+	smallBytes      = 6 << 10
 	smallShelfBytes = 4 << 20
-	largeShelfBytes = 24 << 20
-	elementBytes    = 24
 	entryBytes      = 320
+	mostEvictions   = 1 << 18 // that are remembered
 )
 
 // cache keeps the most recently used blocks and folds for all ranks, and computes each only once at a time.
@@ -25,23 +24,30 @@ type cache struct {
 	mutex        sync.Mutex
 	entries      map[string]*entry
 	small, large shelf
+
+	evictions map[uint64]int8 // by the hash of a key
+	reserve   int64           // the bytes by which the shelves may grow
 }
 
 type shelf struct {
 	order list.List // of *entry, the most recent first
-	room  int       // in bytes
+	room  int64     // in bytes
 }
 
 type entry struct {
 	key   string
 	done  chan struct{}
-	kept  any           // never changed
-	size  int           // in elements of a block
+	kept  any // never changed
+	bytes int64
 	place *list.Element // nil while it is being computed
 }
 
-func newCache() *cache {
-	return &cache{entries: map[string]*entry{}, small: shelf{room: smallShelfBytes}, large: shelf{room: largeShelfBytes}}
+// newCache starts with some room for large blocks, and grows up to a limit if that proves too little.
+func newCache(room, limit int64) *cache {
+	return &cache{
+		entries: map[string]*entry{}, small: shelf{room: smallShelfBytes}, large: shelf{room: room},
+		evictions: map[uint64]int8{}, reserve: limit - room,
+	}
 }
 
 // cacheKey names the part of r that matters to something computed for a value over the axes.
@@ -52,19 +58,21 @@ func (o *Oracle) cacheKey(kind string, id program.ValueID, t program.Type, axes 
 	}
 	term, _ := o.binding.Term(t.Layout, r.rank)
 	key = binary.AppendVarint(key, term)
-	if t.Layout.Rows != nil {
-		key = binary.AppendVarint(key, r.route.serial)
+	if rows := t.Layout.Rows; rows != nil {
+		for _, x := range [...]int64{r.route.window.start, r.route.window.n, r.route.slots.n, r.along(rows.Among).start} {
+			key = binary.AppendVarint(key, x)
+		}
 	}
 	return string(key)
 }
 
 // cachedBlock returns the shared block of a key, computing it if need be.
 func (e evaluator) cachedBlock(key string, compute func() (block, error)) (block, error) {
-	kept, err := e.cache.get(e.ctx, key, func() (any, int, error) {
+	kept, err := e.cache.get(e.ctx, key, func() (any, int64, error) {
 		b, err := compute()
-		defer b.release()
-		// A pooled slice may be twice as large as its contents.
-		return block{dtype: b.dtype, axes: b.axes, floats: slices.Clone(b.floats), ints: slices.Clone(b.ints), shared: true}, b.len(), err
+		b = b.writable() // a view would keep more than it counts for
+		b.shared = true
+		return b, b.bytes(), err
 	})
 	if err != nil {
 		return block{}, err
@@ -73,7 +81,7 @@ func (e evaluator) cachedBlock(key string, compute func() (block, error)) (block
 }
 
 // get returns what is kept under a key, computing it and its size if need be.
-func (c *cache) get(ctx context.Context, key string, compute func() (any, int, error)) (any, error) {
+func (c *cache) get(ctx context.Context, key string, compute func() (any, int64, error)) (any, error) {
 	for {
 		c.mutex.Lock()
 		e, found := c.entries[key]
@@ -111,7 +119,7 @@ func (c *cache) peek(key string) any {
 	return e.kept
 }
 
-func (c *cache) store(e *entry, kept any, size int, err error) {
+func (c *cache) store(e *entry, kept any, size int64, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	close(e.done)
@@ -119,20 +127,45 @@ func (c *cache) store(e *entry, kept any, size int, err error) {
 		delete(c.entries, e.key)
 		return
 	}
-	e.kept, e.size = kept, size
+	e.kept, e.bytes = kept, entryBytes+size
 	s := c.shelfOf(e)
+	// What is computed a third time would otherwise be computed ever more often, with each step that rereads it.
+	if c.evictions[maphash.String(hashSeed, e.key)] > 1 {
+		growth := max(min(2*e.bytes, c.reserve), 0)
+		s.room, c.reserve = s.room+growth, c.reserve-growth
+	}
 	e.place = s.order.PushFront(e)
-	for s.room -= e.bytes(); s.room < 0; {
-		oldest := s.order.Remove(s.order.Back()).(*entry)
-		delete(c.entries, oldest.key)
-		s.room += oldest.bytes()
+	for s.room -= e.bytes; s.room < 0 && s.order.Len() > 1; {
+		c.evict(s)
 	}
 }
 
-func (e *entry) bytes() int { return entryBytes + elementBytes*e.size }
+func (c *cache) evict(s *shelf) {
+	oldest := s.order.Remove(s.order.Back()).(*entry)
+	delete(c.entries, oldest.key)
+	s.room += oldest.bytes
+	if len(c.evictions) == mostEvictions {
+		clear(c.evictions)
+	}
+	hash := maphash.String(hashSeed, oldest.key)
+	c.evictions[hash] = min(c.evictions[hash]+1, 2)
+}
+
+func (c *cache) empty() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, s := range []*shelf{&c.small, &c.large} {
+		for s.order.Len() > 0 {
+			c.evict(s)
+		}
+	}
+	clear(c.evictions)
+}
+
+var hashSeed = maphash.MakeSeed()
 
 func (c *cache) shelfOf(e *entry) *shelf {
-	if e.size <= smallBlock {
+	if e.bytes <= smallBytes {
 		return &c.small
 	}
 	return &c.large

@@ -79,7 +79,7 @@ func judgeOutput(t *testing.T, dir string, p *program.Program, ranks int) {
 		wrong = f.judgeInts(want...)
 	}
 	require.Nil(t, right.First)
-	require.GreaterOrEqual(t, right.Checked, n)
+	require.GreaterOrEqual(t, right.Compared, n)
 	require.Equal(t, right.Total, wrong.Wrong)
 }
 

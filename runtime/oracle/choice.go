@@ -72,35 +72,54 @@ func (t integers) eachUnary(f func(integers, intSpan) intSpan, a intSpan) intSpa
 	return t.each(func(t integers, x, _ intSpan) intSpan { return f(t, x) }, a, intSpan{})
 }
 
-// openBlock returns a block whose n elements may be anything.
-func openBlock(dtype program.DType, axes []string, n int) block {
-	b := newBlock(dtype, axes, n)
+// openBlock returns a block whose elements may be anything.
+func (n *noise) openBlock(dtype program.DType, axes []string, size int) block {
+	b := newBlock(dtype, axes, size)
 	fillWith(b.floats, anything)
 	fillWith(b.ints, integersOf(dtype).all)
+	n.guessAll(&b)
 	return b
 }
 
 // alternatives builds a block whose elements each get one outcome or more.
 type alternatives struct {
 	block
-	set []bool
+	set   []bool
+	noise *noise
 }
 
-func newAlternatives(dtype program.DType, axes []string, n int) alternatives {
-	return alternatives{newBlock(dtype, axes, n), make([]bool, n)}
+func (n *noise) newAlternatives(dtype program.DType, axes []string, size int) alternatives {
+	return alternatives{newBlock(dtype, axes, size), make([]bool, size), n}
 }
 
-// allow adds element i of a block to the outcomes at a place.
-func (a *alternatives) allow(place int, from block, i int) {
-	switch first := !a.set[place]; {
-	case first && a.floats != nil:
-		a.floats[place] = from.floats[i]
-	case first:
-		a.ints[place] = from.ints[i]
-	case a.floats != nil:
+// allow adds element i of a block to the outcomes at a place. The elements that one choice decides share its key.
+func (a *alternatives) allow(place int, from *block, i int, choice uint64) {
+	if !a.set[place] {
+		a.set[place] = true
+		if a.floats != nil {
+			a.floats[place] = from.floats[i]
+		} else {
+			a.ints[place] = from.ints[i]
+		}
+		if from.drifts != nil {
+			a.track()
+			a.drifts[place] = from.drifts[i]
+		}
+		return
+	}
+	before, other := a.number(place), from.number(i)
+	if a.floats != nil {
 		a.floats[place] = a.floats[place].hull(from.floats[i])
-	default:
+	} else {
 		a.ints[place] = integersOf(a.dtype).either(a.ints[place], from.ints[i])
 	}
-	a.set[place] = true
+	if a.noise == nil || !a.bounds(place).isOpen() {
+		return
+	}
+	if before.trials == nil {
+		a.start(place, before.mid)
+	}
+	d := &a.drifts[place]
+	a.noise.shared(d, other.mid-before.mid, scramble(choice))
+	a.noise.stir(d, min(other.spread(), other.radius()), other.mid)
 }

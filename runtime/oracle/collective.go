@@ -2,6 +2,10 @@ package oracle
 
 import "github.com/cclgen/cclgen/runtime/program"
 
+var movingCollectives = []program.Op{
+	program.OpAllGather, program.OpAllToAll, program.OpBroadcast, program.OpScatter, program.OpGather,
+}
+
 func init() {
 	reducing := operation{
 		evaluate: evaluateAcrossRanks,
@@ -25,9 +29,7 @@ func init() {
 		},
 		work: func(*Oracle, *program.Value, demand) float64 { return 0 },
 	}
-	for _, op := range []program.Op{
-		program.OpAllGather, program.OpAllToAll, program.OpBroadcast, program.OpScatter, program.OpGather,
-	} {
+	for _, op := range movingCollectives {
 		operations[op] = moving
 	}
 }
@@ -39,25 +41,25 @@ func evaluateAcrossRanks(e evaluator, id program.ValueID, r region) (block, erro
 	if !v.Native || isLogical(v.Reduce) {
 		dtype = foldType(v)
 	}
-	f := reduction{v.Reduce, dtype, int64(len(peers)), v.Native}.start(int(r.count(axes)))
+	f := e.startFold(reduction{kind: v.Reduce, dtype: dtype, native: v.Native}, axes, r)
 	places := r.places(axes, r.layout(axes))
 	defer placePool.put(places)
 	for _, r.rank = range peers {
 		terms, err := e.terms(v, dtype, r)
+		if err == nil && v.Reduce == program.Avg && dtype.IsFloat() {
+			terms, err = e.divide(terms, int64(len(peers)), 1)
+		}
 		if err != nil {
 			return block{}, err
-		}
-		if v.Reduce == program.Avg && dtype.IsFloat() {
-			terms = terms.divide(int64(len(peers)), 1)
 		}
 		f.absorb(terms, places)
 		terms.release()
 	}
-	b := result(f, dtype, axes, r)
+	b := e.result(f, int64(len(peers)), dtype, axes, r)
 	if dtype.IsHalf() {
-		return b.round(), nil
+		return e.round(b, dtype), nil
 	}
-	return b.convert(v.Natural), nil
+	return b, nil
 }
 
 // peers lists the ranks that differ from a rank only along a mesh dimension, itself included.

@@ -2,86 +2,156 @@ package oracle
 
 import (
 	"math"
-	"slices"
-	"strconv"
-	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-// comparison is the state of one call to Verify.
-type comparison struct {
-	evaluator
-	output program.Output
-	tile   region
-	got    tensor.Source
-	report Report
+// Comparison is the verification of one tile.
+type Comparison struct {
+	Report
+	Output, Rank int
 
+	oracle     *Oracle
+	request    Request
+	output     program.Output
+	cells      grid
+	visited    map[int64]bool
 	replicated bool // other ranks hold the same tile
+	spent      atomic.Int64
+
+	mutex sync.Mutex // for Report and fit, while cells are being compared
+	fit   fit
 }
 
-func (c *comparison) compare(r region) error {
-	t := c.output.Type
-	raw, err := readRaw(c.got, 0, t, c.tile, r)
-	defer bytePool.put(raw)
-	if err != nil {
-		return err
+// findings is what the comparison of some cells has shown.
+type findings struct {
+	Report
+	fit fit
+}
+
+func (o *Oracle) newComparison(request Request) *Comparison {
+	out := o.program.Outputs[request.Output]
+	c := &Comparison{
+		Output: request.Output, Rank: request.Rank, oracle: o, request: request, output: out,
+		visited: map[int64]bool{}, replicated: o.holders(out.Type) > 1,
 	}
-	c.report.Checked += r.count(t.Axes)
+	if c.DType = out.Type.DType; !o.binding.Tile(out.Type, c.Rank).Absent {
+		c.cells = newGrid(o.tileOf(out.Type, c.Rank), out.Type.Axes, o.plan().cells[request.Output])
+		c.Total = c.cells.count(out.Type.Axes)
+	}
+	return c
+}
+
+// read returns the raw elements of a cell, from bytePool.
+func (c *Comparison) read(source tensor.Source, cell int64) ([]byte, error) {
+	return readRaw(source, 0, c.output.Type, c.cells.region, c.cells.cell(cell))
+}
+
+func (c *Comparison) compareCell(e evaluator, cell int64, raw []byte) error {
 	var key cellKey
 	if c.replicated {
-		if key = c.keyOf(r, raw); c.passed.has(key) {
+		key = c.keyOf(cell, raw)
+		if passed, _ := e.copies.find(key); passed != nil {
+			c.record(passed)
 			return nil
 		}
 	}
-	want, err := c.evaluate(c.output.Value, r)
+	t, found := c.output.Type, &findings{}
+	err := c.cells.cell(cell).pieces(t.Axes, maxBlock, func(r region) error {
+		size := r.count(t.Axes) * t.DType.Bytes()
+		piece := raw[:size]
+		raw = raw[size:]
+		return c.comparePiece(e, r, piece, found)
+	})
 	if err != nil {
 		return err
 	}
-	if want.dtype == t.DType {
-		want = want.round()
+	if c.replicated && found.Wrong == 0 {
+		e.copies.add(key, found)
 	}
-	want = want.convert(t.DType).arrange(r, t.Axes)
+	c.record(found)
+	return nil
+}
+
+func (c *Comparison) record(found *findings) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.Add(found.Report)
+	c.fit.add(&found.fit)
+	if c.request.Progress != nil {
+		c.request.Progress(c.Compared, c.Total)
+	}
+}
+
+func (c *Comparison) hasFailed() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.Wrong > 0
+}
+
+// conclude judges all that has been compared as a whole.
+func (c *Comparison) conclude() { c.Whole, c.Bias = c.fit.judge() }
+
+func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *findings) error {
+	t, id := c.output.Type, c.output.Value
+	want, err := e.evaluate(id, r)
+	if err != nil {
+		return err
+	}
+	if e.follows {
+		e = e.at(id+program.ValueID(len(e.program.Values)), e.cacheKey("output", id, t, t.Axes, r))
+	}
+	if want.dtype == program.F32 {
+		want = e.round(want, t.DType) // an f32 is rounded only now
+	}
+	want = e.convert(want, t.DType).arrange(r, t.Axes)
 	defer want.release()
 	got := decodeBlock(raw, t)
 	defer got.release()
+	c.spent.Add(int64(compareWork * got.len()))
 
-	wrong, first := 0, 0
+	piece, first := Report{Compared: int64(got.len())}, 0
 	for i := len(got.floats) - 1; i >= 0; i-- {
 		if g, w := &got.floats[i], &want.floats[i]; g.nan && !w.nan || !g.nan && !w.contains(g.lo) {
-			wrong, first = wrong+1, i
+			piece.Wrong, first = piece.Wrong+1, i
 		}
 	}
 	ints := integersOf(t.DType)
 	for i := len(got.ints) - 1; i >= 0; i-- {
 		if !ints.allows(want.ints[i], got.ints[i].lo) {
-			wrong, first = wrong+1, i
+			piece.Wrong, first = piece.Wrong+1, i
 		}
 	}
-	c.report.Wrong += int64(wrong)
-	if wrong > 0 {
-		c.note(r, first, got, want)
-	} else if c.replicated {
-		c.passed.add(key)
+	if piece.Wrong > 0 {
+		piece.First = c.describe(r, first, got, want)
+	}
+	e.grade(want, &piece)
+	found.Add(piece)
+	if want.drifts == nil {
+		return nil
+	}
+	for i, g := range got.floats {
+		if d := want.driftOf(i); d != nil && !math.IsInf(g.lo, 0) {
+			found.fit.take(g.lo, d)
+		}
 	}
 	return nil
 }
 
-// note records element i of a region as the first mismatch, unless an earlier one is known.
-func (c *comparison) note(r region, i int, got, want block) {
+// describe returns the mismatch at element i of a region.
+func (c *Comparison) describe(r region, i int, got, want block) *Mismatch {
 	t := c.output.Type
 	m := &Mismatch{Output: c.output.Name, Rank: r.rank, Index: []int64{}}
 	if isPartial(t) {
-		term, _ := c.binding.Term(t.Layout, r.rank)
+		term, _ := c.oracle.binding.Term(t.Layout, r.rank)
 		m.Index = append(m.Index, term)
 	}
 	element := r.elements(t.Axes).cell(int64(i))
 	for _, axis := range t.Axes {
 		m.Index = append(m.Index, element.along(axis).start)
-	}
-	if c.report.First != nil && slices.Compare(c.report.First.Index, m.Index) < 0 {
-		return
 	}
 	if t.DType.IsFloat() {
 		m.Got, _ = got.floats[i].describe(t.DType)
@@ -89,45 +159,5 @@ func (c *comparison) note(r region, i int, got, want block) {
 	} else {
 		m.Got, m.Want = got.ints[i].describe(t.DType), want.ints[i].describe(t.DType)
 	}
-	c.report.First = m
-}
-
-// describe returns the middle of a span, and how far the ends are from it.
-func (a span) describe(dtype program.DType) (text string, tolerance float64) {
-	width := 32
-	if dtype == program.F64 {
-		width = 64
-	}
-	format := func(x float64) string { return strconv.FormatFloat(x, 'g', -1, width) }
-	switch {
-	case !a.hasNumbers():
-		return format(math.NaN()), 0
-	case a.lo == a.hi:
-		text = format(a.hi)
-	case a.hasInfinity():
-		text = format(a.lo) + " to " + format(a.hi)
-	default:
-		var middle float64
-		middle, tolerance = a.centre()
-		text = format(middle)
-	}
-	if a.nan {
-		text += " or NaN"
-	}
-	return text, tolerance
-}
-
-func (a intSpan) describe(dtype program.DType) string {
-	t := integersOf(dtype)
-	if a.isExact() {
-		return t.big(a.lo).String()
-	}
-	if a.only != nil {
-		var texts []string
-		for _, x := range *a.only {
-			texts = append(texts, t.big(x).String())
-		}
-		return strings.Join(texts, " or ")
-	}
-	return t.big(a.lo).String() + " to " + t.big(a.hi).String()
+	return m
 }

@@ -40,7 +40,10 @@ func scoreFloat(score int64, zero float64) float64 {
 }
 
 // contender is an element with the best and the worst standing that rounding allows it.
-type contender struct{ best, worst standing }
+type contender struct {
+	best, worst standing
+	drift       *drift // of an open float, if errors are followed
+}
 
 // contest finds the elements of one row that may be among its first k.
 type contest struct {
@@ -71,19 +74,23 @@ func (c *contest) enter(b block, first int64) {
 		if !x.hasNumbers() {
 			worst = nanScore
 		}
-		c.admit(best, worst, first+int64(i))
+		c.admit(best, worst, first+int64(i), b.driftOf(i))
 	}
 	t := integersOf(b.dtype)
 	for i, x := range b.ints {
-		c.admit(t.order(x.hi), t.order(x.lo), first+int64(i))
+		c.admit(t.order(x.hi), t.order(x.lo), first+int64(i), nil)
 	}
 }
 
-func (c *contest) admit(best, worst, index int64) {
+func (c *contest) admit(best, worst, index int64, d *drift) {
 	if (standing{best, index}).compare(c.bar) > 0 {
 		return
 	}
-	if c.field = append(c.field, contender{standing{best, index}, standing{worst, index}}); len(c.field) >= c.crowded {
+	if d != nil {
+		kept := *d
+		d = &kept
+	}
+	if c.field = append(c.field, contender{standing{best, index}, standing{worst, index}, d}); len(c.field) >= c.crowded {
 		c.thin()
 	}
 }
@@ -111,16 +118,16 @@ func (c *contest) close() {
 func (c *contest) indices(into block) {
 	c.close()
 	t := integersOf(into.dtype)
-	slots := alternatives{into, make([]bool, c.k)}
+	slots := alternatives{block: into, set: make([]bool, c.k)}
 	for _, x := range c.field {
 		first, _ := slices.BinarySearchFunc(c.worst, x.best, standing.compare)
 		last, _ := slices.BinarySearchFunc(c.best, x.worst, standing.compare)
 		if x.best != x.worst {
 			last-- // it does not beat itself
 		}
-		index := block{ints: []intSpan{t.wrap(x.best.index)}}
+		index := block{dtype: into.dtype, ints: []intSpan{t.wrap(x.best.index)}}
 		for slot := first; slot <= min(last, c.k-1); slot++ {
-			slots.allow(slot, index, 0)
+			slots.allow(slot, &index, 0, 0)
 		}
 	}
 }
@@ -141,5 +148,36 @@ func (c *contest) values(into block) {
 		default:
 			into.floats[slot] = span{lo: scoreFloat(lo, negativeZero), hi: scoreFloat(hi, 0)}
 		}
+	}
+}
+
+// follow gives each open slot of floats the errors of the element that takes it in the reference.
+func (c *contest) follow(n *noise, into block) {
+	ranked := make([]number, len(c.field))
+	for i, x := range c.field {
+		a := span{scoreFloat(x.worst.score, 0), scoreFloat(x.best.score, 0), x.best.score == nanScore}
+		if ranked[i] = (number{a, a.lo, nil}); x.drift != nil {
+			ranked[i] = number{a, x.drift.mid, &x.drift.trials}
+		}
+	}
+	slices.SortFunc(ranked, func(a, b number) int { return cmp.Compare(b.mid, a.mid) })
+	known := !slices.ContainsFunc(ranked, func(x number) bool { return !x.isKnown() })
+	for slot, a := range into.floats {
+		if !a.isOpen() {
+			continue
+		}
+		if !known {
+			n.guess(&into, slot)
+			continue
+		}
+		taker, overlap := ranked[slot], 0.0
+		for i, rival := range ranked {
+			if i != slot {
+				overlap = max(overlap, min(rival.hi, taker.hi)-max(rival.lo, taker.lo))
+			}
+		}
+		d := into.start(slot, taker.mid)
+		d.add(1, taker.trials)
+		n.rivalled(d, max(overlap, a.hi-taker.hi+taker.lo-a.lo))
 	}
 }

@@ -3,7 +3,9 @@ package oracle
 import (
 	"context"
 	"fmt"
+	"hash/fnv"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -23,20 +25,61 @@ type operation struct {
 
 	// summarises says that what it needs beyond its own region goes into a small cached summary.
 	summarises bool
+
+	// tile is set if the value is always kept, in tiles. It cuts what a cell needs of the value down to a tile.
+	tile func(o *Oracle, v *program.Value, shape demand)
 }
 
 var operations = map[program.Op]operation{}
 
-// evaluator is an oracle at work for one call.
+// evaluator is an oracle at work on one step, for one call.
 type evaluator struct {
 	*Oracle
-	ctx context.Context
+	*plan
+	*noise
+	ctx   context.Context
+	spent *atomic.Int64 // in units of work
+}
+
+func (o *Oracle) newEvaluator(ctx context.Context, spent *atomic.Int64) evaluator {
+	return evaluator{Oracle: o, plan: o.plan(), ctx: ctx, spent: spent}
+}
+
+// at returns an evaluator whose random errors depend only on a step and on the key of what it computes.
+func (e evaluator) at(id program.ValueID, key string) evaluator {
+	if e.follows {
+		hash := fnv.New64a()
+		_, _ = hash.Write([]byte(key))
+		e.noise = &noise{normals(), scramble(uint64(id) + 1), hash.Sum64()}
+	}
+	return e
 }
 
 func (o *Oracle) value(id program.ValueID) *program.Value { return &o.program.Values[id] }
 
-// evaluate returns a value over a region of at most maxBlock elements, with the value's own dtype and axes.
+// evaluate returns a value over a region, with the value's own dtype and axes.
 func (e evaluator) evaluate(id program.ValueID, r region) (block, error) {
+	t := e.value(id).Type
+	switch {
+	case e.tiles[id] != nil:
+		return e.assemble(id, r)
+	case r.count(t.Axes) <= maxBlock:
+		return e.compute(id, r)
+	}
+	joined, done := newBlock(t.DType, t.Axes, int(r.count(t.Axes))), 0
+	err := r.pieces(t.Axes, maxBlock, func(piece region) error {
+		b, err := e.compute(id, piece)
+		if err == nil {
+			joined.place(done, b)
+			done += b.len()
+		}
+		return err
+	})
+	return joined, err
+}
+
+// compute is evaluate for a tile, or a region of at most maxBlock elements.
+func (e evaluator) compute(id program.ValueID, r region) (block, error) {
 	select {
 	case <-e.ctx.Done():
 		return block{}, context.Cause(e.ctx)
@@ -47,18 +90,17 @@ func (e evaluator) evaluate(id program.ValueID, r region) (block, error) {
 	if !known {
 		return block{}, fmt.Errorf("the oracle cannot evaluate op %s of step %s", v.Op, v.Name)
 	}
-	compute := func() (block, error) {
-		b, err := op.evaluate(e, id, r)
-		if err != nil {
-			return block{}, err
-		}
-		e.conditions.noteValue(id, b)
-		return b.convert(v.Type.DType).arrange(r, v.Type.Axes), nil
+	if e.follows {
+		e = e.at(id, e.cacheKey("value", id, v.Type, v.Type.Axes, r))
 	}
-	if !e.reused[id] {
-		return compute()
+	e.spent.Add(int64(e.workOn(v, r)))
+	b, err := op.evaluate(e, id, r)
+	if err != nil {
+		return block{}, err
 	}
-	return e.cachedBlock(e.cacheKey("value", id, v.Type, v.Type.Axes, r), compute)
+	b = e.convert(b, v.Natural)
+	e.conditions.noteValue(id, b)
+	return e.convert(b, v.Type.DType).arrange(r, v.Type.Axes), nil
 }
 
 // evaluateAs is evaluate, with the result converted to a dtype.
@@ -67,28 +109,7 @@ func (e evaluator) evaluateAs(dtype program.DType, id program.ValueID, r region)
 	if err != nil {
 		return block{}, err
 	}
-	return b.convert(dtype), nil
-}
-
-// findReused marks the steps that are worth caching: those read twice, or by a reader that repeats them.
-func findReused(p *program.Program) []bool {
-	reads := make([]int, len(p.Values))
-	for _, reader := range p.Values {
-		for _, arg := range reader.Args {
-			operand := p.Values[arg].Type
-			reads[arg] += max(1, countReads(reader.Expr, arg))
-			broadcast := without(reader.Type.Axes, slices.Concat(operand.Axes, reader.Into)...)
-			if operations[reader.Op].rereads || len(broadcast) > 0 ||
-				reader.Op == program.OpExpr && len(reader.Type.Layout.Partials) > len(operand.Layout.Partials) {
-				reads[arg]++
-			}
-		}
-	}
-	reused := make([]bool, len(reads))
-	for id, n := range reads {
-		reused[id] = n > 1 && p.Values[id].Op != program.OpInput
-	}
-	return reused
+	return e.convert(b, dtype), nil
 }
 
 func countReads(x *program.Expr, id program.ValueID) int {

@@ -29,9 +29,9 @@ func (e evaluator) expression(x *program.Expr, t program.Type, r region) (block,
 	case program.FnInf:
 		return scalar(x.DType, inf, 0), nil
 	case program.FnParam:
-		return scalar(program.F64, e.params[x.Name], 0).convert(x.DType), nil
+		return e.convert(scalar(program.F64, e.params[x.Name], 0), x.DType), nil
 	case program.FnSize:
-		return scalar(program.I64, 0, e.binding.Sizes[x.Name]).convert(x.DType), nil
+		return e.convert(scalar(program.I64, 0, e.binding.Sizes[x.Name]), x.DType), nil
 	}
 
 	args := make([]block, len(x.Args))
@@ -42,7 +42,7 @@ func (e evaluator) expression(x *program.Expr, t program.Type, r region) (block,
 		}
 	}
 	if x.Fn == program.FnCast {
-		return args[0].convert(x.DType), nil
+		return e.convert(args[0], x.DType), nil
 	}
 	axes := slices.DeleteFunc(slices.Clone(t.Axes), func(axis string) bool {
 		return !slices.ContainsFunc(args, func(b block) bool { return slices.Contains(b.axes, axis) })
@@ -51,7 +51,7 @@ func (e evaluator) expression(x *program.Expr, t program.Type, r region) (block,
 		args[i] = args[i].arrange(r, axes)
 	}
 	e.conditions.noteNode(x, args)
-	return apply(x.Fn, args...)
+	return e.apply(x.Fn, args...)
 }
 
 func scalar(dtype program.DType, real float64, integer int64) block {
@@ -70,8 +70,8 @@ func coordinates(x extent) block {
 	return b
 }
 
-// apply computes a function of blocks of one shape.
-func apply(fn program.Fn, args ...block) (block, error) {
+// applyToSpans computes a function of blocks of one shape.
+func applyToSpans(fn program.Fn, args ...block) (block, error) {
 	a := args[0]
 	if wanted, found := comparisons[fn]; found {
 		return compareBlocks(wanted, a, args[1]), nil
@@ -82,9 +82,9 @@ func apply(fn program.Fn, args ...block) (block, error) {
 	case program.FnNot:
 		return compareWithZero(program.FnEq, a), nil
 	case program.FnAnd:
-		return apply(program.FnMin, isTrue(a), isTrue(args[1]))
+		return applyToSpans(program.FnMin, isTrue(a), isTrue(args[1]))
 	case program.FnOr:
-		return apply(program.FnMax, isTrue(a), isTrue(args[1]))
+		return applyToSpans(program.FnMax, isTrue(a), isTrue(args[1]))
 	}
 
 	a = a.writable()
@@ -121,10 +121,10 @@ func mapBinary[A, T any](arithmetic A, f func(A, T, T) T, a, b []T) {
 	}
 }
 
-func expressionWork(_ *Oracle, v *program.Value, need demand) float64 {
+func expressionWork(o *Oracle, v *program.Value, need demand) float64 {
 	operators := countNodes(v.Expr, func(x *program.Expr) bool { return len(x.Args) > 0 && x.Fn != program.FnCast })
 	functions := countNodes(v.Expr, func(x *program.Expr) bool {
 		return x.Fn == program.FnPow || unaryFloat[x.Fn] != nil && unaryInt[x.Fn] == nil
 	})
-	return need.elements(v.Type) * float64(operators*operatorWork+functions*functionWork)
+	return need.elements(v.Type) * float64(operators*operatorWork+functions*functionWork) * o.followingFactor()
 }

@@ -3,6 +3,7 @@ package oracle
 import (
 	"context"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,7 +36,7 @@ func bind(t testing.TB, p *program.Program, ranks int, sizes map[string]int64) f
 		inputs[i], err = fill.New(p, b, nil, program.ValueID(i), 1)
 		require.NoError(t, err)
 	}
-	return fixture{New(p, b, nil, inputs), t}
+	return fixture{New(p, b, nil, inputs, Settings{}), t}
 }
 
 func (f fixture) inputID(name string) int {
@@ -44,7 +45,7 @@ func (f fixture) inputID(name string) int {
 
 func (f fixture) set(name string, values ...float64) fixture {
 	f.inputs[f.inputID(name)] = encode(f.program.Values[f.inputID(name)].Type.DType, values)
-	f.cache, f.passed = newCache(), &passedCells{}
+	f.plan, f.inputScale = sync.OnceValue(f.makePlan), sync.OnceValue(f.measureInputs)
 	return f
 }
 
@@ -112,21 +113,23 @@ func (f fixture) judgeRaw(raw []byte) Report {
 			held.Raw = append(held.Raw, raw[global*width:(global+n)*width]...)
 			return nil
 		}))
-		report, err := f.Verify(context.Background(), 0, rank, held)
+		c, err := f.verify(0, rank, held)
 		require.NoError(f.t, err)
-		all.Checked, all.Total, all.Wrong = all.Checked+report.Checked, all.Total+report.Total, all.Wrong+report.Wrong
-		if all.First == nil {
-			all.First = report.First
-		}
+		all.Add(c.Report)
 	}
 	return all
+}
+
+func (f fixture) verify(output, rank int, got tensor.Source) (*Comparison, error) {
+	return f.Verify(context.Background(), Request{Output: output, Rank: rank, Got: got})
 }
 
 func (f fixture) accepts(values ...float64) {
 	f.t.Helper()
 	report := f.judge(values...)
 	require.Nil(f.t, report.First)
-	require.Equal(f.t, report.Total, report.Checked)
+	require.Empty(f.t, report.Bias)
+	require.Equal(f.t, report.Total, report.Compared)
 }
 
 func (f fixture) rejects(values ...float64) {
@@ -153,4 +156,4 @@ type sourceFunc func(dst []byte, first int64) error
 
 func (s sourceFunc) ReadAt(dst []byte, first int64) error { return s(dst, first) }
 
-var zeros = sourceFunc(func(dst []byte, _ int64) error { clear(dst); return nil })
+var allZeros = sourceFunc(func(dst []byte, _ int64) error { clear(dst); return nil })

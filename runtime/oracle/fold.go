@@ -10,10 +10,11 @@ import (
 type fold interface {
 	// absorb takes terms of the fold's dtype; term i belongs to the element at places[i].
 	absorb(terms block, places []int32)
-	// finish stores the results.
-	finish(into block)
-	// soFar stores the results of the n terms absorbed until now, and leaves the fold open.
-	soFar(into block, n int64)
+	// soFar stores the results of so many terms, which are those absorbed until now. With noise, a block of
+	// floats has room for drifts, and gets them.
+	soFar(into block, terms int64, n *noise)
+	// release ends the fold.
+	release()
 	// clone returns a fold that goes on from the same terms.
 	clone() fold
 }
@@ -22,64 +23,61 @@ type fold interface {
 type reduction struct {
 	kind   program.Reduction // Mean and Avg of floats are sums here; their callers scale them
 	dtype  program.DType     // what the kernel computes in
-	terms  int64             // for each element, at most
 	native bool              // the vendor's own rules: an extreme may lose a NaN, and the sum of an average may wrap
+	scans  bool
 }
 
 // start returns a fold of n elements.
-func (r reduction) start(n int) fold {
+func (r reduction) start(n int, follows bool) fold {
 	p := precisions[r.dtype]
+	var drifts []drift
+	if follows && p != nil {
+		drifts = fillWith(driftPool.get(n), drift{})
+	}
 	switch {
 	case !r.dtype.IsFloat() && r.kind == program.Avg:
 		return &averageFold{r, make([]wideSpan, n)}
 	case !r.dtype.IsFloat():
 		return newIntFold(r, n)
 	case r.kind == program.Prod:
-		return &productFold{p, r.terms, fillWith(make([]product, n), product{point(1), 1, 1})}
+		return &productFold{p, fillWith(make([]product, n), product{point(1), 1, 1})}
 	case r.kind == program.Max || r.kind == program.Min:
-		return &extremeFold{r, fillWith(make([]span, n), nothing)}
+		return &extremeFold{r, fillWith(make([]span, n), nothing), newLeaders(len(drifts)), drifts}
 	}
-	return &sumFold{newSummation(p, r.terms), newTallies(n)}
+	f := &sumFold{precision: p, tallies: newTallies(n), drifts: drifts}
+	if r.scans {
+		f.echoes = make([]echo, n)
+	}
+	return f
 }
 
-// result ends a fold over the axes of r.
-func result(f fold, dtype program.DType, axes []string, r region) block {
+// startFold returns a fold of the elements of r over the axes.
+func (e evaluator) startFold(kind reduction, axes []string, r region) fold {
+	return kind.start(int(r.count(axes)), e.noise != nil)
+}
+
+// newResults returns a block for a fold's results.
+func (e evaluator) newResults(dtype program.DType, axes []string, r region) block {
 	b := newBlock(dtype, axes, int(r.count(axes)))
-	f.finish(b)
+	if e.noise != nil && dtype.IsFloat() {
+		b.track()
+	}
 	return b
 }
 
-type sumFold struct {
-	summation
-	tallies []tally
-}
-
-func (f *sumFold) absorb(terms block, places []int32) {
-	for i, x := range terms.floats {
-		f.tallies[places[i]].add(x)
+// result ends a fold of so many terms over the axes of r.
+func (e evaluator) result(f fold, terms int64, dtype program.DType, axes []string, r region) block {
+	defer f.release()
+	b := e.newResults(dtype, axes, r)
+	f.soFar(b, terms, e.noise)
+	if !dtype.IsFloat() {
+		e.guessAll(&b)
 	}
+	return b
 }
-
-func (f *sumFold) finish(into block) {
-	for i := range f.tallies {
-		into.floats[i] = f.result(&f.tallies[i])
-	}
-	tallyPool.put(f.tallies)
-}
-
-// soFar assumes nothing of the order: a scan may add all its terms in one chain.
-func (f *sumFold) soFar(into block, n int64) {
-	s := anyOrder(f.precision, n)
-	for i := range f.tallies {
-		into.floats[i] = s.result(&f.tallies[i])
-	}
-}
-
-func (f *sumFold) clone() fold { return &sumFold{f.summation, slices.Clone(f.tallies)} }
 
 type productFold struct {
 	*precision
-	terms    int64
 	products []product
 }
 
@@ -99,13 +97,11 @@ func (f *productFold) absorb(terms block, places []int32) {
 	}
 }
 
-func (f *productFold) finish(into block) { f.soFar(into, f.terms) }
-func (f *productFold) clone() fold {
-	return &productFold{f.precision, f.terms, slices.Clone(f.products)}
-}
+func (f *productFold) release()    {}
+func (f *productFold) clone() fold { return &productFold{f.precision, slices.Clone(f.products)} }
 
-func (f *productFold) soFar(into block, n int64) {
-	terms := float64(n)
+func (f *productFold) soFar(into block, count int64, n *noise) {
+	terms := float64(count)
 	err := compound(terms, f.unit+2*ownUnit)
 	for i, p := range f.products {
 		overflows, underflows := p.highest*(1+err) > f.largest, p.lowest < f.normal*(1+err)
@@ -120,45 +116,7 @@ func (f *productFold) soFar(into block, n int64) {
 		}
 		into.floats[i] = f.overflow(value)
 	}
-}
-
-// extremeFold finds the maximum. It finds a minimum as the maximum of the negated terms.
-type extremeFold struct {
-	reduction
-	best []span // nothing, until the first term
-}
-
-func (f *extremeFold) absorb(terms block, places []int32) {
-	negate := f.kind == program.Min
-	for i, x := range terms.floats {
-		if negate {
-			x = x.neg()
-		}
-		best := &f.best[places[i]]
-		switch {
-		case *best == nothing:
-			*best = x
-		case f.native && (x.nan || best.nan):
-			*best = best.hull(x)
-		default:
-			*best = best.greater(x)
-		}
-	}
-}
-
-func (f *extremeFold) finish(into block) { f.soFar(into, f.terms) }
-func (f *extremeFold) clone() fold       { return &extremeFold{f.reduction, slices.Clone(f.best)} }
-
-func (f *extremeFold) soFar(into block, _ int64) {
-	for i, best := range f.best {
-		if best == nothing {
-			best = point(-inf)
-		}
-		if f.kind == program.Min {
-			best = best.neg()
-		}
-		into.floats[i] = best
-	}
+	n.guessAll(&into)
 }
 
 type intFold struct {
@@ -191,6 +149,6 @@ func (f *intFold) absorb(terms block, places []int32) {
 	}
 }
 
-func (f *intFold) finish(into block)         { copy(into.ints, f.values) }
-func (f *intFold) soFar(into block, _ int64) { f.finish(into) }
-func (f *intFold) clone() fold               { return &intFold{f.integers, f.step, slices.Clone(f.values)} }
+func (f *intFold) soFar(into block, _ int64, _ *noise) { copy(into.ints, f.values) }
+func (f *intFold) release()                            {}
+func (f *intFold) clone() fold                         { return &intFold{f.integers, f.step, slices.Clone(f.values)} }

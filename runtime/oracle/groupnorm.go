@@ -52,7 +52,7 @@ func evaluateGroupNorm(e evaluator, id program.ValueID, r region) (block, error)
 	v := e.value(id)
 	g, dtype := e.groupsOf(v, r), accumulator(v.Natural)
 	key := e.cacheKey("moments", id, v.Type, v.Type.Axes, g.region)
-	statistics, err := e.cachedBlock(key, func() (block, error) { return e.groupStatistics(v, g, dtype) })
+	statistics, err := e.cachedBlock(key, func() (block, error) { return e.at(id, key).groupStatistics(v, g, dtype) })
 	if err != nil {
 		return block{}, err
 	}
@@ -60,14 +60,24 @@ func evaluateGroupNorm(e evaluator, id program.ValueID, r region) (block, error)
 	if err != nil {
 		return block{}, err
 	}
-	b = b.writable()
+	defer b.release()
 	p, places := precisions[dtype], r.places(b.axes, g.numbering())
+	defer placePool.put(places)
+	normed := newBlock(dtype, b.axes, b.len())
 	for i, x := range b.floats {
-		mean, scale := statistics.floats[2*places[i]], statistics.floats[2*places[i]+1]
-		b.floats[i] = p.mul(x.add(mean.neg()), scale)
+		at := 2 * int(places[i])
+		normed.floats[i] = p.mul(x.add(statistics.floats[at].neg()), statistics.floats[at+1])
+		if e.noise != nil && normed.floats[i].isOpen() {
+			x, mean, scale := b.number(i), statistics.number(at), statistics.number(at+1)
+			d := normed.start(i, (x.mid-mean.mid)*scale.mid)
+			d.add(scale.mid, x.trials)
+			d.add(-scale.mid, mean.trials)
+			d.add(x.mid-mean.mid, scale.trials)
+			e.own(d, 2*p.unit*math.Abs(d.mid)+p.tiny)
+			normed.narrow(i)
+		}
 	}
-	placePool.put(places)
-	return b.convert(v.Natural), nil
+	return normed, nil
 }
 
 // groupStatistics returns two spans for each group: its mean, and 1 / sqrt(variance + eps).
@@ -76,7 +86,7 @@ func (e evaluator) groupStatistics(v *program.Value, g groups, dtype program.DTy
 	if err != nil {
 		return block{}, err
 	}
-	eps = eps.convert(dtype)
+	eps = e.convert(eps, dtype)
 	all := make([]moments, g.len())
 	err = g.pieces(e.value(v.Args[0]).Type.Axes, maxBlock, func(piece region) error {
 		b, err := e.evaluateAs(dtype, v.Args[0], piece)
@@ -84,8 +94,8 @@ func (e evaluator) groupStatistics(v *program.Value, g groups, dtype program.DTy
 			return err
 		}
 		places := piece.places(b.axes, g.numbering())
-		for i, x := range b.floats {
-			all[places[i]].add(x)
+		for i, place := range places {
+			all[place].add(b.number(i))
 		}
 		b.release()
 		placePool.put(places)
@@ -97,6 +107,9 @@ func (e evaluator) groupStatistics(v *program.Value, g groups, dtype program.DTy
 	statistics := newBlock(dtype, nil, 2*len(all))
 	for i := range all {
 		statistics.floats[2*i], statistics.floats[2*i+1] = all[i].bound(precisions[dtype], eps.floats[0])
+		if e.noise != nil {
+			all[i].follow(e.noise, &statistics, 2*i, eps.floats[0])
+		}
 	}
 	return statistics, nil
 }
@@ -108,15 +121,20 @@ type moments struct {
 	lowest, highest float64
 	radiusSquares   float64
 	spoiled, unsure bool // an element is surely not finite; one may not be
+
+	errors, products *trials // the sums of the errors, and of each times its element; nil while there are none
 }
 
-func (m *moments) add(x span) {
+func (m *moments) add(x number) {
 	if !x.isFinite() {
 		m.unsure = true
 		m.spoiled = m.spoiled || x.lo == inf || x.hi == -inf
 		return
 	}
-	middle, radius := x.centre()
+	middle, radius := x.mid, 0.0
+	if x.lo < x.hi {
+		radius = x.radius()
+	}
 	if m.n == 0 {
 		m.shift = middle
 	}
@@ -131,34 +149,63 @@ func (m *moments) add(x span) {
 	if d+radius > m.highest {
 		m.highest = d + radius
 	}
+	if x.trials != nil {
+		if m.errors == nil {
+			m.errors, m.products = new(trials), new(trials)
+		}
+		m.errors.add(1, x.trials)
+		m.products.add(d, x.trials)
+	}
 }
 
 // bound allows for Welford's method on shifted values, merged in f64, with the mean kept as two
 // floats. Its errors follow the group's spread. Only a very small share follows the size of the mean.
 func (m *moments) bound(p *precision, eps span) (mean, scale span) {
 	offset := m.sum / m.n
-	reach := max(m.highest-offset, offset-m.lowest)
+	furthest := max(m.highest-offset, offset-m.lowest)
 	switch {
 	case m.spoiled:
 		return notANumber, notANumber
-	case m.unsure || !(4*reach*reach*min(m.n, chainTerms) < p.largest):
+	case m.unsure || !(4*furthest*furthest*min(m.n, chainTerms) < p.largest):
 		return anything, anything
 	}
 	centre, variance := m.shift+offset, max(m.squares/m.n-offset*offset, 0)
 	blur := math.Sqrt(m.radiusSquares / m.n) // how far the operand's own spans can move mean and deviation
 	deviation := math.Sqrt(variance) + blur
 
-	drift := (min(m.n, chainTerms)/2 + 16) * p.unit
+	creep := (min(m.n, chainTerms)/2 + 16) * p.unit
 	merging := (16*p.unit*p.unit + (16+2*math.Sqrt(m.n))*ownUnit) * math.Abs(centre)
 	own := 4 * m.n * ownUnit
-	meanError := drift*reach + merging + own*math.Sqrt(m.squares/m.n)
-	varianceError := drift*deviation*(deviation+2*reach) + 2*deviation*merging + meanError*meanError +
+	meanError := creep*furthest + merging + own*math.Sqrt(m.squares/m.n)
+	varianceError := creep*deviation*(deviation+2*furthest) + 2*deviation*merging + meanError*meanError +
 		own*m.squares/m.n + 4*p.tiny
 
 	least := max(deviation-2*blur, 0)
 	spread := span{lo: max(least*least-varianceError, 0), hi: deviation*deviation + varianceError}
 	// The scale also carries the roundings of the two subtractions of the mean.
 	return point(centre).widen(0, meanError+blur+p.tiny), p.rsqrt(p.add(spread, eps)).widen(6*p.unit, 0)
+}
+
+// follow gives the mean at a place, and the scale after it, their drifts.
+func (m *moments) follow(n *noise, statistics *block, at int, eps span) {
+	exact := *m
+	exact.radiusSquares = 0
+	ownMean, ownScale := exact.bound(precisions[statistics.dtype], eps)
+	if statistics.floats[at].isOpen() {
+		mid, err := ownMean.centre()
+		d := statistics.start(at, mid)
+		d.add(1/m.n, m.errors)
+		n.own(d, err/3)
+		statistics.narrow(at)
+	}
+	if statistics.floats[at+1].isOpen() {
+		mid, err := ownScale.centre()
+		d, slope := statistics.start(at+1, mid), -mid*mid*mid/m.n
+		d.add(slope, m.products)
+		d.add(-slope*m.sum/m.n, m.errors)
+		n.own(d, err/3-slope*m.radiusSquares/(reach*reach)) // errors also add their own variance
+		statistics.narrow(at + 1)
+	}
 }
 
 func groupNormWork(o *Oracle, v *program.Value, need demand) float64 {

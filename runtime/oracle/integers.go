@@ -20,6 +20,13 @@ func exactly(x int64) intSpan { return intSpan{lo: x, hi: x} }
 
 func (a intSpan) isExact() bool { return a.lo == a.hi }
 
+func (a intSpan) asFloats(dtype program.DType) span {
+	if a.lo|a.hi < 0 && dtype == program.U64 {
+		return span{lo: float64(uint64(a.lo)), hi: float64(uint64(a.hi))}
+	}
+	return span{lo: float64(a.lo), hi: float64(a.hi)}
+}
+
 // integers is the wrapping arithmetic of an integer dtype.
 type integers struct {
 	unsigned bool

@@ -41,7 +41,8 @@ func TestOnlyTheRootIsJudged(t *testing.T) {
 inputs: {p: {dtype: f32, shape: [], partial: max}}
 outputs: {out: {dtype: f32, shape: [], root: 2}}
 steps: {out: {reduce: p, root: 2}}`).set("p", 1, 7, 3)
-	require.Equal(t, Report{Checked: 1, Total: 1}, f.judge(7))
+	report := f.judge(7)
+	require.Equal(t, []int64{1, 1, 0}, []int64{report.Checked(), report.Total, report.Wrong})
 	require.Equal(t, 2, f.judge(3).First.Rank)
 }
 

@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"context"
 	"slices"
 	"testing"
 
@@ -48,7 +47,7 @@ func TestATokenIsOneParcelForEachRankThatItReaches(t *testing.T) {
 
 func TestIDOutOfRange(t *testing.T) {
 	for _, id := range []float64{3, -2} {
-		_, err := load(t, 1, routed).set("ids", 0, 1, 0, id, 0, 1).Verify(context.Background(), 0, 0, zeros)
+		_, err := load(t, 1, routed).set("ids", 0, 1, 0, id, 0, 1).verify(0, 0, allZeros)
 		require.ErrorContains(t, err, "ids[1, 1] is")
 		require.ErrorContains(t, err, "size experts is 3")
 	}

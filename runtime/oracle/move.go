@@ -1,11 +1,13 @@
 package oracle
 
 import (
+	"math"
+
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
 func init() {
-	operations[program.OpShift] = operation{evaluate: evaluateShift, work: movingWork}
+	operations[program.OpShift] = operation{evaluate: evaluateShift, work: shiftWork}
 	operations[program.OpWindow] = operation{evaluate: evaluateWindow, work: windowWork}
 	operations[program.OpSlice] = operation{evaluate: evaluateSlice, work: sliceWork}
 	operations[program.OpConcat] = operation{evaluate: evaluateConcat, work: concatWork}
@@ -87,6 +89,13 @@ func evaluateConcat(e evaluator, id program.ValueID, r region) (block, error) {
 
 func movingWork(_ *Oracle, v *program.Value, need demand) float64 {
 	return need.elements(v.Type) * moveWork
+}
+
+// shiftWork allows for a halo on both sides, as a stencil has.
+func shiftWork(o *Oracle, v *program.Value, need demand) float64 {
+	work, by := movingWork(o, v, need), math.Abs(float64(o.binding.Eval(v.Offset)))
+	need[v.Axis] = min(need[v.Axis]+2*min(by, need[v.Axis]), float64(o.binding.Sizes[v.Axis]))
+	return work
 }
 
 func windowWork(o *Oracle, v *program.Value, need demand) float64 {

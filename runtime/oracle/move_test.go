@@ -99,7 +99,7 @@ func TestAnIDPastTheTableIsAnError(t *testing.T) {
 sizes: {n: 2, vocab: 3}
 inputs: {table: {dtype: f32, shape: [vocab]}, ids: {dtype: %s, shape: [n]}}
 outputs: {out: {dtype: f32, shape: [n]}}
-steps: {out: {take: table, at: ids, along: vocab}}`, dtype)).set("ids", 2, id).Verify(t.Context(), 0, 0, zeros)
+steps: {out: {take: table, at: ids, along: vocab}}`, dtype)).set("ids", 2, id).verify(0, 0, allZeros)
 		require.ErrorContains(t, err, fmt.Sprintf("ids holds the id %.0f, but size vocab is 3", id))
 	}
 }

@@ -2,13 +2,15 @@
 // no code with the compiler's back end.
 //
 // For each element it computes the set of results that a correct kernel can give: one value for
-// exact integers, and otherwise an interval that allows for rounding in any order of summation.
+// exact integers, and otherwise an interval that allows for rounding. In a deep program, random
+// errors that are followed through the steps narrow the intervals, and judge each tile as a whole.
 package oracle
 
 import (
 	"context"
 	"fmt"
-	"runtime"
+	"sync"
+	"time"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
@@ -16,78 +18,68 @@ import (
 
 // Oracle holds a program with its sizes, params and inputs.
 type Oracle struct {
-	program *program.Program
-	binding *program.Binding
-	params  map[string]float64
-	inputs  []tensor.Source
+	program  *program.Program
+	binding  *program.Binding
+	params   map[string]float64
+	inputs   []tensor.Source
+	settings Settings
 
 	conditions *Tally // or nil
 
-	reused []bool // by ValueID: the same region may be asked for more than once
-	cache  *cache
-	passed *passedCells
-	turns  chan struct{} // one for each running Verify, so that memory does not grow with the ranks
-	budget float64       // in units of work, for one output on all ranks
+	depths     []depth // by ValueID
+	follows    bool    // the program is too deep for intervals alone
+	budget     float64 // in units of work, for one output on all ranks
+	plan       func() *plan
+	inputScale func() float64
 }
 
-// Report is the result of comparing one tile.
-type Report struct {
-	Checked, Total, Wrong int64     // elements compared, in the tile, and wrong among those compared
-	First                 *Mismatch // the wrong element of lowest index; nil if there is none
+// Settings says how an oracle goes about its work.
+type Settings struct {
+	Effort    Effort
+	Limit     time.Duration // the effort is cut down to what should fit in this time; 0 for no limit
+	Generated bool          // nobody chose the inputs, so an expected NaN shows nothing
 }
 
-// Mismatch is an element that no correct kernel gives.
-type Mismatch struct {
-	Output    string
-	Rank      int
-	Index     []int64 // in the global tensor; a partial output has the term first
-	Got, Want string
-	Tolerance float64 // how far from Want a result may lie; always finite
+// Request names a tile to verify.
+type Request struct {
+	Output, Rank int
+	Got          tensor.Source // by tile-local flat index; read only from the caller's goroutine
+	Seed         uint64        // of the sample
+	Until        time.Time     // if set, a sample that has begun does not grow after it
+	Progress     func(compared, total int64)
 }
 
 // New returns an oracle over the global input tensors, in declared order. Params left out take
 // their defaults.
-func New(p *program.Program, b *program.Binding, params map[string]float64, inputs []tensor.Source) *Oracle {
-	o := &Oracle{
-		program: p, binding: b, params: map[string]float64{}, inputs: inputs,
-		reused: findReused(p), cache: newCache(), passed: &passedCells{},
-		turns:  make(chan struct{}, min(runtime.GOMAXPROCS(0), runtime.NumCPU())),
-		budget: workBudget,
-	}
+func New(p *program.Program, b *program.Binding, params map[string]float64, inputs []tensor.Source, s Settings) *Oracle {
+	o := &Oracle{program: p, binding: b, params: map[string]float64{}, inputs: inputs, settings: s}
 	for _, param := range p.Params {
 		o.params[param.Name] = param.Default
 	}
 	for name, value := range params {
 		o.params[name] = value
 	}
+	o.measureDepths()
+	o.budget, o.plan, o.inputScale = o.workBudget(), sync.OnceValue(o.makePlan), sync.OnceValue(o.measureInputs)
 	return o
 }
 
-// Verify checks one rank's tile of one output: all of it where that is cheap enough, and otherwise
-// a sample. got reads the tile by tile-local flat index, and is called only from the caller's
-// goroutine. Verify is safe for concurrent use.
-func (o *Oracle) Verify(ctx context.Context, output, rank int, got tensor.Source) (Report, error) {
-	if err := o.checkArguments(output, rank); err != nil {
-		return Report{}, err
+// Verify compares one rank's tile of one output: all of it where the effort allows, and otherwise a
+// sample, which leaves the rest to Screen. If it is cut short, it returns what it has compared too.
+// Verify is safe for concurrent use.
+func (o *Oracle) Verify(ctx context.Context, request Request) (*Comparison, error) {
+	if err := o.checkArguments(request.Output, request.Rank); err != nil {
+		return nil, err
 	}
-	select {
-	case o.turns <- struct{}{}:
-		defer func() { <-o.turns }()
-	case <-ctx.Done():
-		return Report{}, context.Cause(ctx)
+	c := o.newComparison(request)
+	if err := c.sample(ctx); err != nil {
+		return c, fmt.Errorf("verifying output %s: %w", c.output.Name, err)
 	}
-	out := o.program.Outputs[output]
-	if o.binding.Tile(out.Type, rank).Absent {
-		return Report{}, nil
-	}
-	c := comparison{evaluator: evaluator{o, ctx}, output: out, tile: o.tileOf(out.Type, rank), got: got}
-	c.replicated = o.copies(out.Type) > 1
-	c.report.Total = c.tile.count(out.Type.Axes)
-	if err := o.sample(out, c.tile, c.compare); err != nil {
-		return Report{}, fmt.Errorf("verifying output %s: %w", out.Name, err)
-	}
-	return c.report, nil
+	return c, nil
 }
+
+// Forget frees what the oracle has kept. No Verify or Screen may be running.
+func (o *Oracle) Forget() { o.plan().cache.empty() }
 
 func (o *Oracle) checkArguments(output, rank int) error {
 	switch {

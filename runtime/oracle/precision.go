@@ -3,7 +3,6 @@ package oracle
 import (
 	"math"
 
-	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
@@ -24,6 +23,15 @@ var precisions = map[program.DType]*precision{
 	program.F32:  {program.F32, 0x1p-24, 0x1p-149, 0x1p-126, math.MaxFloat32},
 	program.F16:  {program.F16, 0x1p-11, 0x1p-24, 0x1p-14, 65504},
 	program.BF16: {program.BF16, 0x1p-8, 0x1p-133, 0x1p-126, 0x1.fep127},
+
+	program.F8E4M3: {program.F8E4M3, 0x1p-4, 0x1p-9, 0x1p-6, 448},
+	program.F8E5M2: {program.F8E5M2, 0x1p-3, 0x1p-16, 0x1p-14, 57344},
+}
+
+// ulp is the distance between the dtype's values around x.
+func (p *precision) ulp(x float64) float64 {
+	const exponentBits = 0x7ff << 52
+	return max(2*p.unit*math.Float64frombits(math.Float64bits(x)&exponentBits), p.tiny)
 }
 
 // accumulator returns the dtype that an op computes in when it yields this one.
@@ -100,73 +108,4 @@ func (p *precision) quo(a, b span) span {
 		q = q.widen(2*p.unit, 0)
 	}
 	return p.overflow(q)
-}
-
-// convert casts a block to a dtype.
-func (b block) convert(to program.DType) block {
-	from := b.dtype
-	switch {
-	case from == to:
-		return b
-	case from.IsFloat() && to.IsFloat():
-		b.dtype = to
-		if to.Bytes() > from.Bytes() {
-			return b
-		}
-		return b.round()
-	}
-	result := newBlock(to, b.axes, b.len())
-	for i, a := range b.floats {
-		result.ints[i] = floatToInt(to, a)
-	}
-	source, target := integersOf(from), integersOf(to)
-	for i, a := range b.ints {
-		if to.IsFloat() {
-			result.floats[i] = span{lo: intToFloat(from, to, a.lo), hi: intToFloat(from, to, a.hi)}
-		} else {
-			result.ints[i] = target.cast(source, a)
-		}
-	}
-	b.release()
-	return result
-}
-
-// round moves the ends of each span to the nearest values of the block's dtype.
-func (b block) round() block {
-	if !b.dtype.IsFloat() || b.dtype == program.F64 {
-		return b
-	}
-	b = b.writable()
-	if b.dtype == program.F32 {
-		for i, a := range b.floats {
-			b.floats[i] = span{float64(float32(a.lo)), float64(float32(a.hi)), a.nan}
-		}
-		return b
-	}
-	for i, a := range b.floats {
-		// The ends of a sure NaN must stay infinite, also in a dtype that saturates.
-		if a.hasNumbers() {
-			b.floats[i] = span{tensor.Round(b.dtype, a.lo), tensor.Round(b.dtype, a.hi), a.nan}
-		}
-	}
-	return b
-}
-
-func floatToInt(to program.DType, a span) intSpan {
-	if a.nan {
-		a = a.hull(point(0))
-	}
-	return intSpan{lo: tensor.ToInt(to, a.lo), hi: tensor.ToInt(to, a.hi)}
-}
-
-func intToFloat(from, to program.DType, x int64) float64 {
-	size, sign := uint64(x), 1.0
-	if x < 0 && from != program.U64 {
-		size, sign = -size, -1
-	}
-	// One sticky bit stands for those that float64 would drop, so that x is rounded only once.
-	if to != program.F64 && size > 1<<53 && size&0x7ff != 0 {
-		size = size&^0x7ff | 0x800
-	}
-	return tensor.Round(to, sign*float64(size))
 }

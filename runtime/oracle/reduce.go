@@ -19,20 +19,20 @@ func init() {
 func evaluateReduce(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
 	covered, dtype := e.across(v, r), foldType(v)
-	f := reduction{kind: v.Reduce, dtype: dtype, terms: covered.count(v.Over)}.start(int(r.count(v.Type.Axes)))
+	f := e.startFold(reduction{kind: v.Reduce, dtype: dtype}, v.Type.Axes, r)
 	count := e.whole(v.Over).count(v.Over)
 	share := math.Ldexp(1, -bits.Len64(uint64(count+1)))
 	if v.Reduce == program.Mean {
-		f = scaledFold{f, share}
+		f = scaledFold{f, share, e.noise}
 	}
 	if err := e.absorbAll(f, v, covered, r.layout(v.Type.Axes)); err != nil {
 		return block{}, err
 	}
-	b := result(f, dtype, v.Type.Axes, r)
+	b := e.result(f, covered.count(v.Over), dtype, v.Type.Axes, r)
 	if v.Reduce == program.Mean {
-		b = b.divide(count, share)
+		return e.divide(b, count, share)
 	}
-	return b.convert(v.Natural), nil
+	return b, nil
 }
 
 // absorbAll folds a region of any size of v's operand into the elements that a layout names.
@@ -70,5 +70,5 @@ func (e evaluator) terms(v *program.Value, dtype program.DType, r region) (block
 	if isLogical(v.Reduce) {
 		return isTrue(b), nil
 	}
-	return b.convert(dtype), nil
+	return e.convert(b, dtype), nil
 }

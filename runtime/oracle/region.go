@@ -140,6 +140,15 @@ func (r region) layout(axes []string) layout {
 	}
 }
 
+// offset is what the start of a box along some axes adds to a place in the row-major block that covers r.
+func (r region) offset(axes, along []string, box region) (offset int) {
+	for _, axis := range along {
+		stride := r.count(axes[slices.Index(axes, axis)+1:])
+		offset += int((box.along(axis).start - r.along(axis).start) * stride)
+	}
+	return offset
+}
+
 // places returns, for each element of r in row-major order over the axes, its place in a layout.
 // Gathering by places transposes and broadcasts; scattering by them reduces.
 func (r region) places(axes []string, in layout) []int32 {

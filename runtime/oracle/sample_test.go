@@ -31,10 +31,10 @@ func zerosBut(index, width int64) tensor.Source {
 func (f fixture) finds(rank int, index int64) {
 	f.t.Helper()
 	f.budget = 1e7
-	report, err := f.Verify(context.Background(), 0, rank, zerosBut(index, f.program.Outputs[0].Type.DType.Bytes()))
+	report, err := f.verify(0, rank, zerosBut(index, f.program.Outputs[0].Type.DType.Bytes()))
 	require.NoError(f.t, err)
 	require.EqualValues(f.t, 1, report.Wrong, "element %d", index)
-	require.Less(f.t, report.Checked, report.Total/100)
+	require.Less(f.t, report.Compared, report.Total/100)
 }
 
 func TestSamplesIncludeTheUsualSuspects(t *testing.T) {
@@ -101,9 +101,9 @@ func (f fixture) verifyAll() (checked int64) {
 		group.Add(1)
 		go func() {
 			defer group.Done()
-			report, err := f.Verify(context.Background(), 0, rank, zeros)
+			report, err := f.verify(0, rank, allZeros)
 			assert.NoError(f.t, err)
-			total.Add(report.Checked)
+			total.Add(report.Compared)
 		}()
 	}
 	group.Wait()
@@ -144,7 +144,7 @@ steps: {out: {sum: x, over: k}}`)
 	f.budget = 1e7
 	bytes := f.countReads()
 	require.GreaterOrEqual(t, f.verifyAll(), int64(2))
-	require.LessOrEqual(t, bytes.Load(), int64(8*4*100000))
+	require.LessOrEqual(t, bytes.Load(), int64(16*4*100000))
 }
 
 func TestVerifyStops(t *testing.T) {
@@ -155,12 +155,12 @@ outputs: {out: {dtype: f32, shape: []}}
 steps: {out: {sum: x, over: n}}`)
 	ctx, cancel := context.WithCancel(context.Background())
 	f.inputs[0] = sourceFunc(func([]byte, int64) error { cancel(); return nil })
-	_, err := f.Verify(ctx, 0, 0, zeros)
+	_, err := f.Verify(ctx, Request{Got: allZeros})
 	require.ErrorIs(t, err, context.Canceled)
 
 	broken := errors.New("the disk is gone")
 	f.inputs[0] = sourceFunc(func([]byte, int64) error { return broken })
-	_, err = f.Verify(context.Background(), 0, 0, zeros)
+	_, err = f.verify(0, 0, allZeros)
 	require.ErrorIs(t, err, broken)
 	require.ErrorContains(t, err, "input x")
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	carryElements = 3    // the room of one lane of a fold, in elements of a block
+	carryElements = 2    // the room of one lane of a fold beyond that of an element, in spans
 	strideTerms   = 1024 // of all lanes, between two carries
 	mostCarries   = 2048 // along one axis, so that they stay in the cache
 )
@@ -44,20 +44,23 @@ func evaluateScan(e evaluator, id program.ValueID, r region) (block, error) {
 	defer placePool.put(places)
 
 	f = f.clone()
-	b := newBlock(dtype, terms.axes, terms.len())
+	b := e.newResults(dtype, terms.axes, r)
 	for i := range int(along.n) {
 		into, before := b.part(i*l.n, l.n), along.start+int64(i)
 		if v.Exclusive {
-			f.soFar(into, before)
+			f.soFar(into, before, e.noise)
 		}
 		f.absorb(terms.part(i*l.n, l.n), places)
 		if !v.Exclusive {
-			f.soFar(into, before+1)
+			f.soFar(into, before+1, e.noise)
 		}
+	}
+	if !dtype.IsFloat() {
+		e.guessAll(&b)
 	}
 	// The next region tends to start where this one ends.
 	_, err = l.keep(along.end(), func() (fold, error) { return f, nil })
-	return b.convert(v.Natural), err
+	return b, err
 }
 
 func (l lanes) key(at int64) string {
@@ -67,9 +70,9 @@ func (l lanes) key(at int64) string {
 
 // keep returns the shared fold of the terms before a coordinate, computing it if need be.
 func (l lanes) keep(at int64, compute func() (fold, error)) (fold, error) {
-	kept, err := l.cache.get(l.ctx, l.key(at), func() (any, int, error) {
+	kept, err := l.cache.get(l.ctx, l.key(at), func() (any, int64, error) {
 		f, err := compute()
-		return f, l.n * carryElements, err
+		return f, int64(l.n) * (carryElements*spanBytes + l.elementBytes()), err
 	})
 	if err != nil {
 		return nil, err
@@ -90,7 +93,7 @@ func (l lanes) carry(end int64) (fold, error) {
 		}
 	}
 	if f == nil {
-		f = reduction{kind: v.Reduce, dtype: foldType(v)}.start(l.n)
+		f = l.startFold(reduction{kind: v.Reduce, dtype: foldType(v), scans: true}, l.batch, l.r)
 	}
 	for ; at < end; at += stride {
 		var err error

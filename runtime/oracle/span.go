@@ -31,6 +31,9 @@ func (a span) hasInfinity() bool       { return a.hasNumbers() && (a.lo == -inf 
 func (a span) isFinite() bool          { return !a.nan && a.lo >= -math.MaxFloat64 && a.hi <= math.MaxFloat64 }
 func (a span) magnitude() float64      { return max(-a.lo, a.hi) }
 
+// isOpen reports whether a span holds several numbers, and nothing else.
+func (a span) isOpen() bool { return a.lo < a.hi && a.isFinite() }
+
 // centre returns the middle of a finite span, and its distance from the ends.
 func (a span) centre() (middle, radius float64) {
 	radius = a.hi/2 - a.lo/2

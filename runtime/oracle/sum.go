@@ -3,17 +3,78 @@ package oracle
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // chainTerms is the longest run of terms that a kernel's reduction may add one after another.
 const chainTerms = 1024
 
+// sumFold adds floats.
+type sumFold struct {
+	*precision
+	tallies []tally
+	drifts  []drift // nil unless errors are followed
+	echoes  []echo  // nil unless the sum is a scan's
+}
+
+// echo counts the terms that equal the one before. A scan may add all its terms in one chain, where such terms
+// round the same way every time.
+type echo struct{ last, count float64 }
+
+func (f *sumFold) absorb(terms block, places []int32) {
+	for i, x := range terms.floats {
+		f.tallies[places[i]].add(x)
+	}
+	for i := 0; f.echoes != nil && i < len(places); i++ {
+		e, x := &f.echoes[places[i]], terms.floats[i].lo
+		if x == e.last && x != 0 {
+			e.count++
+		}
+		e.last = x
+	}
+	if f.drifts == nil {
+		return
+	}
+	for i, place := range places {
+		x := terms.number(i)
+		f.drifts[place].mid += x.mid
+		f.drifts[place].add(1, x.trials)
+	}
+}
+
+func (f *sumFold) soFar(into block, terms int64, n *noise) {
+	s := newSummation(f.precision, terms)
+	for i := range f.tallies {
+		if f.echoes != nil {
+			s.chained = compound(chainTerms+2*math.Sqrt(float64(terms))+f.echoes[i].count, f.unit)
+		}
+		err := s.bound(&f.tallies[i])
+		if into.floats[i] = s.total(&f.tallies[i], err); n == nil || !into.floats[i].isOpen() {
+			continue
+		}
+		d := into.start(i, f.drifts[i].mid)
+		d.trials = f.drifts[i].trials
+		n.own(d, err/min(float64(terms), 4))
+		into.narrow(i)
+	}
+}
+
+func (f *sumFold) clone() fold {
+	return &sumFold{f.precision, slices.Clone(f.tallies), slices.Clone(f.drifts), slices.Clone(f.echoes)}
+}
+
+func (f *sumFold) release() {
+	tallyPool.put(f.tallies)
+	driftPool.put(f.drifts)
+}
+
 // tally gathers what is needed to bound a float sum in any order.
 type tally struct {
 	lo, hi             float64 // of the finite terms
 	positive, negative float64 // no partial sum can be above the one, or below minus the other
-	wild               span    // the sum of the terms that may be infinite or NaN
-	grain              int64   // every term is a multiple of 2^(grain-1075); 0 if that is not known
+	squares            float64
+	wild               span  // the sum of the terms that may be infinite or NaN
+	grain              int64 // every term is a multiple of 2^(grain-1075); 0 if that is not known
 }
 
 func newTallies(n int) []tally {
@@ -28,6 +89,7 @@ func (t *tally) add(x span) {
 	}
 	t.lo += x.lo
 	t.hi += x.hi
+	t.squares += x.hi * x.hi
 	t.positive += (math.Abs(x.hi) + x.hi) / 2
 	t.negative += (math.Abs(x.lo) - x.lo) / 2
 	if raw := math.Float64bits(x.lo); x.lo != x.hi {
@@ -59,31 +121,44 @@ func (t *tally) isExact(p *precision) bool {
 type summation struct {
 	*precision
 	ofPeak  float64 // holds for any order: each addition rounds a partial sum
-	ofTotal float64 // of the sum of magnitudes; holds for chains of chainTerms and their merging
+	chained float64 // of the size of the partial sums, in chains of chainTerms and their merging
+	merged  float64 // of the sum of magnitudes, for chains whose terms have one sign and whose sums cancel
 	own     float64 // the oracle's own error, of the peak
 }
 
 func newSummation(p *precision, n int64) summation {
 	terms := float64(n)
-	return summation{p, compound(max(terms-1, 0), p.unit), compound(chainTerms+2*math.Sqrt(terms), p.unit), terms * ownUnit}
-}
-
-// anyOrder is a summation whose chains may be of any length.
-func anyOrder(p *precision, n int64) summation {
-	terms := float64(n)
-	chain := compound(max(terms-1, 0), p.unit)
-	return summation{p, chain, chain, terms * ownUnit}
+	return summation{
+		precision: p,
+		ofPeak:    compound(max(terms-1, 0), p.unit),
+		chained:   compound(chainTerms+2*math.Sqrt(terms), p.unit),
+		merged:    (16 + 2*math.Sqrt(terms/chainTerms)) * p.unit,
+		own:       terms * ownUnit,
+	}
 }
 
 // compound is the relative error of so many roundings in a row.
-func compound(roundings, unit float64) float64 { return math.Expm1(roundings * unit) }
-
-func (s summation) result(t *tally) span {
-	if t.isExact(s.precision) {
-		return s.total(t, 0)
+func compound(roundings, unit float64) float64 {
+	if x := roundings * unit; x < 1 {
+		return x * (1 + x) // no less than the below, and quicker
 	}
-	peak := t.peak()
-	return s.total(t, min(s.ofPeak*peak, s.ofTotal*(t.positive+t.negative))+s.own*peak)
+	return math.Expm1(roundings * unit)
+}
+
+// bound returns the error of a tally's sum. Where signs are mixed, partial sums stay near the root of the squares.
+func (s summation) bound(t *tally) float64 {
+	if t.isExact(s.precision) {
+		return 0
+	}
+	peak, size := t.peak(), t.positive+t.negative
+	err := s.ofPeak * peak
+	if s.ofPeak > s.merged {
+		partial := math.Abs(t.positive-t.negative) + 2*math.Sqrt(t.squares)
+		if err = min(err, s.chained*size); t.squares > 0 && partial < size {
+			err = min(err, s.chained*partial+s.merged*size)
+		}
+	}
+	return err + s.own*peak
 }
 
 // total returns a tally's sum, give or take an error, with the overflows that some order can meet.

@@ -43,15 +43,15 @@ func evaluateTake(e evaluator, id program.ValueID, r region) (block, error) {
 	}
 	batch, payload := e.tableAxes(v)
 	held, width := e.held(e.value(v.Args[0]).Type, v.Axis, r.rank), int(r.count(payload))
-	taken := newAlternatives(v.Natural, slices.Concat(ids.axes, payload), ids.len()*width)
+	taken := e.newAlternatives(v.Natural, slices.Concat(ids.axes, payload), ids.len()*width)
 	allowRow := func(id int, from block, row int) {
 		for i := range width {
-			taken.allow(id*width+i, from, row*width+i)
+			taken.allow(id*width+i, &from, row*width+i, uint64(id)<<32|uint64(row))
 		}
 	}
 
 	lookups, outside, open := sortLookups(ids, r.places(ids.axes, r.layout(batch)), held)
-	zeros, unknown := zeroBlock(v.Natural, nil, width), openBlock(v.Natural, nil, width)
+	zeros, unknown := zeroBlock(v.Natural, nil, width), e.openBlock(v.Natural, nil, width)
 	defer zeros.release()
 	defer unknown.release()
 	for _, id := range outside {

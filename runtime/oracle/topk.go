@@ -10,35 +10,21 @@ import (
 const rankingWork = 400
 
 func init() {
-	top := operation{evaluate: evaluateTop, work: topWork, summarises: true}
+	top := operation{evaluate: evaluateTop, work: topWork, summarises: true, tile: topTile}
 	operations[program.OpTopIndex] = top
 	operations[program.OpTopValue] = top
 }
 
-// evaluateTop ranks all slots at once and keeps them, since a combine asks for one at a time.
+// evaluateTop ranks all the slots of a tile.
 func evaluateTop(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
-	slots, k := r.along(v.Into[0]), e.binding.Sizes[v.Into[0]]
-	batch := without(v.Type.Axes, slots.axis)
-	joined := newBlock(v.Natural, v.Type.Axes, int(r.count(v.Type.Axes)))
-	err := r.pieces(batch, max(maxBlock/k, 1), func(piece region) error {
-		key := e.cacheKey("top", id, v.Type, batch, piece)
-		all, err := e.cachedBlock(key, func() (block, error) { return e.rankSlots(v, piece, batch) })
-		if err != nil {
-			return err
-		}
-		wanted := all.gather(joined.axes, piece.places(joined.axes, piece.with(slots.axis, 0, k).layout(all.axes)))
-		joined.scatter(wanted, piece.places(joined.axes, r.layout(joined.axes)))
-		return nil
-	})
-	return joined, err
-}
-
-// rankSlots returns every slot of a top_k over a region of its batch axes.
-func (e evaluator) rankSlots(v *program.Value, r region, batch []string) (block, error) {
-	k := int(e.binding.Sizes[v.Into[0]])
+	batch, k := without(v.Type.Axes, v.Into...), int(e.binding.Sizes[v.Into[0]])
 	axes := slices.Concat(batch, []string{v.Axis})
 	slots := newBlock(v.Natural, slices.Concat(batch, v.Into), int(r.count(batch))*k)
+	follows := e.noise != nil && v.Natural.IsFloat()
+	if follows {
+		slots.track()
+	}
 	size, done := e.binding.Sizes[v.Axis], 0
 	field := newContest(k)
 	err := r.with(v.Axis, 0, size).pieces(axes, maxBlock, func(piece region) error {
@@ -56,15 +42,25 @@ func (e evaluator) rankSlots(v *program.Value, r region, batch []string) (block,
 			}
 			if into := slots.part(done, k); v.Op == program.OpTopIndex {
 				field.indices(into)
-			} else {
-				field.values(into)
+			} else if field.values(into); follows {
+				field.follow(e.noise, into)
 			}
 			field.reset()
 			done += k
 		}
 		return nil
 	})
+	if !follows {
+		e.guessAll(&slots)
+	}
 	return slots, err
+}
+
+// topTile holds every slot, since all are ranked at once.
+func topTile(o *Oracle, v *program.Value, shape demand) {
+	shape[v.Into[0]] = 1
+	shape.cutRowMajor(v.Type.Axes, maxBlock/float64(max(o.binding.Sizes[v.Into[0]], 1)))
+	shape[v.Into[0]] = float64(o.binding.Sizes[v.Into[0]])
 }
 
 func topWork(o *Oracle, v *program.Value, need demand) float64 {

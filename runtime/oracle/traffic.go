@@ -3,6 +3,7 @@ package oracle
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -19,7 +20,7 @@ func (o *Oracle) Parcels(ctx context.Context, dispatch program.ValueID) ([][]int
 }
 
 func (o *Oracle) traffic(ctx context.Context, dispatch program.ValueID, oncePerToken bool) ([][]int64, error) {
-	e, rows := evaluator{o, ctx}, o.value(dispatch).Type.Layout.Rows
+	e, rows := o.newEvaluator(ctx, new(atomic.Int64)), o.value(dispatch).Type.Layout.Rows
 	tokenStarts := o.binding.Blocks[program.Split{Axis: rows.Token, Dim: rows.Dim}]
 	expertStarts := o.binding.Blocks[program.Split{Axis: rows.Among, Dim: rows.Dim}]
 	axes := []string{rows.Token, rows.Slot}

@@ -31,7 +31,8 @@ var Run = []Flag{
 	{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the schedule under --check (default: 0)"},
 	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20; 2 under --check)"},
 	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2; 0 under --check)"},
-	{Name: "timeout", Value: "TIME", Usage: "limit of one call, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
+	{Name: "timeout", Value: "TIME", Usage: "limit of one call, of verifying it, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
+	{Name: "compare-all", Usage: "compare every output element with the reference, also at sizes where a sample is the default"},
 	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
 	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
 	{Name: "verify-outputs", Value: "FILE", Usage: "verify the outputs in this safetensors file, and run no kernel"},
@@ -78,6 +79,7 @@ type Options struct {
 	JSON    bool
 	Help    bool
 
+	CompareAll    bool
 	CheckIndex    bool
 	NoCheck       bool // --check=false
 	ValuesOnly    bool

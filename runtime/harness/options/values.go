@@ -60,6 +60,8 @@ func (o *Options) set(flag, value string) (err error) {
 		err = o.Workers.set(value)
 	case "expect-network":
 		o.ExpectNetwork, err = parseNetwork(value)
+	case "compare-all":
+		o.CompareAll, err = parseSwitch(value)
 	case "check-index":
 		o.CheckIndex, err = parseSwitch(value)
 	case "check":

@@ -77,3 +77,11 @@ func Runs(shape []int64, tile program.Tile, maxLen int64, visit func(global, loc
 	}
 	return nil
 }
+
+// PoisonByte fills an element that has not been written.
+func PoisonByte(dtype program.DType) byte {
+	if dtype.IsFloat() {
+		return 0xFF // a NaN at every width
+	}
+	return 0xA5
+}

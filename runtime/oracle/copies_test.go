@@ -1,7 +1,7 @@
 package oracle
 
 import (
-	"context"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,22 +16,22 @@ sizes: {n: 20000}
 inputs: {x: {dtype: f32, shape: [n], partial: sum}}
 outputs: {out: {dtype: f32, shape: [n]}}
 steps: {out: {all_reduce: x}}`)
-	read := 0
+	var read atomic.Int64
 	f.inputs[0] = sourceFunc(func(dst []byte, _ int64) error {
-		read += len(dst) / 4
+		read.Add(int64(len(dst) / 4))
 		clear(dst)
 		return nil
 	})
-	verify := func(rank int, got tensor.Source) Report {
-		report, err := f.Verify(context.Background(), 0, rank, got)
+	verify := func(rank int, got tensor.Source) *Comparison {
+		report, err := f.verify(0, rank, got)
 		require.NoError(t, err)
-		assert.EqualValues(t, 20000, report.Checked)
+		assert.EqualValues(t, 20000, report.Compared)
 		return report
 	}
 	for rank := range 4 {
-		assert.Zero(t, verify(rank, zeros).Wrong)
+		assert.Zero(t, verify(rank, allZeros).Wrong)
 	}
-	assert.Equal(t, 4*20000, read)
+	assert.EqualValues(t, 4*20000, read.Load())
 	for rank := range 4 {
 		assert.EqualValues(t, 1, verify(rank, zerosBut(5000, 4)).Wrong, "a wrong copy fails on rank %d", rank)
 	}
@@ -46,7 +46,7 @@ outputs: {out: {dtype: f32, shape: [n], split: {n: tp}}, term: {dtype: f32, shap
 steps: {out: x * 2, term: y * 2}`).set("x", 0, 1).set("y", 0, 1)
 	for output := range 2 {
 		for rank := range 4 {
-			report, err := f.Verify(context.Background(), output, rank, zeros)
+			report, err := f.verify(output, rank, allZeros)
 			require.NoError(t, err)
 			assert.EqualValues(t, rank/2, report.Wrong, "output %d on rank %d", output, rank)
 		}
