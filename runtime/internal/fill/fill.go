@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
@@ -184,7 +183,8 @@ func (s *source) Numbers(dst []float64, first int64) {
 	}
 	room := scratches.Get().(*scratch)
 	defer scratches.Put(room)
-	for part := range slices.Chunk(dst, batch) {
+	for at := 0; at < len(dst); at += batch {
+		part := dst[at:min(at+batch, len(dst))]
 		if s.dtype.IsFloat() {
 			s.floats(part, first)
 			for i, v := range part {
