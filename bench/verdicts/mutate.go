@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/diag"
+	"github.com/cclgen/cclgen/internal/recipe"
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// mutant is a recipe with one fault, and the signature of the true one.
+type mutant struct {
+	of         *subject
+	kind, name string // the name is the recipe's, the step's, and what that has become
+	text       []byte
+}
+
+// mutator works on one step.
+type mutator struct {
+	*subject
+	tree  recipe.Recipe
+	step  string
+	node  *recipe.Node
+	value program.Value
+	all   []mutant
+}
+
+// faulty names the step that a mutant puts before an operand.
+const faulty = "faulty"
+
+// mutantsOf makes every change that it knows to every step, and keeps those that the checker accepts.
+func mutantsOf(r *subject) []mutant {
+	m := &mutator{subject: r, tree: r.tree()}
+	ops := check.Words().Ops
+	for _, step := range m.tree.Steps {
+		m.step, m.node, m.value = step.Key.Text, step.Value, m.valueOf(step.Key.Text)
+		if m.value.Op == program.OpExpr {
+			m.mutateExpression()
+			continue
+		}
+		op := m.node.Entries[slices.IndexFunc(m.node.Entries, func(e recipe.Entry) bool { return ops[e.Key.Text] != nil })].Key.Text
+		m.mutateOptions(op)
+		m.mutateOperand(op)
+		m.mutatePartialInput(op)
+	}
+	return m.all
+}
+
+func (m *mutator) valueOf(name string) program.Value {
+	values := m.program.Values
+	return values[slices.IndexFunc(values, func(v program.Value) bool { return v.Name == name || v.Name == name+".index" })]
+}
+
+func (m *mutator) add(kind, change string, tree recipe.Recipe) {
+	made := mutant{m.subject, kind, m.name + " " + m.step + ": " + change, render(tree)}
+	if slices.ContainsFunc(m.all, func(other mutant) bool { return other.name == made.name }) {
+		return
+	}
+	if p, err := check.Source(m.name+".yaml", made.text); err == nil {
+		if _, err := p.Bind(mutantRanks, nil); err == nil {
+			m.all = append(m.all, made)
+		}
+	}
+}
+
+func (m *mutator) withStep(node *recipe.Node) recipe.Recipe {
+	tree := m.tree
+	tree.Steps = withEntry(tree.Steps, m.step, node)
+	return tree
+}
+
+func (m *mutator) replace(kind string, node *recipe.Node) {
+	m.add(kind, node.String(), m.withStep(node))
+}
+
+func (m *mutator) mutateExpression() {
+	text := cmp.Or(m.node.Get("expr"), m.node)
+	for _, changed := range mutateExpr(recipe.ParseExpr(text, diag.NewReporter(m.name, string(m.text))), m.value.Type.Axes) {
+		node := scalar(formatExpr(changed.expr))
+		if m.node.Kind == recipe.Map {
+			node = withNode(m.node, "expr", node)
+		}
+		m.replace(changed.kind, node)
+	}
+}
+
+func (m *mutator) mutateOptions(op string) {
+	v, node := m.value, m.node
+	if other, known := swaps[op]; known {
+		m.replace(opSwapped, &recipe.Node{Kind: recipe.Map, Entries: slices.Concat(
+			withEntry(nil, other, node.Get(op)), withEntry(node.Entries, op, nil))})
+	}
+	for _, key := range []string{"over", "along", "of"} {
+		if given := node.Get(key); given != nil && len(given.AsList()) == 1 {
+			for _, axis := range m.program.Values[v.Args[0]].Type.Axes {
+				if axis != given.AsList()[0].Text {
+					m.replace(axisSwapped, withKey(node, key, axis))
+				}
+			}
+		}
+	}
+	switch v.Op {
+	case program.OpScan:
+		m.replace(offByOne, withKey(node, "exclusive", strconv.FormatBool(!v.Exclusive)))
+		m.replace(opSwapped, withKey(node, "op", cmp.Or(map[program.Reduction]string{program.Sum: "max"}[v.Reduce], "sum")))
+	case program.OpShift:
+		m.replace(offByOne, withKey(node, "by", cmp.Or(node.Get("by"), scalar("1")).Text+" + 1"))
+		m.replace(maskDropped, withKey(node, "wrap", strconv.FormatBool(!v.Wrap)))
+	case program.OpWindow:
+		m.replace(offByOne, withKey(node, "before", cmp.Or(node.Get("before"), scalar("div("+v.Into[0]+" - 1, 2)")).Text+" + 1"))
+	case program.OpGroupNorm:
+		m.replace(axisSwapped, withKey(node, "groups", map[bool]string{false: "1", true: "2"}[node.Get("groups").Text == "1"]))
+		for i := range v.Over {
+			m.replace(axisSwapped, withNode(node, "over", listOf(slices.Delete(slices.Clone(v.Over), i, i+1)...)))
+		}
+	case program.OpCombine:
+		if len(v.Args) > 1 {
+			m.replace(termDropped, withNode(node, "weights", nil))
+		}
+	case program.OpTake:
+		m.feed(offByOne, "at", "its ids plus 1", scalar(fmt.Sprintf("(%s + 1) %% %s", node.Get("at").Text, v.Axis)))
+	case program.OpDispatch:
+		m.feed(offByOne, "to", "its ids plus 1", scalar(fmt.Sprintf("(%s + 1) %% %s", node.Get("to").Text, node.Get("among").Text)))
+	}
+}
+
+// feeding puts a faulty step in the place of the first operand under a key.
+func (m *mutator) feeding(key string, step *recipe.Node) recipe.Recipe {
+	operand := scalar(faulty)
+	if given := m.node.Get(key); given.Kind == recipe.List {
+		operand = &recipe.Node{Kind: recipe.List, Items: append([]*recipe.Node{operand}, given.Items[1:]...)}
+	}
+	tree := m.withStep(withNode(m.node, key, operand))
+	tree.Steps = withEntry(tree.Steps, faulty, step)
+	return tree
+}
+
+func (m *mutator) feed(kind, key, change string, step *recipe.Node) {
+	m.add(kind, change, m.feeding(key, step))
+}
+
+// mutateOperand loses a rank's block of the operand, or the last term along the axis that the op works on, or
+// reads it one place off.
+func (m *mutator) mutateOperand(op string) {
+	v := m.value
+	x := m.program.Values[v.Args[0]]
+	if len(x.Type.Axes) == 0 {
+		return
+	}
+	for _, split := range x.Type.Layout.Splits {
+		if v.Across == split.Dim || slices.Contains(v.Over, split.Axis) || v.Axis == split.Axis {
+			rest := fmt.Sprintf("index(%[1]s) >= div(%[1]s + %[2]s - 1, %[2]s)", split.Axis, split.Dim)
+			m.feed(rankDropped, op, fmt.Sprintf("%s without the first block of %s", x.Name, split.Axis), only(x, rest))
+		}
+	}
+	axis := x.Type.Axes[len(x.Type.Axes)-1]
+	if len(v.Over) > 0 {
+		axis = v.Over[len(v.Over)-1]
+	} else if slices.Contains(x.Type.Axes, v.Axis) {
+		axis = v.Axis
+	}
+	m.feed(termDropped, op, fmt.Sprintf("%s without the last of %s", x.Name, axis), only(x, fmt.Sprintf("index(%[1]s) < %[1]s - 1", axis)))
+	if v.Op != program.OpReduce { // where it would be the same fault
+		m.feed(offByOne, op, fmt.Sprintf("%s shifted along %s", x.Name, axis), mapOf("shift", x.Name, "along", axis))
+	}
+}
+
+// only is a step that zeroes x unless the condition holds.
+func only(x program.Value, condition string) *recipe.Node {
+	format := "where(%s, %s, 0)"
+	if len(x.Type.Layout.Partials) > 0 {
+		format = "(%s) * %s"
+	}
+	return mapOf("expr", fmt.Sprintf(format, condition, x.Name), "as", string(x.Type.DType))
+}
+
+// mutatePartialInput changes the declaration, which is what names a collective's reduction. To tell the ranks
+// apart, it declares the same memory as a tensor that is split on an axis of terms.
+func (m *mutator) mutatePartialInput(op string) {
+	x := m.program.Values[m.value.Args[0]]
+	if x.Op != program.OpInput || len(x.Type.Layout.Partials) == 0 {
+		return
+	}
+	declared := m.tree.Inputs[m.value.Args[0]].Value
+	reduce := x.Type.Layout.Partials[0].Reduce
+	for _, other := range []program.Reduction{program.Sum, program.Avg, program.Max} {
+		if other != reduce && declared.Get("partial").Kind == recipe.Scalar {
+			tree := m.tree
+			tree.Inputs = withEntry(tree.Inputs, x.Name, withKey(declared, "partial", string(other)))
+			m.add(opSwapped, fmt.Sprintf("%s as a partial %s", x.Name, other), tree)
+		}
+	}
+	const terms, others = "terms", "other_terms"
+	dim, fold := m.value.Across, map[bool]string{false: string(reduce), true: "mean"}[reduce == program.Avg]
+	declared = withNode(declared, "shape", listOf(append([]string{terms}, x.Type.Axes...)...))
+	if partial := declared.Get("partial"); len(partial.Entries) > 1 {
+		declared = withNode(withNode(declared, "partial", withNode(partial, dim, nil)), "split", mapOf(terms, dim))
+	} else {
+		declared = withKey(withNode(declared, "partial", nil), "split", terms)
+	}
+	tree := m.feeding(op, mapOf(fold, others, "over", terms, "as", string(x.Type.DType)))
+	tree.Fixed, tree.Inputs = withEntry(tree.Fixed, terms, scalar(dim)), withEntry(tree.Inputs, x.Name, declared)
+	tree.Steps = withEntry(tree.Steps, others, only(x, "index("+terms+") > 0"))
+	m.add(rankDropped, x.Name+" without its first term", tree)
+}

@@ -1,0 +1,241 @@
+"""Computes a checked program on global tensors, in the dtypes of its steps and in one style.
+
+A partial tensor has an axis "@DIM" of terms for each of its mesh dimensions. The interpreter knows the
+ops that the measured recipes use, and raises on any other.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from math import inf, prod
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from expressions import FAST, LIBRARY, PLAIN
+from named import DTYPES, Named, cast, widened
+from styles import Style
+from torch import Tensor
+
+Json = dict[str, Any]
+
+MOVES = {"all_gather", "all_to_all", "broadcast", "scatter", "gather"}
+REDUCING = {"all_reduce", "reduce_scatter", "reduce"}
+
+
+def axes_of(kind: Json) -> list[str]:
+    terms = ["@" + partial["Dim"] for partial in kind["Layout"].get("Partials", [])]
+    return terms + kind.get("Axes", [])
+
+
+class Interpreter:
+    def __init__(self, request: Json, style: Style) -> None:
+        self.program: Json = request["program"]
+        self.sizes: dict[str, int] = request["sizes"]
+        self.params: dict[str, float] = request["params"]
+        self.blocks: dict[str, list[int]] = request["blocks"]
+        self.style = style
+        self.functions = (
+            LIBRARY if style.library else FAST if style.fast_math else PLAIN
+        )
+        self.values: list[Named] = []
+
+    def shape(self, axes: list[str]) -> list[int]:
+        return [self.sizes[axis.lstrip("@")] for axis in axes]
+
+    def run(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+        for v in self.program["Values"]:
+            axes = axes_of(v["Type"])
+            if v["Op"] == "input":
+                data = inputs[v["Name"]]
+            else:
+                data = cast(self.step(v).aligned(axes), v["Natural"])
+                data = cast(data, v["Type"]["DType"]).expand(self.shape(axes))
+            self.values.append(Named(axes, data.reshape(self.shape(axes))))
+        outputs = {}
+        for output in self.program["Outputs"]:
+            data = self.values[output["Value"]].aligned(axes_of(output["Type"]))
+            outputs[output["Name"]] = cast(data, output["Type"]["DType"]).contiguous()
+        return outputs
+
+    def step(self, v: Json) -> Named:
+        args = [self.values[i] for i in v.get("Args", [])]
+        if v["Op"] in MOVES or v["Op"] == "dispatch":
+            return args[0]
+        if v["Op"] in REDUCING:
+            return self.fold(v["Reduce"], args[0], ["@" + v["Across"]])
+        op: Callable[..., Named] = getattr(self, v["Op"].replace(".", "_"))
+        return op(v, *args)
+
+    def evaluate(self, e: Json, v: Json | None = None) -> Tensor:
+        fn, dtype, args = e["Fn"], DTYPES[e["DType"]], e.get("Args", [])
+        match fn:
+            case "const":
+                return torch.tensor(e.get("Float", e.get("Int", 0)), dtype=dtype)
+            case "inf":
+                return torch.tensor(inf, dtype=dtype)
+            case "size" | "param":
+                return torch.tensor((self.sizes | self.params)[e["Name"]], dtype=dtype)
+            case "index" if v:
+                index = Named([e["Name"]], torch.arange(self.sizes[e["Name"]]))
+                return self.seen_by(v, index).aligned(axes_of(v["Type"]))
+            case "value" if v:
+                value = self.values[e.get("Value", 0)]
+                return self.seen_by(v, value).aligned(axes_of(v["Type"]))
+            case "cast":
+                return cast(self.evaluate(args[0], v), e["DType"])
+        operands = [self.evaluate(arg, v) for arg in args]
+        if self.style.fast_math and fn in ("+", "-") and dtype == torch.float32:
+            for i, arg in enumerate(args):
+                if arg["Fn"] == "*":
+                    a, b = (self.evaluate(factor, v) for factor in arg["Args"])
+                    operands = [operand.double() for operand in operands]
+                    operands[i] = a.double() * b.double()
+                    break
+        return self.functions[fn](*operands).to(dtype)
+
+    def experts(self, rows: Json) -> Named:
+        return self.values[self.program["Values"][rows["Dispatch"]]["Args"][1]]
+
+    def seen_by(self, v: Json, x: Named) -> Named:
+        """Gives each dispatched row its own expert's slice."""
+        rows = v["Type"]["Layout"].get("Rows")
+        if rows and rows["Among"] in x.axes:
+            return x.at(rows["Among"], self.experts(rows))
+        return x
+
+    def by_rank(
+        self, v: Json, over: list[str], compute: Callable[[str, int, int], Named]
+    ) -> Named:
+        """Computes a term from each rank's block, if one of the axes is split."""
+        layouts = [self.program["Values"][i]["Type"]["Layout"] for i in v["Args"]]
+        splits = [split for layout in layouts for split in layout.get("Splits", [])]
+        folded = {(s["Axis"], s["Dim"]) for s in splits if s["Axis"] in over}
+        if not folded:
+            return compute(over[0], 0, self.sizes[over[0]])
+        ((axis, dim),) = folded
+        ends = pairwise(self.blocks[f"{axis}.{dim}"])
+        terms = [compute(axis, start, end) for start, end in ends]
+        return Named(["@" + dim, *terms[0].axes], torch.stack([t.data for t in terms]))
+
+    def fold(self, how: str, x: Named, over: list[str]) -> Named:
+        rest = x.without(over)
+        terms = widened(x.merged(over, rest))
+        match how:
+            case "sum":
+                data = self.style.add(terms)
+            case "mean" | "avg":
+                count = torch.tensor(prod(self.shape(over)), dtype=terms.dtype)
+                data = self.functions["/"](self.style.add(terms), count)
+            case "any":
+                data = (terms != 0).any(0)
+            case "max" | "min":
+                most = (
+                    inf if terms.is_floating_point() else torch.iinfo(terms.dtype).max
+                )
+                start = terms.new_full((1, terms.shape[1]), most)
+                if how == "max":
+                    data = torch.cat([-start, terms]).amax(0)
+                else:
+                    data = torch.cat([start, terms]).amin(0)
+            case _:
+                raise NotImplementedError(how)
+        return Named(rest, data.reshape([x.extent(axis) for axis in rest]))
+
+    def expr(self, v: Json, *_: Named) -> Named:
+        axes = axes_of(v["Type"])
+        return Named(axes, self.evaluate(v["Expr"], v).expand(self.shape(axes)))
+
+    def local_reduce(self, v: Json, x: Named) -> Named:
+        over = v["Over"]
+        return self.by_rank(
+            v, over, lambda *b: self.fold(v["Reduce"], x.part(*b), over)
+        )
+
+    def product(self, a: Named, b: Named, over: list[str]) -> Named:
+        batch = [axis for axis in a.without(over) if axis in b.axes]
+        m, n = a.without(b.axes), b.without(a.axes)
+        left, right = a.merged(over, batch, m), b.merged(over, batch, n)
+        narrow = max(left.element_size(), right.element_size()) < 4
+        data = self.style.matmul(widened(left), widened(right), narrow)
+        shape = [*map(a.extent, batch + m), *map(b.extent, n)]
+        return Named(batch + m + n, data.reshape(shape))
+
+    def matmul(self, v: Json, a: Named, b: Named) -> Named:
+        over, rows = v["Over"], v["Type"]["Layout"].get("Rows")
+        if not rows:
+            return self.by_rank(
+                v,
+                over,
+                lambda *block: self.product(a.part(*block), b.part(*block), over),
+            )
+        axes, among = axes_of(v["Type"]), rows["Among"]
+        ids = self.experts(rows).aligned(axes[:2])
+        out = torch.zeros(self.shape(axes), dtype=DTYPES[v["Natural"]])
+        for expert in ids.unique().tolist():
+            mine = Named(["@row", *a.axes[2:]], a.data[ids == expert])
+            weights = b.data.select(b.axes.index(among), expert)
+            product = self.product(mine, Named(b.without([among]), weights), over)
+            out[ids == expert] = product.aligned(["@row", *axes[2:]])
+        return Named(axes, out)
+
+    def combine(self, _: Json, rows: Named, *weights: Named) -> Named:
+        data = widened(rows.data)
+        for w in weights:
+            data = data * widened(w.aligned(rows.axes))
+        return self.fold("sum", Named(rows.axes, data), [rows.axes[1]])
+
+    def group_norm(self, v: Json, x: Named) -> Named:
+        within = [v["Axis"], *v.get("Over", [])]
+        batch, eps = x.without(within), self.evaluate(v["Eps"])
+        n = prod(self.shape(within)) // int(self.evaluate(v["Groups"]))
+        groups = widened(x.merged(batch, within)).reshape(-1, n)
+        if self.style.library:
+            data = F.group_norm(groups[None], len(groups), eps=float(eps))
+        else:
+            centred = groups - (self.style.add(groups.T) / n)[:, None]
+            variance = self.style.add((centred * centred).T) / n
+            data = centred * self.functions["rsqrt"](variance + eps)[:, None]
+        return Named(batch + within, data.reshape(self.shape(batch + within)))
+
+    def top_k_index(self, v: Json, x: Named) -> Named:
+        rest, (slots,) = x.without([v["Axis"]]), v["Into"]
+        order = x.aligned([*rest, v["Axis"]]).argsort(descending=True, stable=True)
+        return Named([*rest, slots], order[..., : self.sizes[slots]])
+
+    def top_k_value(self, v: Json, x: Named, index: Named) -> Named:
+        return x.at(v["Axis"], index)
+
+    def take(self, v: Json, table: Named, ids: Named) -> Named:
+        last = table.extent(v["Axis"]) - 1
+        found = table.at(v["Axis"], Named(ids.axes, ids.data.clamp(0, last)))
+        at = ids.aligned(found.axes)
+
+        def held(_: str, start: int, end: int) -> Named:
+            return Named(found.axes, found.data.where((start <= at) & (at < end), 0))
+
+        return self.by_rank(v, [v["Axis"]], held)
+
+    def scan(self, v: Json, x: Named) -> Named:
+        if v["Reduce"] != "sum" or v.get("Exclusive"):
+            raise NotImplementedError(v["Text"])
+        axes = [v["Axis"], *x.without([v["Axis"]])]
+        return Named(axes, self.style.scan(widened(x.aligned(axes))))
+
+    def shifted(self, x: Named, axis: str, by: int, wrap: bool) -> Tensor:
+        rolled = x.data.roll(by, x.axes.index(axis))
+        source = Named([axis], torch.arange(x.extent(axis)) - by).aligned(x.axes)
+        inside = (source >= 0) & (source < x.extent(axis))
+        return rolled if wrap else rolled.where(inside, 0)
+
+    def shift(self, v: Json, x: Named) -> Named:
+        by = int(self.evaluate(v["Offset"]))
+        return Named(x.axes, self.shifted(x, v["Axis"], by, v.get("Wrap", False)))
+
+    def window(self, v: Json, x: Named) -> Named:
+        before, taps = int(self.evaluate(v["Offset"])), self.sizes[v["Into"][0]]
+        copies = [self.shifted(x, v["Axis"], before - t, False) for t in range(taps)]
+        return Named(x.axes + v["Into"], torch.stack(copies, -1))
+
+    def rename(self, v: Json, x: Named) -> Named:
+        new = dict(zip(v["From"], v["Into"], strict=True))
+        return Named([new.get(axis, axis) for axis in x.axes], x.data)

@@ -1,0 +1,144 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/cclgen/cclgen/runtime/program"
+)
+
+// setting is a recipe with the flags that size it.
+type setting struct {
+	*subject
+	ranks  int
+	preset program.Preset   // or the zero value
+	sizes  map[string]int64 // these win over the preset's
+}
+
+func (s setting) bind() (*program.Binding, error) {
+	sizes := map[string]int64{}
+	maps.Copy(sizes, s.preset.Sizes)
+	maps.Copy(sizes, s.sizes)
+	return s.program.Bind(s.ranks, sizes)
+}
+
+func (s setting) params() map[string]float64 {
+	params := map[string]float64{}
+	for _, param := range s.program.Params {
+		params[param.Name] = param.Default
+	}
+	maps.Copy(params, s.preset.Params)
+	return params
+}
+
+func (s setting) flags(more ...string) []string {
+	flags := []string{"--ranks", strconv.Itoa(s.ranks)}
+	if s.preset.Name != "" {
+		flags = append(flags, "--preset", s.preset.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.sizes)) {
+		flags = append(flags, "--size", fmt.Sprintf("%s=%d", name, s.sizes[name]))
+	}
+	return append(flags, more...)
+}
+
+func (s setting) with(size string, value int64) setting {
+	sizes := map[string]int64{}
+	maps.Copy(sizes, s.sizes)
+	sizes[size] = value
+	s.sizes = sizes
+	return s
+}
+
+// productsPerElement is how many of a matmul's products cost as much as one element of a step.
+const productsPerElement = 32
+
+// work estimates a run, in elements. It is 0 for sizes that the recipe cannot take.
+func (s setting) work() (work float64) {
+	b, err := s.bind()
+	if err != nil {
+		return 0
+	}
+	for _, v := range s.program.Values {
+		elements := float64(program.Tile{Shape: b.Shape(v.Type)}.Len())
+		work += elements
+		if v.Op == program.OpMatmul {
+			products := program.Tile{Shape: b.Shape(program.Type{Axes: slices.Concat(v.Type.Axes, v.Over)})}.Len()
+			work += float64(products) / productsPerElement
+		}
+	}
+	return work
+}
+
+// widths are the axes that steps contract, normalise, rank or scan, on which rounding errors depend. A dispatch's
+// experts and slots count as a batch.
+func widths(p *program.Program) (axes []string) {
+	var routed []string
+	for _, v := range p.Values {
+		axes = append(axes, v.Over...)
+		if v.Op == program.OpScan || v.Op == program.OpTopIndex || v.Op == program.OpGroupNorm && v.Groups.Name != v.Axis {
+			axes = append(axes, v.Axis)
+		}
+		if rows := v.Type.Layout.Rows; rows != nil {
+			routed = append(routed, rows.Among, rows.Slot)
+		}
+	}
+	return slices.DeleteFunc(axes, func(axis string) bool { return slices.Contains(routed, axis) })
+}
+
+// cut says how sizes are made smaller: the longest axis again and again, until the work fits.
+type cut struct {
+	work      float64
+	share     float64 // of an axis that one cut leaves
+	least     int64
+	widthsToo bool
+}
+
+func (s setting) cut(c cut) setting {
+	for s.work() > c.work {
+		smaller, ok := s.cutOnce(c)
+		if !ok {
+			break
+		}
+		s = smaller
+	}
+	return s
+}
+
+func (s setting) cutOnce(c cut) (setting, bool) {
+	before, _ := s.bind() // it has work
+	var kept []string
+	if !c.widthsToo {
+		kept = widths(s.program)
+	}
+	axes := slices.DeleteFunc(s.program.SettableSizes(), func(size string) bool {
+		return before.Sizes[size] <= c.least || slices.Contains(kept, size) ||
+			!slices.ContainsFunc(s.program.Values, func(v program.Value) bool { return slices.Contains(v.Type.Axes, size) })
+	})
+	slices.SortStableFunc(axes, func(a, b string) int { return cmp.Compare(before.Sizes[b], before.Sizes[a]) })
+	const tries = 64 // to meet a rule such as that groups divide the channels
+	for _, axis := range axes {
+		first := max(c.least, int64(float64(before.Sizes[axis])*c.share))
+		for n := first; n >= max(c.least, first-tries); n-- {
+			smaller := s.with(axis, n)
+			after, err := smaller.bind()
+			if err == nil && !slices.ContainsFunc(kept, func(width string) bool { return after.Sizes[width] != before.Sizes[width] }) {
+				return smaller, true
+			}
+		}
+	}
+	return s, false
+}
+
+// width is the sum of the widths.
+func (s setting) width() (sum int64) {
+	if b, err := s.bind(); err == nil {
+		for _, axis := range widths(s.program) {
+			sum += b.Sizes[axis]
+		}
+	}
+	return sum
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+)
+
+//go:embed python/*.py
+var torchSources embed.FS
+
+// torchProcess runs python/serve.py from its first request on, since PyTorch takes seconds to load.
+type torchProcess struct {
+	process  *exec.Cmd
+	requests io.WriteCloser
+	answers  *bufio.Scanner
+	stderr   bytes.Buffer
+}
+
+// scaleOutput copies a file of outputs, with one of them multiplied.
+func (s *session) scaleOutput(ctx context.Context, from, to, output string, factor float64) error {
+	_, err := s.ask(ctx, map[string]any{"do": "scale", "from": from, "to": to, "output": output, "factor": factor})
+	return err
+}
+
+// compute writes inputs.safetensors into dir, and STYLE.safetensors for the given styles of python/styles.py, or
+// else for all. It returns those whose outputs differ from every earlier one's.
+func (s *session) compute(ctx context.Context, at setting, seed int, styles []string, dir string) ([]string, error) {
+	b, err := at.bind()
+	if err != nil {
+		return nil, err
+	}
+	blocks := map[string][]int64{}
+	for split, starts := range b.Blocks {
+		blocks[split.Axis+"."+split.Dim] = starts
+	}
+	distinct, err := s.ask(ctx, map[string]any{
+		"do": "compute", "program": at.program, "sizes": b.Sizes, "params": at.params(), "blocks": blocks,
+		"seed": seed, "styles": styles, "folder": dir,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("computing %s %v: %w", at.name, at.flags(), err)
+	}
+	return distinct, nil
+}
+
+func (s *session) ask(ctx context.Context, request map[string]any) (answer []string, err error) {
+	t := <-s.torch
+	defer func() { s.torch <- t }()
+	if t.process == nil {
+		if err := t.start(s); err != nil {
+			return nil, err
+		}
+	}
+	process := t.process.Process
+	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
+	if err := json.NewEncoder(t.requests).Encode(request); err == nil && t.answers.Scan() {
+		return answer, json.Unmarshal(t.answers.Bytes(), &answer)
+	}
+	err = t.stop()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return nil, errors.Join(err, fmt.Errorf("the PyTorch process has ended:\n%s", &t.stderr))
+}
+
+// findPython prefers the environment that has PyTorch to the first Python on the path.
+func findPython() (string, error) {
+	torchrun, err := exec.LookPath("torchrun")
+	if err != nil {
+		return "", errors.New("torchrun is not on the path; install PyTorch, or name its Python with -python")
+	}
+	if python, err := exec.LookPath(filepath.Join(filepath.Dir(torchrun), "python3")); err == nil {
+		return python, nil
+	}
+	return "python3", nil
+}
+
+func (t *torchProcess) start(s *session) (err error) {
+	python := s.python
+	if python == "" {
+		if python, err = findPython(); err != nil {
+			return err
+		}
+	}
+	process := exec.Command(python, filepath.Join(s.scratch, "python", "serve.py"))
+	process.Stderr = &t.stderr
+	if t.requests, err = process.StdinPipe(); err != nil {
+		return err
+	}
+	stdout, err := process.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := process.Start(); err != nil {
+		return err
+	}
+	t.process, t.answers = process, bufio.NewScanner(stdout)
+	return nil
+}
+
+func (t *torchProcess) stop() error {
+	if t.process == nil {
+		return nil
+	}
+	process := t.process
+	t.process = nil
+	return errors.Join(t.requests.Close(), process.Wait())
+}
