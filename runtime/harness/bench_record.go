@@ -181,10 +181,10 @@ func (r *record) pool(p *resultfile.Point, ranks []result) {
 	var wrong int64
 	for _, rank := range ranks {
 		wrong += rank.Wrong
-		if len(rank.Failures) > 0 && p.Verdict != resultfile.Fail {
-			p.Verdict = resultfile.Fail
-			_, _ = fmt.Fprintf(r.bench.progress, "FAIL at %s: %s\n", p.Name, rank.Failures[0].Message) // the exit code says so too
-		}
+	}
+	if failures := failuresOf(ranks); len(failures) > 0 && p.Verdict != resultfile.Fail {
+		p.Verdict = resultfile.Fail
+		_, _ = fmt.Fprintf(r.bench.progress, "FAIL at %s: %s\n", p.Name, failures[0].Message) // the exit code says so too
 	}
 	p.Wrong = max(p.Wrong, wrong)
 	if doubt := pooled(ranks).doubt(); doubt != "" && p.Verdict == resultfile.Pass {

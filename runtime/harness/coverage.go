@@ -42,6 +42,20 @@ func pooled(results []result) (all examined) {
 	return all
 }
 
+// failuresOf returns every rank's failures, or else those that show only in all ranks' outputs together.
+func failuresOf(results []result) (all []failure) {
+	for _, rank := range results {
+		all = append(all, rank.Failures...)
+	}
+	for _, output := range pooled(results).Outputs {
+		if bias := output.Bias(); bias != "" && len(all) == 0 {
+			message := fmt.Sprintf("output %s on all ranks: each element may be right, but %s", output.Name, bias)
+			all = append(all, failure{Message: message, Output: output.Name})
+		}
+	}
+	return all
+}
+
 // doubt says why there can be no PASS, though nothing was wrong. It is empty if there can.
 func (x examined) doubt() string {
 	for _, output := range x.Outputs {

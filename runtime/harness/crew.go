@@ -85,8 +85,7 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 // standings returns every rank's result so far, and whether the run can no longer pass.
 func (c *crew) standings(ctx context.Context) (all []result, failed bool, err error) {
 	all, err = gather(ctx, c.rank, c.result)
-	failed = err != nil || slices.ContainsFunc(all, func(r result) bool { return len(r.Failures) > 0 })
-	return all, failed || pooled(all).doubt() != "", err
+	return all, err != nil || len(failuresOf(all)) > 0 || pooled(all).doubt() != "", err
 }
 
 // announce shows the first rank's stage as the run's.

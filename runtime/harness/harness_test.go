@@ -53,7 +53,7 @@ func TestPass(t *testing.T) {
 	code, stdout, stderr := run("")
 	assert.Equal(t, []any{0, ""}, []any{code, stderr})
 	assert.Regexp(t, `^PASS probe on the cpu backend, 2 ranks: median [\d.]+ .?s, checked all 16 output elements `+
-		`\(counted once for each rank that holds them\)\n`,
+		`\(counted once for each rank that holds them\), within 0.000011% of the output's scale\n`,
 		stdout)
 
 	// The last size is too large for a copy of every piece that a call consumes.

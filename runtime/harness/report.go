@@ -109,10 +109,7 @@ func (r *report) describe(j *job) {
 
 func (r *report) record(results []result) {
 	r.Elements, r.RDMA = newCoverage(results), summarizeRDMA(results)
-	for _, rank := range results {
-		r.Failures = append(r.Failures, rank.Failures...)
-	}
-	if len(r.Failures) == 0 {
+	if r.Failures = failuresOf(results); len(r.Failures) == 0 {
 		r.Error = pooled(results).doubt()
 	}
 	if len(r.Failures) == 0 && r.Error == "" && r.Stored == "" {

@@ -140,8 +140,8 @@ func (w *worker) request(index int) oracle.Request {
 func (w *worker) failIfWrong(c *oracle.Comparison) {
 	output, m := w.arguments.outputs[c.Output], c.First
 	if m == nil {
-		if c.Bias != "" {
-			message := fmt.Sprintf("output %s on rank %d: each element may be right, but %s (in call %d)", output.name, c.Rank, c.Bias, w.calls)
+		if bias := c.Bias(); bias != "" {
+			message := fmt.Sprintf("output %s on rank %d: each element may be right, but %s (in call %d)", output.name, c.Rank, bias, w.calls)
 			w.fail(failure{Message: message, Rank: c.Rank, Output: output.name})
 		}
 		return

@@ -62,6 +62,5 @@ func (b *batch) finish() error {
 	}
 	b.running.Wait()
 	defer b.cancel(nil)
-	b.c.conclude()
 	return context.Cause(b.e.ctx)
 }

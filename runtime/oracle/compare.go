@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"math"
 	"sync"
 	"sync/atomic"
 
@@ -22,14 +21,7 @@ type Comparison struct {
 	replicated bool // other ranks hold the same tile
 	spent      atomic.Int64
 
-	mutex sync.Mutex // for Report and fit, while cells are being compared
-	fit   fit
-}
-
-// findings is what the comparison of some cells has shown.
-type findings struct {
-	Report
-	fit fit
+	mutex sync.Mutex // for Report, while cells are being compared
 }
 
 func (o *Oracle) newComparison(request Request) *Comparison {
@@ -59,7 +51,7 @@ func (c *Comparison) compareCell(e evaluator, cell int64, raw []byte) error {
 			return nil
 		}
 	}
-	t, found := c.output.Type, &findings{}
+	t, found := c.output.Type, &Report{}
 	err := c.cells.cell(cell).pieces(t.Axes, maxBlock, func(r region) error {
 		size := r.count(t.Axes) * t.DType.Bytes()
 		piece := raw[:size]
@@ -76,11 +68,10 @@ func (c *Comparison) compareCell(e evaluator, cell int64, raw []byte) error {
 	return nil
 }
 
-func (c *Comparison) record(found *findings) {
+func (c *Comparison) record(found *Report) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.Add(found.Report)
-	c.fit.add(&found.fit)
+	c.Add(*found)
 	if c.request.Progress != nil {
 		c.request.Progress(c.Compared, c.Total)
 	}
@@ -92,10 +83,7 @@ func (c *Comparison) hasFailed() bool {
 	return c.Wrong > 0
 }
 
-// conclude judges all that has been compared as a whole.
-func (c *Comparison) conclude() { c.Whole, c.Bias = c.fit.judge() }
-
-func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *findings) error {
+func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *Report) error {
 	t, id := c.output.Type, c.output.Value
 	want, err := e.evaluate(id, r)
 	if err != nil {
@@ -129,15 +117,15 @@ func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *find
 		piece.First = c.describe(r, first, got, want)
 	}
 	e.grade(want, &piece)
-	found.Add(piece)
-	if want.drifts == nil {
-		return nil
-	}
-	for i, g := range got.floats {
-		if d := want.driftOf(i); d != nil && !math.IsInf(g.lo, 0) {
-			found.fit.take(g.lo, d)
+	if want.drifts != nil {
+		piece.Fit = new(Fit)
+		for i, g := range got.floats {
+			if d := want.driftOf(i); d != nil && want.floats[i].contains(g.lo) {
+				piece.Fit.take(g.lo, d)
+			}
 		}
 	}
+	found.Add(piece)
 	return nil
 }
 

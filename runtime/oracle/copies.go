@@ -17,7 +17,7 @@ type copies struct {
 
 type seenCell struct {
 	checksum uint64
-	passed   *findings // nil if it was only screened
+	passed   *Report // nil if it was only screened
 }
 
 // mostCopies bounds the memory, at some 20 MiB.
@@ -35,7 +35,7 @@ func (c *Comparison) keyOf(cell int64, raw []byte) cellKey {
 }
 
 // find returns what was found in a copy with the same bits, and whether one with other bits is known.
-func (p *copies) find(key cellKey) (passed *findings, differs bool) {
+func (p *copies) find(key cellKey) (passed *Report, differs bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	seen, known := p.cells[key.place]
@@ -45,7 +45,7 @@ func (p *copies) find(key cellKey) (passed *findings, differs bool) {
 	return seen.passed, false
 }
 
-func (p *copies) add(key cellKey, passed *findings) {
+func (p *copies) add(key cellKey, passed *Report) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.cells == nil || len(p.cells) == mostCopies {

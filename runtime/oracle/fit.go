@@ -11,51 +11,49 @@ const (
 	slopeFloor   = 0.5 // in spreads of one element: a bias that first-order trials do not show
 )
 
-// fit judges many elements at once, by their error in the norm and their slope against the reference. A fault that
+// Fit judges many elements at once, by their error in the norm and their slope against the reference. A fault that
 // is small in each element stands out in both. Every quantity is in units of its element's spread.
-type fit struct {
-	n, errorSquares float64
-	midSquares      float64
-	along           float64 // the errors times the reference
-	trialsAlong     trials  // the same for each trial
-	neighbours      trials  // each trial times the next, which tells how far the elements' errors go together
+type Fit struct {
+	N, ErrorSquares float64
+	MidSquares      float64
+	Along           float64 // the errors times the reference
+	TrialsAlong     trials  // the same for each trial
+	Neighbours      trials  // each trial times the next, which tells how far the elements' errors go together
 }
 
-func (f *fit) take(got float64, d *drift) {
+func (f *Fit) take(got float64, d *drift) {
 	weight := 1 / d.spread()
 	err, mid := (got-d.mid)*weight, d.mid*weight
 	if weight == 0 || !(math.Abs(mid) < 1e100) {
 		return
 	}
-	f.n++
-	f.errorSquares += err * err
-	f.midSquares += mid * mid
-	f.along += err * mid
-	f.trialsAlong.add(weight*mid, &d.trials)
+	f.N++
+	f.ErrorSquares += err * err
+	f.MidSquares += mid * mid
+	f.Along += err * mid
+	f.TrialsAlong.add(weight*mid, &d.trials)
 	for i, x := range d.trials {
-		f.neighbours[i] += x * weight * (d.trials[(i+1)%trialCount] * weight)
+		f.Neighbours[i] += x * weight * (d.trials[(i+1)%trialCount] * weight)
 	}
 }
 
-func (f *fit) add(other *fit) {
-	f.n, f.errorSquares = f.n+other.n, f.errorSquares+other.errorSquares
-	f.midSquares, f.along = f.midSquares+other.midSquares, f.along+other.along
-	f.trialsAlong.add(1, &other.trialsAlong)
-	f.neighbours.add(1, &other.neighbours)
+func (f *Fit) add(other *Fit) {
+	f.N, f.ErrorSquares = f.N+other.N, f.ErrorSquares+other.ErrorSquares
+	f.MidSquares, f.Along = f.MidSquares+other.MidSquares, f.Along+other.Along
+	f.TrialsAlong.add(1, &other.TrialsAlong)
+	f.Neighbours.add(1, &other.Neighbours)
 }
 
-// judge returns how far the slope may be from 1, or 0 if that is not judged, and what is wrong if anything is.
-func (f *fit) judge() (tolerance float64, bias string) {
-	if f.n < fewestFitted || f.midSquares == 0 {
-		return 0, ""
+// judge returns how far the slope may be from 1, which is infinite if that is not judged, and what is wrong if anything is.
+func (f *Fit) judge() (tolerance float64, bias string) {
+	if f == nil || f.N < fewestFitted || f.MidSquares == 0 {
+		return inf, ""
 	}
-	typical := math.Sqrt(f.n / f.midSquares) // an element's spread, as a share of the output's scale
-	slope, tolerance := f.along/f.midSquares, reach*f.trialsAlong.spread()/f.midSquares+slopeFloor*typical
-	together := f.neighbours.spread() / f.n
-	norm, most := math.Sqrt(f.errorSquares/f.n), math.Sqrt(usualError*usualError+reach*reach*together)
+	typical := math.Sqrt(f.N / f.MidSquares) // an element's spread, as a share of the output's scale
+	slope, tolerance := f.Along/f.MidSquares, reach*f.TrialsAlong.spread()/f.MidSquares+slopeFloor*typical
+	together := f.Neighbours.spread() / f.N
+	norm, most := math.Sqrt(f.ErrorSquares/f.N), math.Sqrt(usualError*usualError+reach*reach*together)
 	switch {
-	case !(tolerance < inf):
-		return 0, ""
 	case math.Abs(slope) > tolerance:
 		bias = fmt.Sprintf("as a whole it is %.6g times what it should be, and rounding explains %s at most",
 			1+slope, Percent(tolerance))

@@ -128,13 +128,14 @@ func (f fixture) accepts(values ...float64) {
 	f.t.Helper()
 	report := f.judge(values...)
 	require.Nil(f.t, report.First)
-	require.Empty(f.t, report.Bias)
+	require.Empty(f.t, report.Bias())
 	require.Equal(f.t, report.Total, report.Compared)
 }
 
 func (f fixture) rejects(values ...float64) {
 	f.t.Helper()
-	require.NotNil(f.t, f.judge(values...).First)
+	report := f.judge(values...)
+	require.True(f.t, report.First != nil || report.Bias() != "", "it passes")
 }
 
 // acceptsOnly checks that the values pass, and that each of them fails when it is off by one.

@@ -226,3 +226,41 @@ steps: {out: {group_norm: x, groups: 1, of: channels, over: [pixels], eps: 1.0e-
 	f.accepts(make([]float64, len(x))...)
 	f.rejects(fillWith(x, 1e-3)...)
 }
+
+func TestLongSumsOfMixedSignsAreJudgedClosely(t *testing.T) {
+	f := load(t, 1, `
+sizes: {n: 1000000}
+inputs: {x: {dtype: f32, shape: [n], fill: {normal: [0.003, 1]}}}
+outputs: {out: {dtype: f32, shape: []}}
+steps: {out: {sum: x, over: n}}`)
+	x := f.input("x")
+	f.accepts(chainSum(x, len(x)))
+	f.rejects(1.02 * chainSum(x, 2))
+}
+
+func TestMatmulOfSpecialValues(t *testing.T) {
+	f := load(t, 1, `
+sizes: {m: 4, n: 3, k: 2}
+inputs: {a: {dtype: f32, shape: [m, k]}, b: {dtype: f32, shape: [n, k]}}
+outputs: {out: {dtype: f32, shape: [m, n]}}
+steps: {out: {matmul: [a, b], over: k}}`).set("a", 1, 2, inf, 1, nan, 0, 0x1p100, 0).set("b", 1, 1, 0, -1, -inf, 1)
+	want := []float64{3, -2, -inf, inf, nan, -inf, nan, nan, nan, 0x1p100, 0, -inf}
+	f.accepts(want...)
+	require.EqualValues(t, len(want), f.judge(fillWith(want, 1e30)...).Wrong)
+}
+
+func TestMatmulOfEveryShape(t *testing.T) {
+	for _, size := range [][3]int{{1, 1, 9000}, {5, 7, 3}, {9, 50, 259}, {70, 2, 700}} {
+		f := load(t, 1, fmt.Sprintf(`
+sizes: {batch: 2, m: %d, n: %d, k: %d}
+inputs: {a: {dtype: bf16, shape: [batch, m, k]}, b: {dtype: bf16, shape: [batch, n, k]}}
+outputs: {out: {dtype: f32, shape: [batch, m, n]}}
+steps: {out: {matmul: [a, b], over: k}}`, size[0], size[1], size[2]))
+		a, b := f.input("a"), f.input("b")
+		for _, add := range adders {
+			out := slices.Concat(add.times(a[:len(a)/2], b[:len(b)/2], size[2]), add.times(a[len(a)/2:], b[len(b)/2:], size[2]))
+			f.accepts(out...)
+			f.rejects(scaled(out, 1.02)...)
+		}
+	}
+}

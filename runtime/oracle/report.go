@@ -24,10 +24,9 @@ type Report struct {
 	Loose, NaN      int64 // compared, but they accept nearly anything, or a NaN from generated inputs
 
 	Shares map[int]int64 // counts the checked elements that have a tolerance, by its share of the output's scale
-	Whole  float64       // the change of scale that the judgement as a whole would notice; 0 if there was none
+	Fit    *Fit          // nil unless errors were followed
 
 	First *Mismatch // the wrong element of lowest index; nil if there is none
-	Bias  string    // what is wrong with the output as a whole; empty if nothing is
 }
 
 // Mismatch is an element that no correct kernel gives.
@@ -42,8 +41,12 @@ type Mismatch struct {
 // Add counts in another part of the same output.
 func (r *Report) Add(part Report) {
 	r.Total, r.Compared, r.Wrong = r.Total+part.Total, r.Compared+part.Compared, r.Wrong+part.Wrong
-	r.Loose, r.NaN, r.Whole = r.Loose+part.Loose, r.NaN+part.NaN, max(r.Whole, part.Whole)
-	r.Screened, r.DType, r.Bias = r.Screened+part.Screened, cmp.Or(r.DType, part.DType), cmp.Or(r.Bias, part.Bias)
+	r.Loose, r.NaN = r.Loose+part.Loose, r.NaN+part.NaN
+	r.Screened, r.DType = r.Screened+part.Screened, cmp.Or(r.DType, part.DType)
+	if part.Fit != nil {
+		r.Fit = cmp.Or(r.Fit, new(Fit))
+		r.Fit.add(part.Fit)
+	}
 	for bin, n := range part.Shares {
 		if r.Shares == nil {
 			r.Shares = map[int]int64{}
@@ -82,7 +85,16 @@ func (r *Report) Within() float64 {
 }
 
 // Closest is Within, or what the judgement as a whole would notice if that is less.
-func (r *Report) Closest() float64 { return min(r.Within(), cmp.Or(r.Whole, inf)) }
+func (r *Report) Closest() float64 {
+	tolerance, _ := r.Fit.judge()
+	return min(r.Within(), tolerance)
+}
+
+// Bias says what is wrong with the output as a whole. It is empty if nothing is.
+func (r *Report) Bias() string {
+	_, bias := r.Fit.judge()
+	return bias
+}
 
 // Doubt says why too little of the output could be judged, and what helps. It is empty if enough could.
 func (r *Report) Doubt() string {
@@ -105,7 +117,10 @@ func (r *Report) Doubt() string {
 // Percent writes a share with two digits, rounded up.
 func Percent(share float64) string {
 	unit := math.Pow(10, math.Floor(math.Log10(100*share))-1)
-	if percent := math.Ceil(100*share/unit) * unit; percent < 100 {
+	switch percent := math.Ceil(100*share/unit) * unit; {
+	case percent >= 1e-7 && percent < 1e-4:
+		return fmt.Sprintf("%.*f%%", int(math.Round(-math.Log10(unit))), percent)
+	case percent < 100:
 		return fmt.Sprintf("%.2g%%", percent)
 	}
 	return fmt.Sprintf("%.0f%%", 100*share)

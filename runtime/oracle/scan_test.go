@@ -71,3 +71,18 @@ func TestScansDoNotStartAgain(t *testing.T) {
 	require.EqualValues(t, n, f.verifyAll())
 	require.LessOrEqual(t, bytes.Load(), int64(2*8*n))
 }
+
+func TestALongScanKeepsItsCarry(t *testing.T) {
+	f := load(t, 2, `
+sizes: {n: 500000}
+inputs: {x: {dtype: f32, shape: [n], split: n, fill: {uniform: [0, 1]}}}
+outputs: {out: {dtype: f32, shape: [n], split: n}}
+steps: {out: {scan: x, along: n}}`)
+	chain := f.input("x")
+	for i := 1; i < len(chain); i++ {
+		chain[i] = float64(float32(chain[i-1] + chain[i]))
+	}
+	f.accepts(chain...)
+	chain[len(chain)-1] -= 100
+	f.rejects(chain...)
+}

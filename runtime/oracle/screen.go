@@ -79,7 +79,6 @@ func (c *Comparison) measureCells(ctx context.Context, peer tensor.Source) (usua
 			others = append(others, measuredCell{cell, found})
 		}
 	}
-	c.conclude()
 	// Two right kernels are far apart where rounding decides a choice, and such a cell excuses no other.
 	slices.Sort(distances)
 	usual[distance], usual[repeated] = distances[len(distances)/2], max(usual[repeated], 2)
