@@ -159,7 +159,7 @@ func TestRequiredOptionsAreTheCheckers(t *testing.T) {
 
 func TestDescribedKeysAreTheCheckers(t *testing.T) {
 	words := check.Words()
-	known := slices.Concat(recipe.TopKeys(), words.InputKeys, words.OutputKeys, words.FillKeys)
+	known := slices.Concat(recipe.TopKeys(), words.InputKeys, words.OutputKeys, words.ChangeKeys)
 	for op, options := range words.Ops {
 		known = append(append(known, op), options...)
 	}

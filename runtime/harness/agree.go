@@ -104,6 +104,7 @@ func (j *job) settings() []setting {
 	return append(all,
 		setting{"--workers", cmp.Or(o.Workers.Asked, "1")},
 		setting{"--seed", fmt.Sprint(o.Seed)},
+		setting{"--case", text(strings.Join(o.Cases, ","))},
 		setting{"--iters", number(o.Iters)},
 		setting{"--warmup", number(o.Warmup)},
 		setting{"--timeout", o.Timeout.String()},

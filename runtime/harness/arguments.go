@@ -85,8 +85,8 @@ func (a *arguments) load(ctx context.Context, rank *cclgenrt.Rank) (err error) {
 	return a.fill(ctx)
 }
 
-// fill poisons the outputs, and brings the inputs from their sources.
-func (a *arguments) fill(ctx context.Context) error {
+// fill poisons the outputs, and brings the inputs from their sources, except those that are there already.
+func (a *arguments) fill(ctx context.Context, present ...*tile) error {
 	for _, output := range a.outputs {
 		output.prints = nil
 		if output.host == nil {
@@ -96,6 +96,9 @@ func (a *arguments) fill(ctx context.Context) error {
 		}
 	}
 	for _, input := range a.inputs {
+		if slices.Contains(present, input) {
+			continue
+		}
 		input.prints = nil
 		if err := input.load(ctx, a.scratch); err != nil {
 			return err

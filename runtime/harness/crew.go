@@ -10,6 +10,7 @@ import (
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/internal/rdma"
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // crew is one rank's share of a job: its workers, which it sets up, calls together and verifies.
@@ -25,6 +26,7 @@ type crew struct {
 	runKernels func() error
 	reference  *cclgenrt.Kernel // under --kernel, while it is timed
 	stage      string
+	began      time.Time
 	calls      int64
 	lastTime   time.Duration
 	result     result
@@ -39,10 +41,13 @@ type result struct {
 	BaselineTimes  []time.Duration
 	ReferenceTimes []time.Duration // of the generated kernel, under --kernel
 	RDMA           *rdmaCounts     // from one rank of each process, with several workers
+	CaseCalls      int             // those of further cases that passed
+	Ways           []program.Ways  // of the program's conditions; nil unless the run came to its end
 }
 
 // run returns every rank's result.
 func (c *crew) run(ctx context.Context) ([]result, error) {
+	c.began = time.Now()
 	if c.stored != nil {
 		return c.verifyStored(ctx)
 	}
@@ -76,10 +81,7 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 	if err := c.each(ctx, (*worker).verifyAgain); err != nil {
 		return nil, err
 	}
-	if err := c.tearDown(ctx); err != nil {
-		return nil, err
-	}
-	return gather(ctx, c.rank, c.result)
+	return c.finish(ctx)
 }
 
 // standings returns every rank's result so far, and whether the run can no longer pass.

@@ -89,6 +89,9 @@ func (j *job) refusal() error {
 	if err == nil {
 		err = j.prepare()
 	}
+	if err == nil {
+		err = j.planFurtherCases()
+	}
 	if err == nil || errors.Is(err, cclgenrt.ErrEnvironment) {
 		return err
 	}
@@ -108,6 +111,7 @@ func execute(ctx context.Context, j *job, r *report) error {
 		return err
 	}
 	results, err := j.supervise(j.withCheckSettings(ctx))
+	r.recordReach(j, results)
 	traceErr := j.writeTrace(ctx, r)
 	if err != nil {
 		return r.blameKernel(j.judged, err)

@@ -28,6 +28,7 @@ type job struct {
 	cases   []inputCase     // one for each worker
 	effort  oracle.Effort   // that the cases are verified with
 	routing routing
+	further furtherCases
 
 	judged *judged // nil without --kernel
 

@@ -1,11 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/cclgen/cclgen/runtime/harness/options"
 	"github.com/cclgen/cclgen/runtime/judge"
@@ -15,7 +15,7 @@ import (
 // judged is the hand-written kernel of --kernel.
 type judged struct {
 	*judge.Session
-	beforeTiming, afterTiming inputCase // new inputs, for two more verified calls
+	beforeTiming, afterTiming laterCall // new inputs, for two more verified calls
 }
 
 func (j *job) planJudging() (err error) {
@@ -28,13 +28,12 @@ func (j *job) planJudging() (err error) {
 	case object == "":
 		return errors.New("--kernel: this binary compiles nothing; use `cclgen run RECIPE --kernel FILE`")
 	}
-	k := &judged{}
-	if k.beforeTiming, err = j.newCase(nil, j.options.Seed+1, oracle.Repeated); err != nil {
+	before, errBefore := j.newCase(nil, j.options.Seed+1, oracle.Repeated)
+	after, errAfter := j.newCase(nil, j.options.Seed+2, oracle.Repeated)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
 		return err
 	}
-	if k.afterTiming, err = j.newCase(nil, j.options.Seed+2, oracle.Repeated); err != nil {
-		return err
-	}
+	k := &judged{beforeTiming: laterCall{inputs: []inputCase{before}}, afterTiming: laterCall{inputs: []inputCase{after}}}
 	if k.Session, err = judge.Open(object, j.manifest, j.binding, j.progress); err != nil {
 		return fmt.Errorf("--kernel %s: %w", j.options.Kernel, err)
 	}
@@ -85,46 +84,7 @@ func (c *crew) judgeLaterCalls(ctx context.Context) ([]result, error) {
 	if all, failed, err := c.verifyCall(ctx, c.judged.afterTiming); failed {
 		return all, err
 	}
-	if err := c.tearDown(ctx); err != nil {
-		return nil, err
-	}
-	return gather(ctx, c.rank, c.result)
-}
-
-// verifyCall makes a call with other inputs, into poisoned outputs.
-func (c *crew) verifyCall(ctx context.Context, inputs inputCase) (all []result, failed bool, err error) {
-	c.announce("verifying a call with new inputs")
-	w := c.workers[0]
-	if err = w.take(ctx, inputs); err == nil {
-		err = c.call(ctx)
-	}
-	if err == nil {
-		err = w.verify(ctx)
-	}
-	if err != nil {
-		return nil, true, err
-	}
-	all, failed, err = c.standings(ctx)
-	if i := slices.IndexFunc(all, func(r result) bool { return r.Wrong > 0 && len(r.Failures) > 0 }); i >= 0 {
-		all[i].Failures[0].Message += "; the first call was right and this one has new inputs, " +
-			"so look for a cached answer or stale state"
-	}
-	return all, failed, err
-}
-
-// take loads other inputs into the same buffers, and poisons the outputs.
-func (w *worker) take(ctx context.Context, inputs inputCase) error {
-	w.oracle().Forget() // every rank is done with it
-	w.inputCase = inputs
-	for id, input := range w.arguments.inputs {
-		input.source = inputs.globals[id]
-	}
-	if w.judged != nil {
-		if err := w.judged.Poison(w.rank); err != nil {
-			return err
-		}
-	}
-	return w.arguments.fill(ctx)
+	return c.finish(ctx)
 }
 
 // measureBoth is measure, with a call of the generated kernel before each of the judged one's.

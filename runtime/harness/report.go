@@ -64,6 +64,7 @@ type report struct {
 	RDMA     *rdmaReport        `json:"rdma,omitempty"`
 	GPUs     *int               `json:"gpus,omitempty"` // visible here, if the ranks could not start
 	Error    string             `json:"error,omitempty"`
+	reach
 
 	sizeNames     []string // in declared order
 	blockSettings []string
@@ -189,6 +190,7 @@ func (r *report) judge(err error) int {
 // that of a FAIL or HANG when stdout has the JSON.
 func (r *report) print(err error, asJSON bool, stdout, stderr io.Writer) int {
 	code := r.judge(err)
+	r.blameCase()
 	textTo := stdout
 	if r.Verdict == "ERROR" || asJSON {
 		textTo = stderr
@@ -245,7 +247,7 @@ func (r *report) text() string {
 	default:
 		return text.String() + ": " + r.Error + "\n"
 	}
-	text.WriteString(r.restText() + r.RDMA.text() + r.launchText() + "  sizes:")
+	text.WriteString(r.restText() + r.reachText() + r.RDMA.text() + r.launchText() + "  sizes:")
 	for _, name := range r.sizeNames {
 		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
 	}

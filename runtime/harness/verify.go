@@ -33,6 +33,9 @@ func (w *worker) verify(ctx context.Context) error {
 		all = append(all, index)
 	}
 	comparisons, err := w.verifyOutputs(ctx, all)
+	if w.kind != "" { // only ordinary inputs count toward the verdict's figures
+		return err
+	}
 	for index, c := range comparisons {
 		w.result.add(index, w.arguments.outputs[index].name, c.Report)
 	}

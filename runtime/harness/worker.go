@@ -14,8 +14,12 @@ import (
 
 // inputCase is the global inputs of one worker, and the judge of its outputs.
 type inputCase struct {
-	globals []tensor.Source
-	oracle  func() *oracle.Oracle // made on first use, when the sizes are known to fit
+	kind         string // the name of a further case; empty for ordinary inputs
+	seed         uint64
+	paramsByName map[string]float64
+	globals      []tensor.Source
+	plain        []bool                // for each input: it is the ordinary one of the seed
+	oracle       func() *oracle.Oracle // made on first use, when the sizes are known to fit
 }
 
 // planCases gives each worker a seed of its own, so that data that crosses between workers is wrong.
@@ -36,20 +40,29 @@ func (j *job) planCases() error {
 
 // newCase generates the inputs that are not given.
 func (j *job) newCase(given []tensor.Source, seed uint64, effort oracle.Effort) (inputCase, error) {
-	p, globals := j.manifest.Program, slices.Clone(given)
-	for id := len(globals); id < len(p.Inputs()); id++ {
+	inputs := len(j.manifest.Program.Inputs())
+	made := inputCase{seed: seed, paramsByName: j.params, globals: slices.Clone(given), plain: make([]bool, len(given))}
+	for id := len(given); id < inputs; id++ {
 		source, err := j.generate(program.ValueID(id), seed)
 		if err != nil {
 			return inputCase{}, err
 		}
-		globals = append(globals, source)
+		made.globals, made.plain = append(made.globals, source), append(made.plain, true)
 	}
+	return j.withOracle(made, effort, len(given) == 0), nil
+}
+
+func (j *job) withOracle(c inputCase, effort oracle.Effort, generated bool) inputCase {
 	if j.options.CompareAll {
 		effort = oracle.Exhaustive
 	}
-	settings := oracle.Settings{Effort: effort, Limit: j.options.Timeout, Generated: len(given) == 0}
-	judge := sync.OnceValue(func() *oracle.Oracle { return oracle.New(p, j.binding, j.params, globals, settings) })
-	return inputCase{globals: globals, oracle: judge}, nil
+	settings := oracle.Settings{Effort: effort, Limit: j.options.Timeout, Generated: generated}
+	c.oracle = sync.OnceValue(func() *oracle.Oracle {
+		o := oracle.New(j.manifest.Program, j.binding, c.paramsByName, c.globals, settings)
+		o.RecordIn(j.further.tally)
+		return o
+	})
+	return c
 }
 
 // worker is one copy of a rank's kernel, with its tensors. Only start runs on a thread other than the crew's.
@@ -68,16 +81,20 @@ type worker struct {
 
 // newWorker allocates nothing.
 func (c *crew) newWorker(number int) *worker {
-	w := &worker{
-		crew: c, inputCase: c.cases[number], number: number, rank: c.rank, arguments: c.planArguments(c.rank.Index()),
-	}
-	for id, input := range w.arguments.inputs {
-		input.source = w.globals[id]
-	}
-	for _, param := range c.manifest.Program.Params {
-		w.paramValues = append(w.paramValues, c.params[param.Name])
-	}
+	w := &worker{crew: c, number: number, rank: c.rank, arguments: c.planArguments(c.rank.Index())}
+	w.use(c.cases[number])
 	return w
+}
+
+// use loads nothing.
+func (w *worker) use(inputs inputCase) {
+	w.inputCase, w.paramValues = inputs, nil
+	for id, input := range w.arguments.inputs {
+		input.source = inputs.globals[id]
+	}
+	for _, param := range w.manifest.Program.Params {
+		w.paramValues = append(w.paramValues, inputs.paramsByName[param.Name])
+	}
 }
 
 func (w *worker) makeKernel(ctx context.Context) error {

@@ -96,5 +96,7 @@ func (c watched) note(a block, b *block) {
 			ways |= program.WentTrue
 		}
 	}
-	c.ways.Or(uint32(ways))
+	for known := c.ways.Load(); known|uint32(ways) != known; known = c.ways.Load() {
+		c.ways.CompareAndSwap(known, known|uint32(ways))
+	}
 }

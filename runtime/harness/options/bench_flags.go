@@ -68,6 +68,7 @@ var notForBench = map[string]string{
 	"check-index":    "a benchmark times the generated kernel",
 	"values-only":    "a benchmark times the generated kernel",
 	"workspace":      "a benchmark times the generated kernel",
+	"case":           "a benchmark verifies the inputs that it times",
 	"trace":          "a trace comes from the checked device, whose times say nothing about speed",
 	"workers":        "a benchmark times one copy of the kernel",
 }

@@ -29,6 +29,8 @@ var Run = []Flag{
 	{Name: "preset", Value: "NAME", Usage: "start from one of the recipe's named sets of sizes and params"},
 	{Name: "param", Value: "NAME=VALUE", Usage: "set a param of the recipe", Repeat: true},
 	{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the schedule under --check (default: 0)"},
+	{Name: "case", Value: "NAME", Repeat: true,
+		Usage: "after the ordinary inputs, verify only this kind of input, or all, or none (default: as many as there is time for)"},
 	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20; 2 under --check)"},
 	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2; 0 under --check)"},
 	{Name: "timeout", Value: "TIME", Usage: "limit of one call, of verifying it, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
@@ -80,6 +82,7 @@ type Options struct {
 	Help    bool
 
 	CompareAll    bool
+	Cases         []string // sorted; nil without the flag
 	CheckIndex    bool
 	NoCheck       bool // --check=false
 	ValuesOnly    bool

@@ -13,6 +13,8 @@ func (o *Options) checkStored() error {
 		other = "--kernel"
 	case o.Trace != "":
 		other = "--trace"
+	case o.Cases != nil:
+		other = "--case"
 	case o.Check:
 		other = "--check"
 	case o.Outputs != "":

@@ -36,6 +36,8 @@ func (o *Options) set(flag, value string) (err error) {
 		if o.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
 			err = errors.New("give a whole number from 0 to 2^64-1")
 		}
+	case "case":
+		err = o.addCases(value)
 	case "timeout":
 		o.Timeout, err = ParseTimeout(value)
 	case "inputs":

@@ -12,7 +12,7 @@ import (
 func (s setting) declare(declared program.Case) *Case {
 	c := s.newCase(declared.Name)
 	c.Params = maps.Clone(s.params)
-	for _, name := range slices.Sorted(maps.Keys(declared.Params)) {
+	for _, name := range sorted(declared.Params) {
 		c.Params[name] = declared.Params[name]
 		c.describe(fmt.Sprintf("%s: %v", name, c.Params[name]))
 	}
@@ -69,11 +69,8 @@ type mask struct {
 func newMask(d draw, input program.Type, id program.ValueID, wanted bool) (m *mask, err error) {
 	s := setting{d.of.program, d.of.binding, d.of.Params}
 	m = &mask{setting: s, id: id, wanted: wanted, axes: input.Axes, run: 1, reads: map[program.ValueID]fill.Tensor{}}
-	for _, axis := range slices.Backward(input.Axes) {
-		if slices.Contains(s.value(id).Type.Axes, axis) {
-			break
-		}
-		m.run *= s.binding.Sizes[axis]
+	for i := len(m.axes) - 1; i >= 0 && !slices.Contains(s.value(id).Type.Axes, m.axes[i]); i-- {
+		m.run *= s.binding.Sizes[m.axes[i]]
 	}
 	for _, source := range s.inputsBehind(id) {
 		if m.reads[source], err = d.of.Input(source, d.seed, int(d.call)); err != nil {

@@ -1,7 +1,7 @@
 package cases
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/cclgen/cclgen/runtime/internal/fill"
@@ -100,6 +100,10 @@ func (s setting) inputsBehind(id program.ValueID) (inputs []program.ValueID) {
 	return inputs
 }
 
-func sorted[V any](byInput map[program.ValueID]V) []program.ValueID {
-	return slices.Sorted(maps.Keys(byInput))
+func sorted[K cmp.Ordered, V any](m map[K]V) (keys []K) {
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }

@@ -114,7 +114,8 @@ func (l *lines) each(hits []bool, first int64, wanted func(line int64) []int64) 
 
 func (l *lines) locate(index int64) (line, place int64) {
 	lineStride, placeStride := int64(1), int64(1)
-	for i, extent := range slices.Backward(l.shape) {
+	for i := len(l.shape) - 1; i >= 0; i-- {
+		extent := l.shape[i]
 		if l.folded[i] {
 			place, placeStride = place+index%extent*placeStride, placeStride*extent
 		} else {
