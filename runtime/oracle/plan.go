@@ -11,7 +11,6 @@ import (
 const (
 	mostHeldBytes  = 256 << 20 // of one value for one cell, where a smaller cell helps
 	leastRoomBytes = 24 << 20
-	cellsInSample  = 4 // of one rank, at least
 )
 
 // plan cuts the outputs into cells, which are compared or skipped as a whole, and the values that are read more
@@ -145,72 +144,4 @@ func (o *Oracle) tileShape(v *program.Value, need demand) []int64 {
 		tile[i] = max(int64(shape[axis]), 1)
 	}
 	return tile
-}
-
-// cellShape returns the box that is cheapest for each element, within limits on its work and its memory: a
-// long row for a stream, and large and square for a matmul.
-func (o *Oracle) cellShape(out program.Output) []int64 {
-	axes, largest := out.Type.Axes, o.tileOf(out.Type, 0)
-	for rank := range o.binding.Ranks {
-		for _, x := range o.tileOf(out.Type, rank).extents {
-			largest = largest.with(x.axis, 0, max(x.n, largest.along(x.axis).n))
-		}
-	}
-	allowance := o.budget / float64(o.binding.Ranks) / cellsInSample
-	shape := o.shrink(out, largest.rowMajorShape(axes, maxBlock), allowance)
-	for best := o.estimate(out, shape, false); ; {
-		start, limits := shape, estimate{work: max(allowance, 1.25*best.work), held: max(mostHeldBytes, best.held)}
-		lowest := 0.96 * best.work / float64(program.Tile{Shape: start}.Len())
-		for _, next := range neighbours(start, axes, largest) {
-			e, elements := o.estimate(out, next, false), float64(program.Tile{Shape: next}.Len())
-			if e.work/elements < lowest && e.work <= limits.work && e.held <= limits.held && elements <= o.largestTile() {
-				shape, best, lowest = next, e, e.work/elements
-			}
-		}
-		if slices.Equal(shape, start) {
-			return shape
-		}
-	}
-}
-
-// neighbours lists the shapes that are twice as long on one axis, and perhaps half as long on another.
-func neighbours(shape []int64, axes []string, within region) (all [][]int64) {
-	for grow, axis := range axes {
-		longer := slices.Clone(shape)
-		if longer[grow] = min(2*shape[grow], within.along(axis).n); longer[grow] <= shape[grow] {
-			continue
-		}
-		all = append(all, longer)
-		for cut := range axes {
-			if cut != grow && shape[cut] > 1 {
-				traded := slices.Clone(longer)
-				traded[cut] = (traded[cut] + 1) / 2
-				all = append(all, traded)
-			}
-		}
-	}
-	return all
-}
-
-// shrink halves a box until it is within a limit on its work and the one on memory, or halving no longer saves much.
-func (o *Oracle) shrink(out program.Output, shape []int64, limit float64) []int64 {
-	excess := func(shape []int64) float64 {
-		e := o.estimate(out, shape, false)
-		return max(e.work/limit, 1) * max(e.held/mostHeldBytes, 1)
-	}
-	for now := excess(shape); now > 1; {
-		best, lowest := shape, now
-		for axis := range shape {
-			half := slices.Clone(shape)
-			half[axis] = (half[axis] + 1) / 2
-			if x := excess(half); x < lowest {
-				best, lowest = half, x
-			}
-		}
-		if lowest > 0.9*now {
-			break
-		}
-		shape, now = best, lowest
-	}
-	return shape
 }
