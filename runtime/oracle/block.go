@@ -112,6 +112,11 @@ func (b block) arrange(r region, axes []string) block {
 	if slices.Equal(b.axes, axes) {
 		return b
 	}
+	isThin := func(axis string) bool { return r.along(axis).n == 1 }
+	if slices.Equal(slices.DeleteFunc(slices.Clone(b.axes), isThin), slices.DeleteFunc(slices.Clone(axes), isThin)) {
+		b.axes = axes
+		return b
+	}
 	return b.gather(axes, r.places(axes, r.layout(b.axes)))
 }
 

@@ -1,7 +1,7 @@
 package oracle
 
 /*
-#cgo CFLAGS: -O2
+#cgo CFLAGS: -O3
 #include <stdint.h>
 
 void cclgen_oracle_add_products(int64_t batches, int64_t m, int64_t n, int64_t k, const double* a, const double* b,

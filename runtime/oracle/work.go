@@ -16,7 +16,7 @@ const (
 	runWork        = 60   // a call to a source
 	rowWork        = 1000 // a dispatched row
 	termWork       = 4    // a term of a reduction
-	productWork    = 0.07 // a term of a matmul of floats
+	productWork    = 0.08 // a term of a matmul of floats
 	intProductWork = 1.5
 	operatorWork   = 12
 	functionWork   = 60
