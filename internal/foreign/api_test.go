@@ -46,10 +46,11 @@ func TestVendorAPIsGiveKnownValues(t *testing.T) {
 	loader := apiLoader(t, "")
 	for extension, allToAll := range map[string]string{".cu": "ncclAlltoAll", ".hip": "ncclAllToAll"} {
 		run := apiProgram(t, loader, extension, false)
-		for _, scenario := range []string{"conversions", "numbers", "runtime", "products", "collectives"} {
+		for _, scenario := range []string{"conversions", "numbers", "runtime", "products", "collectives", "grouped initialisation"} {
 			assert.Equal(t, "done\n", run(scenario), "%s in %s", scenario, extension)
 		}
 		assert.Regexp(t, `collectives.h:\d+: `+allToAll+": the buffers overlap", run("all-to-all in place"))
+		assert.Regexp(t, `(?s)arguments.h:\d+: the making of a stream: the flags.*\ndone\n$`, run("refused arguments"))
 	}
 }
 

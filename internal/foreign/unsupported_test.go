@@ -19,7 +19,7 @@ func TestClassify(t *testing.T) {
 	for _, c := range []struct{ source, message, want string }{
 		{"k.cu", "'cudaGraphLaunch'" + undeclared, "cudaGraphLaunch"},
 		{"k.hip", "'hipGraphLaunch'" + undeclared + "; did you mean 'hipLaunchKernel'?", "hipGraphLaunch"},
-		{"k.cu", "'cudaGraph_t' does not name a type", "cudaGraph_t"},
+		{"k.cu", "'cudaGraphExec_t' does not name a type", "cudaGraphExec_t"},
 		{"k.cu", "use of undeclared identifier 'cuMemAlloc'", "cuMemAlloc"},
 		{"k.cu", "there are no arguments to 'cublasSaxpy_64' that depend on a template parameter", "cublasSaxpy_64"},
 		{"k.hip", "'HIPBLAS_POINTER_MODE_DEVICE'" + undeclared, "HIPBLAS_POINTER_MODE_DEVICE"},
@@ -72,7 +72,7 @@ func TestCompileBlamesTheRightParty(t *testing.T) {
 		return err
 	}
 	for text, want := range map[string]string{
-		"void f() {\n  cudaGraph_t graph;\n  cudaGraphDestroy(graph);\n}\n": "cudaGraph_t",
+		"void f() {\n  cudaGraphExec_t graph;\n  cudaGraphExecDestroy(graph);\n}\n": "cudaGraphExec_t",
 		"\n#include <cub/cub.cuh>\n":                                        "<cub/cub.cuh>",
 	} {
 		var unsupported *UnsupportedError

@@ -15,7 +15,8 @@ namespace {
 
 // The ranks that have called cclgen_cpu_comm_init_rank with one id.
 struct Gathering {
-  std::vector<cclgen_cpu_comm**> handles;  // by rank; null until the rank comes
+  std::shared_ptr<World> world;
+  std::vector<bool> came;  // by rank
   int arrived = 0;
   bool over = false;
   int result = CCLGEN_CPU_CCL_SUCCESS;
@@ -63,31 +64,44 @@ void count_ended(const cclgen_cpu_comm& comm) {
   if (comm.from_split) count_released(CCLGEN_CPU_SPLITS);
 }
 
-int gather(cclgen_cpu_comm** comm, int ranks, uint64_t id, int rank) {
-  std::unique_lock<std::mutex> lock(registry().gathering_mutex);
+// Announces a rank, and does not wait.
+std::shared_ptr<Gathering> arrive(int ranks, uint64_t id, int rank) {
+  std::lock_guard<std::mutex> lock(registry().gathering_mutex);
   std::shared_ptr<Gathering>& entry = registry().gatherings[id];
-  if (!entry) entry = std::make_shared<Gathering>(Gathering{std::vector<cclgen_cpu_comm**>(ranks)});
+  if (!entry) {
+    const auto world = std::make_shared<World>(ranks, ranks > usable_cores());
+    entry = std::make_shared<Gathering>(Gathering{world, std::vector<bool>(ranks)});
+  }
   const std::shared_ptr<Gathering> gathering = entry;
-  if (gathering->over) return gathering->result;
+  if (gathering->over) return gathering;
 
-  if (gathering->handles.size() != static_cast<size_t>(ranks) || gathering->handles[rank]) {
+  if (gathering->world->ranks != ranks || gathering->came[rank]) {
     gathering->result = CCLGEN_CPU_CCL_INVALID_USAGE;  // the entry stays, for ranks yet to come
   } else {
-    gathering->handles[rank] = comm;
-    if (++gathering->arrived < ranks) {
-      registry().gathering_over.wait(lock, [&] { return gathering->over; });
-      return gathering->result;
-    }
+    gathering->came[rank] = true;
+    if (++gathering->arrived < ranks) return gathering;
     registry().gatherings.erase(id);
-    try {
-      make_world(gathering->handles, nullptr);
-    } catch (const std::bad_alloc&) {
-      gathering->result = CCLGEN_CPU_CCL_SYSTEM_ERROR;
-    }
   }
   gathering->over = true;
   registry().gathering_over.notify_all();
-  return gathering->result;
+  return gathering;
+}
+
+// Inside a group the handle is given at once, and the group's end waits for the other ranks.
+int gather(cclgen_cpu_comm** comm, int ranks, uint64_t id, int rank) {
+  const std::shared_ptr<Gathering> gathering = arrive(ranks, id, rank);
+  const auto wait = [gathering] {
+    std::unique_lock<std::mutex> lock(registry().gathering_mutex);
+    registry().gathering_over.wait(lock, [&] { return gathering->over; });
+    return gathering->result;
+  };
+  if (inside_group() && gathering->world->ranks == ranks) {
+    wait_at_group_end(wait);
+  } else if (const int result = wait()) {
+    return result;
+  }
+  *comm = enrol(std::make_unique<cclgen_cpu_comm>(cclgen_cpu_comm{gathering->world, rank, false}));
+  return CCLGEN_CPU_CCL_SUCCESS;
 }
 
 }  // namespace
@@ -143,7 +157,7 @@ int cclgen_cpu_comm_init_rank(cclgen_cpu_comm** comm, int ranks, cclgen_cpu_uniq
   if (!comm || !is_rank_count(ranks) || rank < 0 || rank >= ranks || !is_id) {
     return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   }
-  if (inside_group()) return CCLGEN_CPU_CCL_INVALID_USAGE;
+  if (group_communicates()) return CCLGEN_CPU_CCL_INVALID_USAGE;
   *comm = nullptr;
   return wire ? Remote::join(*wire, number, ranks, rank, comm) : gather(comm, ranks, number, rank);
 } catch (const std::bad_alloc&) {
@@ -169,11 +183,11 @@ int cclgen_cpu_comm_init_all(cclgen_cpu_comm** comms, int ranks, const int* devi
 
 int cclgen_cpu_comm_split(cclgen_cpu_comm* comm, int color, int key, cclgen_cpu_comm** part, cclgen_cpu_site) {
   if (!comm || !part || color < CCLGEN_CPU_NO_COLOR) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
-  if (inside_group()) return CCLGEN_CPU_CCL_INVALID_USAGE;
+  if (group_communicates()) return CCLGEN_CPU_CCL_INVALID_USAGE;
   add_to_count(CCLGEN_CPU_SPLITS, 1, 0);
   *part = nullptr;
   const SplitRequest request{color, key};
-  const int result = submit(comm, {Kind::split, 0, 0, 0, 1, &request, part});
+  const int result = run_now(comm, {Kind::split, 0, 0, 0, 1, &request, part});
   if (result != CCLGEN_CPU_CCL_SUCCESS) return result;
   return *part || color == CCLGEN_CPU_NO_COLOR ? CCLGEN_CPU_CCL_SUCCESS : CCLGEN_CPU_CCL_SYSTEM_ERROR;
 }

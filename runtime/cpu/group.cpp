@@ -14,6 +14,7 @@ struct Group {
   int error = CCLGEN_CPU_CCL_SUCCESS;
   std::vector<Operation> operations;
   std::vector<Operation*> pending;
+  std::vector<std::function<int()>> waits;
 };
 
 thread_local Group this_group;
@@ -150,6 +151,17 @@ int check(const cclgen_cpu_comm* comm, const Call& call) {
 
 bool inside_group() { return this_group.depth > 0; }
 
+bool group_communicates() { return !this_group.operations.empty(); }
+
+void wait_at_group_end(std::function<int()> wait) { this_group.waits.push_back(std::move(wait)); }
+
+int run_now(cclgen_cpu_comm* comm, const Call& call) {
+  if (const int result = check(comm, call)) return result;
+  Operation operation(comm, call);
+  Operation* pending;
+  return run(&operation, &pending, 1);
+}
+
 int submit(cclgen_cpu_comm* comm, const Call& call) {
   Group& group = this_group;
   int result = check(comm, call);
@@ -185,6 +197,11 @@ int cclgen_cpu_group_end(cclgen_cpu_site) {
   if (group.depth == 0) return CCLGEN_CPU_CCL_INVALID_USAGE;
   if (--group.depth > 0) return CCLGEN_CPU_CCL_SUCCESS;
   int result = group.error;
+  for (const auto& wait : group.waits) {
+    if (const int failed = wait()) result = failed;
+  }
+  if (!group.waits.empty() && group_communicates()) result = CCLGEN_CPU_CCL_INVALID_USAGE;
+  group.waits.clear();
   if (result == CCLGEN_CPU_CCL_SUCCESS) {
     result = run(group.operations.data(), group.pending.data(), group.operations.size());
   }

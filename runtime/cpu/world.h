@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -125,7 +126,13 @@ void share_of_split(const World& world, int rank);
 
 // Runs the call now or, inside a group, at the group's end.
 int submit(cclgen_cpu_comm* comm, const Call& call);
+int run_now(cclgen_cpu_comm* comm, const Call& call);
+
+// A group may make communicators or communicate, but not both.
+bool group_communicates();
 bool inside_group();
+// Puts off a wait for other ranks until the group's end.
+void wait_at_group_end(std::function<int()> wait);
 
 // Deletes a Remote, unless a peer may still touch its memory.
 class Remote;

@@ -5,6 +5,7 @@
 
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
+#include "vendor_blas_precision.h"
 
 #define CUBLAS_VER_MAJOR 12
 #define CUBLAS_VER_MINOR 8
@@ -24,7 +25,7 @@ enum cublasStatus_t : int {
   CUBLAS_STATUS_LICENSE_ERROR = 16,
 };
 
-enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
+enum cublasOperation_t : int { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
 enum cublasGemmAlgo_t : int {
   CUBLAS_GEMM_DEFAULT = -1,
   CUBLAS_GEMM_DFALT = -1,
@@ -38,7 +39,7 @@ enum cublasMath_t : int {
   CUBLAS_TF32_TENSOR_OP_MATH = 3,
   CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION = 16
 };
-enum cublasComputeType_t {
+enum cublasComputeType_t : int {
   CUBLAS_COMPUTE_16F = 64,
   CUBLAS_COMPUTE_16F_PEDANTIC = 65,
   CUBLAS_COMPUTE_32F = 68,
@@ -61,12 +62,39 @@ struct MatrixType {
 
 struct ComputeType {
   ComputeType(cudaDataType type) : element(element_type_of(type)) {}
-  ComputeType(cublasComputeType_t type)
-      : element(type <= CUBLAS_COMPUTE_16F_PEDANTIC                                 ? CCLGEN_CPU_F16
-                : type == CUBLAS_COMPUTE_64F || type == CUBLAS_COMPUTE_64F_PEDANTIC ? CCLGEN_CPU_F64
-                                                                                    : CCLGEN_CPU_F32) {}
-  int element;
+  ComputeType(cublasComputeType_t type) {
+    switch (type) {
+      case CUBLAS_COMPUTE_16F:
+      case CUBLAS_COMPUTE_16F_PEDANTIC: element = CCLGEN_CPU_F16; break;
+      case CUBLAS_COMPUTE_64F:
+      case CUBLAS_COMPUTE_64F_PEDANTIC: element = CCLGEN_CPU_F64; break;
+      case CUBLAS_COMPUTE_32F: break;
+      case CUBLAS_COMPUTE_32F_PEDANTIC: is_pedantic = true; break;
+      case CUBLAS_COMPUTE_32F_FAST_16F: factors = Factors::f16; break;
+      case CUBLAS_COMPUTE_32F_FAST_16BF: factors = Factors::bf16; break;
+      case CUBLAS_COMPUTE_32F_FAST_TF32: factors = Factors::tf32; break;
+      default: element = -1;
+    }
+  }
+  int element = CCLGEN_CPU_F32;
+  Factors factors = Factors::exact;
+  bool is_pedantic = false;
 };
+
+// From compute capability 8.0 on, the algorithm has no effect.
+inline bool is_algorithm(cublasGemmAlgo_t algorithm) {
+  return (algorithm >= -1 && algorithm <= 23) || (algorithm >= 99 && algorithm <= 115);
+}
+
+// Says what a math mode lets f32 factors be rounded to, and returns whether it is one. No sum here is in 16 bits
+// unless the compute type asks for it, so there is none to disallow.
+inline bool allowed_by(cublasMath_t mode, Factors* factors) {
+  const int kind = mode & ~CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION;
+  *factors = kind == CUBLAS_TF32_TENSOR_OP_MATH ? Factors::tf32
+             : kind == CUBLAS_TENSOR_OP_MATH    ? Factors::f16
+                                                : Factors::exact;
+  return kind >= 0 && kind <= CUBLAS_TF32_TENSOR_OP_MATH;
+}
 
 }  // namespace cclgen_vendor
 
@@ -83,6 +111,10 @@ cublasStatus_t cublasGemmGroupedBatchedEx(
     const void* beta, void* const c[], cudaDataType c_type, const Int c_leading[], int64_t count,
     const Int batches[], cublasComputeType_t compute_type, cclgen_vendor::Site site = {}) {
   using namespace cclgen_vendor;
+  for (int64_t i = 0; i < count; ++i) {
+    if (const auto status = begin_product(blas, a_op[i], b_op[i], CUBLAS_GEMM_DEFAULT, site)) return status;
+    require_exact(blas, element_type_of(a_type), compute_type, site);
+  }
   if (c_type != a_type) return CUBLAS_STATUS_NOT_SUPPORTED;
   if (count < 0 || !alpha || !beta) return CUBLAS_STATUS_INVALID_VALUE;
   const int compute = ComputeType(compute_type).element;

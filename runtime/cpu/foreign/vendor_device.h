@@ -57,7 +57,9 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceSynchronize)(cclgen_vendor::Site
 }
 
 // Ranks reach each other's memory only through NCCL or RCCL.
-inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceCanAccessPeer)(int* can, int /* device */, int /* peer */) {
+inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceCanAccessPeer)(int* can, int device, int peer) {
+  if (!cclgen_vendor::is_device(device) || !cclgen_vendor::is_device(peer))
+    return cclgen_vendor::fail(CCLGEN_VENDOR(ErrorInvalidDevice));
   return cclgen_vendor::answer(can, 0);
 }
 
@@ -96,8 +98,7 @@ using Properties = CCLGEN_BY_VENDOR(cudaDeviceProp, hipDeviceProp_t);
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(GetDeviceProperties)(cclgen_vendor::Properties* properties,
                                                                int device) {
-  if (device < 0 || device >= CCLGEN_CPU_MAX_DEVICES)
-    return cclgen_vendor::fail(CCLGEN_VENDOR(ErrorInvalidDevice));
+  if (!cclgen_vendor::is_device(device)) return cclgen_vendor::fail(CCLGEN_VENDOR(ErrorInvalidDevice));
   cclgen_vendor::Properties found;
   found.totalGlobalMem = cclgen_cpu_available_memory();
   found.pciBusID = device;
@@ -139,8 +140,7 @@ enum CCLGEN_BY_VENDOR(cudaDeviceAttr, hipDeviceAttribute_t) { CCLGEN_ATTRIBUTES(
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceGetAttribute)(
     int* value, CCLGEN_BY_VENDOR(cudaDeviceAttr, hipDeviceAttribute_t) attribute, int device) {
-  if (device < 0 || device >= CCLGEN_CPU_MAX_DEVICES)
-    return cclgen_vendor::fail(CCLGEN_VENDOR(ErrorInvalidDevice));
+  if (!cclgen_vendor::is_device(device)) return cclgen_vendor::fail(CCLGEN_VENDOR(ErrorInvalidDevice));
   const cclgen_vendor::Properties properties;
 #define CCLGEN_ATTRIBUTE(cuda, hip, property) static_cast<int>(properties.property),
   const int values[] = {CCLGEN_ATTRIBUTES(CCLGEN_ATTRIBUTE)};
@@ -175,7 +175,7 @@ cclgen_vendor::Error CCLGEN_VENDOR(OccupancyMaxPotentialBlockSize)(int* blocks, 
   return error;
 }
 
-enum CCLGEN_BY_VENDOR(cudaFuncCache, hipFuncCache_t) {
+enum CCLGEN_BY_VENDOR(cudaFuncCache, hipFuncCache_t) : int {
   CCLGEN_VENDOR(FuncCachePreferNone),
   CCLGEN_VENDOR(FuncCachePreferShared),
   CCLGEN_VENDOR(FuncCachePreferL1),
@@ -189,14 +189,16 @@ enum {
 };
 #endif
 
-template <class Kernel>
-cclgen_vendor::Error CCLGEN_VENDOR(FuncSetCacheConfig)(Kernel*,
-                                                       CCLGEN_BY_VENDOR(cudaFuncCache, hipFuncCache_t)) {
-  return CCLGEN_VENDOR(Success);
+inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceSetCacheConfig)(CCLGEN_BY_VENDOR(cudaFuncCache, hipFuncCache_t) wish) {
+  return wish >= 0 && wish <= CCLGEN_VENDOR(FuncCachePreferEqual) ? CCLGEN_VENDOR(Success)
+                                                                  : cclgen_vendor::invalid_value();
 }
-inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceSetCacheConfig)(CCLGEN_BY_VENDOR(cudaFuncCache,
-                                                                                 hipFuncCache_t)) {
-  return CCLGEN_VENDOR(Success);
+
+template <class Kernel>
+cclgen_vendor::Error CCLGEN_VENDOR(FuncSetCacheConfig)(Kernel* kernel,
+                                                       CCLGEN_BY_VENDOR(cudaFuncCache, hipFuncCache_t) wish) {
+  if (!kernel) return cclgen_vendor::fail(CCLGEN_VENDOR(ErrorInvalidDeviceFunction));
+  return CCLGEN_VENDOR(DeviceSetCacheConfig)(wish);
 }
 
 #ifdef CCLGEN_FOREIGN_HIP

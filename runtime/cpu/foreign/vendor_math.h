@@ -1,4 +1,5 @@
-// The maths that kernels have beyond the C library's. The fast forms are as exact as the plain ones.
+// The maths that kernels have beyond the C library's. The fast forms go wrong where a GPU's do. Elsewhere
+// they are as exact as the plain ones, which is within a few units in the last place of a GPU's.
 #pragma once
 
 #include <math.h>
@@ -41,9 +42,16 @@ inline float cclgen_cos_pi(float x) {
   return ::fmodf(::fabsf(x), 1) == 0.5f ? 0 : static_cast<float>(::cos(M_PI * ::fmod(x, 2.0)));
 }
 inline float cclgen_ten_to(float x) { return ::powf(10, x); }
+// The hardware takes an angle in turns, as an f32, so a large one loses its fraction.
+inline double cclgen_fast_angle(float x) { return cclgen_vendor::rounded(x * float(M_1_PI / 2)) * (2 * M_PI); }
+inline float cclgen_fast_sin(float x) { return static_cast<float>(::sin(cclgen_fast_angle(x))); }
+inline float cclgen_fast_cos(float x) { return static_cast<float>(::cos(cclgen_fast_angle(x))); }
+inline float cclgen_fast_tan(float x) { return cclgen_fast_sin(x) / cclgen_fast_cos(x); }
 inline void cclgen_sin_and_cos(float x, float* sine, float* cosine) {
-  *sine = ::sinf(x), *cosine = ::cosf(x);
+  *sine = cclgen_fast_sin(x), *cosine = cclgen_fast_cos(x);
 }
+// CUDA's goes through the logarithm of x, so a negative x has no power.
+inline float cclgen_fast_power(float x, float y) { return !cclgen_vendor::is_hip && x < 0 ? NAN : ::powf(x, y); }
 
 // Macros, because some versions of the C library declare these names.
 #define rsqrt cclgen_inverse_sqrt
@@ -56,10 +64,10 @@ inline void cclgen_sin_and_cos(float x, float* sine, float* cosine) {
 #define __logf logf
 #define __log2f log2f
 #define __log10f log10f
-#define __powf powf
-#define __sinf sinf
-#define __cosf cosf
-#define __tanf tanf
+#define __powf cclgen_fast_power
+#define __sinf cclgen_fast_sin
+#define __cosf cclgen_fast_cos
+#define __tanf cclgen_fast_tan
 #define __tanhf tanhf
 
 // Of a NaN and a number, these give the number.
@@ -81,7 +89,10 @@ inline unsigned long long ullmin(unsigned long long a, unsigned long long b) { r
 inline unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
 
 inline float fdividef(float a, float b) { return a / b; }
-inline float __fdividef(float a, float b) { return a / b; }
+// CUDA's multiplies by the reciprocal, which is flushed to zero.
+inline float __fdividef(float a, float b) {
+  return !cclgen_vendor::is_hip && ::fabsf(b) > 0x1p126f ? a * ::copysignf(0, b) : a / b;
+}
 inline float __saturatef(float x) { return min(max(x, 0.0f), 1.0f); }
 inline float __frsqrt_rn(float x) { return rsqrtf(x); }
 inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }

@@ -1,7 +1,7 @@
-// The runtime's allocations, copies and memsets.
+// The runtime's copies and memsets.
 #pragma once
 
-#include "vendor_notes.h"
+#include "vendor_allocations.h"
 
 enum CCLGEN_VENDOR(MemcpyKind) {
   CCLGEN_VENDOR(MemcpyHostToHost) = CCLGEN_CPU_HOST_TO_HOST,
@@ -11,39 +11,13 @@ enum CCLGEN_VENDOR(MemcpyKind) {
   CCLGEN_VENDOR(MemcpyDefault) = CCLGEN_CPU_COPY_DEFAULT
 };
 
-enum : unsigned {
-  CCLGEN_VENDOR(HostAllocDefault) = 0,
-  CCLGEN_VENDOR(HostAllocPortable) = 1,
-  CCLGEN_VENDOR(HostAllocMapped) = 2,
-  CCLGEN_VENDOR(HostAllocWriteCombined) = 4,
-  CCLGEN_VENDOR(MemAttachGlobal) = 1,
-  CCLGEN_VENDOR(MemAttachHost) = 2,
-#ifdef CCLGEN_FOREIGN_HIP
-  hipHostMallocDefault = 0,
-  hipHostMallocPortable = 1,
-  hipHostMallocMapped = 2,
-  hipHostMallocWriteCombined = 4,
-  hipHostMallocCoherent = 0x40000000,
-  hipHostMallocNonCoherent = 0x80000000,
-#endif
-};
-constexpr int CCLGEN_VENDOR(CpuDeviceId) = -1;
-
 namespace cclgen_vendor {
 
 using CopyKind = CCLGEN_VENDOR(MemcpyKind);
 
-// The size of each managed block. To the device it is pinned memory, which host and kernels may both use.
-inline Notes<size_t> managed_blocks;
-
 // Managed memory is on either side of a copy, so any direction fits it.
 inline int direction(CopyKind kind, const void* to, const void* from) {
-  const auto holds_either = [=](const void* block, size_t bytes) {
-    const uintptr_t start = reinterpret_cast<uintptr_t>(block);
-    return reinterpret_cast<uintptr_t>(to) - start < bytes ||
-           reinterpret_cast<uintptr_t>(from) - start < bytes;
-  };
-  return managed_blocks.find_if(holds_either) ? CCLGEN_VENDOR(MemcpyDefault) : kind;
+  return is_managed(to) || is_managed(from) ? CCLGEN_VENDOR(MemcpyDefault) : kind;
 }
 
 // Calls piece(offset in the target, offset in the source, bytes) for each run of a 2D copy or memset.
@@ -64,7 +38,13 @@ struct Symbol {
   Symbol(const T& variable) : start((char*)&variable), bytes(sizeof variable) {}
   template <class T>
   Symbol(T*&& address) : start((char*)address), bytes(~size_t{0}) {}
-  bool holds(size_t offset, size_t count) const { return offset <= bytes && count <= bytes - offset; }
+
+  // A copy may name the direction with the host, the one within the device, or none.
+  Error check(size_t offset, size_t count, CopyKind kind, CopyKind with_host, Site site) const {
+    if (kind != with_host && kind != CCLGEN_VENDOR(MemcpyDeviceToDevice) && kind != CCLGEN_VENDOR(MemcpyDefault))
+      return refuse("a copy with a symbol", "the direction does not fit", site, CCLGEN_VENDOR(ErrorInvalidMemcpyDirection));
+    return offset <= bytes && count <= bytes - offset ? CCLGEN_VENDOR(Success) : invalid_value();
+  }
 
   char* start;
   size_t bytes;
@@ -76,70 +56,6 @@ struct Symbol {
 #define HIP_SYMBOL(variable) variable
 using hipDeviceptr_t = void*;
 #endif
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(Malloc)(T** block, size_t bytes, cclgen_vendor::Site site = {}) {
-  return cclgen_vendor::Error(cclgen_cpu_malloc((void**)block, bytes, site));
-}
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(MallocAsync)(T** block, size_t bytes, cclgen_vendor::Stream,
-                                                cclgen_vendor::Site site = {}) {
-  return CCLGEN_VENDOR(Malloc)(block, bytes, site);
-}
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(MallocPitch)(T** block, size_t* pitch, size_t width, size_t height,
-                                                cclgen_vendor::Site site = {}) {
-  if (const cclgen_vendor::Error error = cclgen_vendor::answer(pitch, (width + 255) / 256 * 256))
-    return error;
-  return CCLGEN_VENDOR(Malloc)(block, *pitch * height, site);
-}
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(MallocHost)(T** block, size_t bytes, unsigned /* flags */ = 0,
-                                               cclgen_vendor::Site site = {}) {
-  return cclgen_vendor::Error(cclgen_cpu_malloc_host((void**)block, bytes, site));
-}
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(HostAlloc)(T** block, size_t bytes, unsigned flags,
-                                              cclgen_vendor::Site site = {}) {
-  return CCLGEN_VENDOR(MallocHost)(block, bytes, flags, site);
-}
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(HostGetDevicePointer)(T** on_device, void* pinned, unsigned /* flags */) {
-  return cclgen_vendor::answer(on_device, static_cast<T*>(pinned));
-}
-
-template <class T>
-cclgen_vendor::Error CCLGEN_VENDOR(MallocManaged)(T** block, size_t bytes,
-                                                  unsigned flags = CCLGEN_VENDOR(MemAttachGlobal),
-                                                  cclgen_vendor::Site site = {}) {
-  const cclgen_vendor::Error error = CCLGEN_VENDOR(MallocHost)(block, bytes, flags, site);
-  if (!error && *block) cclgen_vendor::managed_blocks.add(*block, bytes);
-  return error;
-}
-
-inline cclgen_vendor::Error CCLGEN_VENDOR(MemPrefetchAsync)(const void*, size_t, int /* device */,
-                                                            cclgen_vendor::Stream = nullptr) {
-  return CCLGEN_VENDOR(Success);
-}
-
-inline cclgen_vendor::Error CCLGEN_VENDOR(FreeHost)(void* block, cclgen_vendor::Site site = {}) {
-  return cclgen_vendor::Error(cclgen_cpu_free_host(block, site));
-}
-
-inline cclgen_vendor::Error CCLGEN_VENDOR(Free)(void* block, cclgen_vendor::Site site = {}) {
-  return cclgen_vendor::managed_blocks.remove(block) ? CCLGEN_VENDOR(FreeHost)(block, site)
-                                                     : cclgen_vendor::Error(cclgen_cpu_free(block, site));
-}
-
-inline cclgen_vendor::Error CCLGEN_VENDOR(FreeAsync)(void* block, cclgen_vendor::Stream stream,
-                                                     cclgen_vendor::Site site = {}) {
-  return cclgen_vendor::Error(cclgen_cpu_free_async(block, stream, site));
-}
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(Memcpy)(void* to, const void* from, size_t bytes,
                                                   cclgen_vendor::CopyKind kind,
@@ -211,18 +127,18 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(Memset2DAsync)(void* to, size_t pitch,
 // A symbol lies in the library's own memory, so the direction of these copies is left to their pointers.
 inline cclgen_vendor::Error CCLGEN_VENDOR(MemcpyToSymbolAsync)(
     cclgen_vendor::Symbol to, const void* from, size_t bytes, size_t offset = 0,
-    cclgen_vendor::CopyKind = CCLGEN_VENDOR(MemcpyHostToDevice), cclgen_vendor::Stream stream = nullptr,
+    cclgen_vendor::CopyKind kind = CCLGEN_VENDOR(MemcpyHostToDevice), cclgen_vendor::Stream stream = nullptr,
     cclgen_vendor::Site site = {}) {
-  if (!to.holds(offset, bytes)) return cclgen_vendor::invalid_value();
+  if (const auto error = to.check(offset, bytes, kind, CCLGEN_VENDOR(MemcpyHostToDevice), site)) return error;
   return CCLGEN_VENDOR(MemcpyAsync)(to.start + offset, from, bytes, CCLGEN_VENDOR(MemcpyDefault), stream,
                                     site);
 }
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(MemcpyFromSymbolAsync)(
     void* to, cclgen_vendor::Symbol from, size_t bytes, size_t offset = 0,
-    cclgen_vendor::CopyKind = CCLGEN_VENDOR(MemcpyDeviceToHost), cclgen_vendor::Stream stream = nullptr,
+    cclgen_vendor::CopyKind kind = CCLGEN_VENDOR(MemcpyDeviceToHost), cclgen_vendor::Stream stream = nullptr,
     cclgen_vendor::Site site = {}) {
-  if (!from.holds(offset, bytes)) return cclgen_vendor::invalid_value();
+  if (const auto error = from.check(offset, bytes, kind, CCLGEN_VENDOR(MemcpyDeviceToHost), site)) return error;
   // The device reads such a source at once, so kernels that write it must have run.
   if (const int error = cclgen_cpu_stream_synchronize(stream, site)) return cclgen_vendor::Error(error);
   return CCLGEN_VENDOR(MemcpyAsync)(to, from.start + offset, bytes, CCLGEN_VENDOR(MemcpyDefault), stream,
@@ -231,26 +147,19 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(MemcpyFromSymbolAsync)(
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(MemcpyToSymbol)(
     cclgen_vendor::Symbol to, const void* from, size_t bytes, size_t offset = 0,
-    cclgen_vendor::CopyKind = CCLGEN_VENDOR(MemcpyHostToDevice), cclgen_vendor::Site site = {}) {
-  if (!to.holds(offset, bytes)) return cclgen_vendor::invalid_value();
+    cclgen_vendor::CopyKind kind = CCLGEN_VENDOR(MemcpyHostToDevice), cclgen_vendor::Site site = {}) {
+  if (const auto error = to.check(offset, bytes, kind, CCLGEN_VENDOR(MemcpyHostToDevice), site)) return error;
   return CCLGEN_VENDOR(Memcpy)(to.start + offset, from, bytes, CCLGEN_VENDOR(MemcpyDefault), site);
 }
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(MemcpyFromSymbol)(
     void* to, cclgen_vendor::Symbol from, size_t bytes, size_t offset = 0,
-    cclgen_vendor::CopyKind = CCLGEN_VENDOR(MemcpyDeviceToHost), cclgen_vendor::Site site = {}) {
-  if (!from.holds(offset, bytes)) return cclgen_vendor::invalid_value();
+    cclgen_vendor::CopyKind kind = CCLGEN_VENDOR(MemcpyDeviceToHost), cclgen_vendor::Site site = {}) {
+  if (const auto error = from.check(offset, bytes, kind, CCLGEN_VENDOR(MemcpyDeviceToHost), site)) return error;
   return CCLGEN_VENDOR(Memcpy)(to, from.start + offset, bytes, CCLGEN_VENDOR(MemcpyDefault), site);
 }
 
 #ifdef CCLGEN_FOREIGN_HIP
-template <class T>
-hipError_t hipHostMalloc(T** block, size_t bytes, unsigned flags = 0, cclgen_vendor::Site site = {}) {
-  return hipMallocHost(block, bytes, flags, site);
-}
-
-inline hipError_t hipHostFree(void* block, cclgen_vendor::Site site = {}) { return hipFreeHost(block, site); }
-
 inline hipError_t hipMemcpyWithStream(void* to, const void* from, size_t bytes, hipMemcpyKind kind,
                                       hipStream_t stream, cclgen_vendor::Site site = {}) {
   if (const hipError_t error = hipMemcpyAsync(to, from, bytes, kind, stream, site)) return error;

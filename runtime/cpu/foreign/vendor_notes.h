@@ -5,11 +5,33 @@
 #include "../cclgen_vendor.h"
 #include "vendor_types.h"
 
+// The judge defines it, and ends the run with no blame on the kernel.
+extern "C" __attribute__((weak)) void cclgen_judge_unsupported(const char* what, const char* file, int line);
+
+#define CCLGEN_CALL(name) CCLGEN_BY_VENDOR("cuda", "hip") #name
+
 namespace cclgen_vendor {
 
 // Returns an error that the headers found, and keeps it for GetLastError.
 inline Error fail(Error error) { return Error(cclgen_cpu_keep_error(error)); }
 inline Error invalid_value() { return fail(CCLGEN_VENDOR(ErrorInvalidValue)); }
+
+// For an argument that the vendor refuses, and that no kernel passes on purpose.
+inline Error refuse(const char* call, const char* message, Site site,
+                    Error error = CCLGEN_VENDOR(ErrorInvalidValue)) {
+  cclgen_cpu_refuse("invalid-call", message, call, site);
+  return fail(error);
+}
+
+constexpr const char* unknown_flags = "the flags are not ones that this call takes";
+
+// For an argument that the vendor accepts, and that may change a result.
+[[noreturn]] inline void unsupported(const char* what, cclgen_cpu_site site) {
+  if (cclgen_judge_unsupported) cclgen_judge_unsupported(what, site.file, site.line);
+  __builtin_trap();
+}
+
+inline bool is_device(int device) { return device >= 0 && device < CCLGEN_CPU_MAX_DEVICES; }
 
 template <class T, class Value>
 Error answer(T* into, Value value) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernel_api.h"
+#include "vendor_capture.h"
 #include "vendor_device.h"
 #include "vendor_math.h"
 #include "vendor_memory.h"

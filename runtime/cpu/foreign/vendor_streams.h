@@ -10,6 +10,7 @@ enum : unsigned {
   CCLGEN_VENDOR(StreamNonBlocking) = CCLGEN_CPU_STREAM_NON_BLOCKING,
   CCLGEN_VENDOR(EventDefault) = 0,
   CCLGEN_VENDOR(EventWaitDefault) = 0,
+  CCLGEN_VENDOR(EventRecordDefault) = 0,
   CCLGEN_VENDOR(EventBlockingSync) = 1,
   CCLGEN_VENDOR(EventDisableTiming) = CCLGEN_CPU_EVENT_DISABLE_TIMING,
 #ifdef CCLGEN_FOREIGN_HIP
@@ -33,9 +34,17 @@ inline Notes<double> event_times;
 // The harness calls a rank's kernel from one thread, so a rank has one such stream.
 inline Stream per_thread_stream(Site site = {}) {
   static Stream stream = nullptr;
-  if (!stream) cclgen_cpu_stream_create(&stream, 0, site);
+  if (!stream && !cclgen_cpu_stream_create(&stream, 0, site)) stream_notes.add(stream, {});
   return stream;
 }
+
+// For the calls that the device does not learn of.
+inline Error require_stream(Stream stream, const char* call, Site site) {
+  if (!stream || stream_notes.find(stream)) return CCLGEN_VENDOR(Success);
+  return refuse(call, "the stream is destroyed, or not one at all", site, CCLGEN_VENDOR(ErrorInvalidResourceHandle));
+}
+
+constexpr int least_priority = CCLGEN_BY_VENDOR(0, 1), greatest_priority = CCLGEN_BY_VENDOR(-5, -1);
 
 }  // namespace cclgen_vendor
 
@@ -48,8 +57,8 @@ inline Stream per_thread_stream(Site site = {}) {
 #endif
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceGetStreamPriorityRange)(int* least, int* greatest) {
-  if (least) *least = CCLGEN_BY_VENDOR(0, 1);
-  if (greatest) *greatest = CCLGEN_BY_VENDOR(-5, -1);
+  if (least) *least = cclgen_vendor::least_priority;
+  if (greatest) *greatest = cclgen_vendor::greatest_priority;
   return CCLGEN_VENDOR(Success);
 }
 
@@ -57,9 +66,12 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceGetStreamPriorityRange)(int* lea
 inline cclgen_vendor::Error CCLGEN_VENDOR(StreamCreateWithPriority)(cclgen_vendor::Stream* stream,
                                                                     unsigned flags, int priority,
                                                                     cclgen_vendor::Site site = {}) {
+  using namespace cclgen_vendor;
+  if (flags & ~CCLGEN_VENDOR(StreamNonBlocking)) return refuse("the making of a stream", unknown_flags, site);
+  priority = priority > least_priority ? least_priority : priority < greatest_priority ? greatest_priority : priority;
   const int error = cclgen_cpu_stream_create(stream, flags, site);
-  if (!error) cclgen_vendor::stream_notes.add(*stream, {flags, priority});
-  return cclgen_vendor::Error(error);
+  if (!error) stream_notes.add(*stream, {flags, priority});
+  return Error(error);
 }
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(StreamCreateWithFlags)(cclgen_vendor::Stream* stream,
@@ -79,12 +91,16 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(StreamDestroy)(cclgen_vendor::Stream s
   return cclgen_vendor::Error(cclgen_cpu_stream_destroy(stream, site));
 }
 
-inline cclgen_vendor::Error CCLGEN_VENDOR(StreamGetFlags)(cclgen_vendor::Stream stream, unsigned* flags) {
+inline cclgen_vendor::Error CCLGEN_VENDOR(StreamGetFlags)(cclgen_vendor::Stream stream, unsigned* flags,
+                                                          cclgen_vendor::Site site = {}) {
+  if (const auto error = cclgen_vendor::require_stream(stream, CCLGEN_CALL(StreamGetFlags), site)) return error;
   const auto* note = cclgen_vendor::stream_notes.find(stream);
   return cclgen_vendor::answer(flags, note ? note->flags : 0);
 }
 
-inline cclgen_vendor::Error CCLGEN_VENDOR(StreamGetPriority)(cclgen_vendor::Stream stream, int* priority) {
+inline cclgen_vendor::Error CCLGEN_VENDOR(StreamGetPriority)(cclgen_vendor::Stream stream, int* priority,
+                                                             cclgen_vendor::Site site = {}) {
+  if (const auto error = cclgen_vendor::require_stream(stream, CCLGEN_CALL(StreamGetPriority), site)) return error;
   const auto* note = cclgen_vendor::stream_notes.find(stream);
   return cclgen_vendor::answer(priority, note ? note->priority : 0);
 }
@@ -101,13 +117,20 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(StreamQuery)(cclgen_vendor::Stream str
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(StreamWaitEvent)(cclgen_vendor::Stream stream,
                                                            cclgen_vendor::Event event,
-                                                           unsigned /* flags */ = 0,
+                                                           unsigned flags = 0,
                                                            cclgen_vendor::Site site = {}) {
+  if (flags != 0)  // the only other one is for captures
+    return cclgen_vendor::refuse(CCLGEN_CALL(StreamWaitEvent), cclgen_vendor::unknown_flags, site);
   return cclgen_vendor::Error(cclgen_cpu_stream_wait_event(stream, event, site));
 }
 
+// HIP's fences, of which an event has at most one, matter only to memory that is not coherent.
 inline cclgen_vendor::Error CCLGEN_VENDOR(EventCreateWithFlags)(cclgen_vendor::Event* event, unsigned flags,
                                                                 cclgen_vendor::Site site = {}) {
+  const unsigned fence = cclgen_vendor::is_hip ? flags & 0xe0000000 : 0, rest = flags & ~fence;
+  if (rest & 4) cclgen_vendor::unsupported("an event between processes", site);
+  if (rest > 3 || (fence & (fence - 1)))
+    return cclgen_vendor::refuse("the making of an event", cclgen_vendor::unknown_flags, site);
   const int error = cclgen_cpu_event_create(event, flags, site);
   if (!error && !(flags & CCLGEN_VENDOR(EventDisableTiming))) cclgen_vendor::event_times.add(*event, -1);
   return cclgen_vendor::Error(error);
@@ -133,6 +156,13 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(EventRecord)(cclgen_vendor::Event even
     *time = now.tv_sec * 1e3 + now.tv_nsec * 1e-6;
   }
   return cclgen_vendor::Error(cclgen_cpu_event_record(event, stream, site));
+}
+
+inline cclgen_vendor::Error CCLGEN_VENDOR(EventRecordWithFlags)(cclgen_vendor::Event event,
+                                                                cclgen_vendor::Stream stream = nullptr,
+                                                                unsigned flags = 0, cclgen_vendor::Site site = {}) {
+  if (flags != 0) return cclgen_vendor::refuse(CCLGEN_CALL(EventRecordWithFlags), cclgen_vendor::unknown_flags, site);
+  return CCLGEN_VENDOR(EventRecord)(event, stream, site);
 }
 
 inline cclgen_vendor::Error CCLGEN_VENDOR(EventQuery)(cclgen_vendor::Event event,

@@ -17,6 +17,8 @@ T* managed(size_t count) {
 #include "collectives.h"
 #include "numbers.h"
 #include "runtime.h"
+// This one uses the others.
+#include "arguments.h"
 
 extern "C" void run(const char* scenario) {
   const auto is = [=](const char* name) { return strcmp(scenario, name) == 0; };
@@ -26,9 +28,11 @@ extern "C" void run(const char* scenario) {
 #endif
   if (is("conversions")) conversions();
   if (is("numbers")) numbers();
-  if (is("runtime")) memory(), streams(), queries();
-  if (is("products")) products();
+  if (is("runtime")) memory(), streams(), queries(), captures();
+  if (is("products")) products(), reduced_precision();
   if (is("collectives")) on_each_rank(collectives);
+  if (is("grouped initialisation")) on_each_rank(grouped_initialisation);
+  if (is("refused arguments")) refused_arguments();
   if (is("all-to-all in place")) on_each_rank(all_to_all_in_place);
   if (is("all-to-all of unequal counts")) on_each_rank(all_to_all_of_unequal_counts);
   if (is("unfinished memset")) unfinished_memset();

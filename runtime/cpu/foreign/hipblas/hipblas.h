@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../hip/hip_fp16.h"
+#include "../vendor_blas_precision.h"
 
 #define hipblasVersionMajor 3
 #define hipblasVersionMinor 2
@@ -22,9 +23,9 @@ enum hipblasStatus_t : int {
   HIPBLAS_STATUS_UNKNOWN,
 };
 
-enum hipblasOperation_t { HIPBLAS_OP_N = 111, HIPBLAS_OP_T, HIPBLAS_OP_C };
-enum hipblasGemmAlgo_t { HIPBLAS_GEMM_DEFAULT = 160 };
-enum hipblasMath_t {
+enum hipblasOperation_t : int { HIPBLAS_OP_N = 111, HIPBLAS_OP_T, HIPBLAS_OP_C };
+enum hipblasGemmAlgo_t : int { HIPBLAS_GEMM_DEFAULT = 160 };
+enum hipblasMath_t : int {
   HIPBLAS_DEFAULT_MATH,
   HIPBLAS_XF32_XDL_MATH,
   HIPBLAS_PEDANTIC_MATH,
@@ -32,7 +33,7 @@ enum hipblasMath_t {
   HIPBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION,
   HIPBLAS_TENSOR_OP_MATH
 };
-enum hipblasComputeType_t {
+enum hipblasComputeType_t : int {
   HIPBLAS_COMPUTE_16F,
   HIPBLAS_COMPUTE_16F_PEDANTIC,
   HIPBLAS_COMPUTE_32F,
@@ -77,12 +78,34 @@ struct MatrixType {
 
 struct ComputeType {
   ComputeType(hipDataType type) : element(element_type_of(type)) {}
-  ComputeType(hipblasComputeType_t type)
-      : element(type < HIPBLAS_COMPUTE_32F   ? CCLGEN_CPU_F16
-                : type < HIPBLAS_COMPUTE_64F ? CCLGEN_CPU_F32
-                                             : CCLGEN_CPU_F64) {}
-  int element;
+  ComputeType(hipblasComputeType_t type) {
+    switch (type) {
+      case HIPBLAS_COMPUTE_16F:
+      case HIPBLAS_COMPUTE_16F_PEDANTIC: element = CCLGEN_CPU_F16; break;
+      case HIPBLAS_COMPUTE_64F:
+      case HIPBLAS_COMPUTE_64F_PEDANTIC: element = CCLGEN_CPU_F64; break;
+      case HIPBLAS_COMPUTE_32F: break;
+      case HIPBLAS_COMPUTE_32F_PEDANTIC: is_pedantic = true; break;
+      case HIPBLAS_COMPUTE_32F_FAST_16F: factors = Factors::f16; break;
+      case HIPBLAS_COMPUTE_32F_FAST_16BF: factors = Factors::bf16; break;
+      case HIPBLAS_COMPUTE_32F_FAST_TF32: factors = Factors::tf32; break;
+      default: element = -1;
+    }
+  }
+  int element = CCLGEN_CPU_F32;
+  Factors factors = Factors::exact;
+  bool is_pedantic = false;
 };
+
+inline bool is_algorithm(hipblasGemmAlgo_t algorithm) { return algorithm == HIPBLAS_GEMM_DEFAULT; }
+
+// Says what a math mode lets f32 factors be rounded to, and returns whether it is one.
+inline bool allowed_by(hipblasMath_t mode, Factors* factors) {
+  *factors = mode == HIPBLAS_XF32_XDL_MATH || mode == HIPBLAS_TF32_TENSOR_OP_MATH ? Factors::tf32
+             : mode == HIPBLAS_TENSOR_OP_MATH                                     ? Factors::f16
+                                                                                  : Factors::exact;
+  return mode >= HIPBLAS_DEFAULT_MATH && mode <= HIPBLAS_TENSOR_OP_MATH;
+}
 
 }  // namespace cclgen_vendor
 
