@@ -34,7 +34,7 @@ func NarrowIndices(ctx context.Context, request Request, source string) ([]intin
 		return nil, err
 	}
 	flags := foreign.ReadingFlags(source, filepath.Join(dir, "runtime", "cpu"))
-	findings, err := intindex.Find(ctx, cxx, flags, source, request.Program.Convention().Symbol)
+	findings, err := intindex.Find(ctx, cxx, flags, source, intindex.EntryOf(request.Program))
 	if err != nil {
 		return nil, fmt.Errorf("--check-index cannot search %s: %w", filepath.Base(source), err)
 	}

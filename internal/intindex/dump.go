@@ -3,6 +3,7 @@ package intindex
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,10 +22,18 @@ const (
 // function is one body in GCC's dump. Control flow is left out, since each value is assigned once.
 type function struct {
 	name       string
+	symbol     string
 	isKernel   bool
+	isLibrary  bool
 	parameters []parameter
 	statements []statement
 	kinds      map[string]kind
+	locals     map[string]bool
+	isPhi      map[string]bool
+	castFrom   map[string]string
+
+	// An object is returned in a cell of its own, and one with a destructor through a pointer to that.
+	resultCell, resultPointer string
 }
 
 type parameter struct {
@@ -39,7 +48,7 @@ type statement struct {
 	result   string
 	operator string
 	operands []string
-	callee   string
+	callee   string // of a virtual call, its slot
 }
 
 const (
@@ -52,7 +61,7 @@ const (
 )
 
 var (
-	header      = regexp.MustCompile(`^(.*) \(\S+, funcdef_no=\d+, decl_uid=(\d+)`)
+	header      = regexp.MustCompile(`^(.*) \((\S+), funcdef_no=\d+, decl_uid=(\d+)`)
 	location    = regexp.MustCompile(`\[([^\[\]]+):(\d+):\d+(?: discrim \d+)?\] `)
 	literal     = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
 	uid         = regexp.MustCompile(`D\.\d+`)
@@ -60,6 +69,7 @@ var (
 	declaration = regexp.MustCompile(`^(.*) ([\w.#]*?)(D\.\d+)?$`)
 	edge        = regexp.MustCompile(`\(\d+\)$`)
 	call        = regexp.MustCompile(`^(.*?D\.\d+|[\w.#]*_\d+(?:\(D\))?) \((.*)\)$`)
+	virtualCall = regexp.MustCompile(`^OBJ_TYPE_REF\(.*->(\d+)B?\) \((.*)\)$`)
 	qualifiers  = regexp.MustCompile(`\b(const|volatile|static|register|restrict) ?`)
 )
 
@@ -73,12 +83,19 @@ func parseDump(dump string, types map[string]kind) map[string]*function {
 			continue
 		}
 		p := parser{types: types, declared: map[string]kind{}}
-		p.function = &function{name: names[1], isKernel: strings.Contains(head, kernelMark), kinds: map[string]kind{}}
-		_, signature, _ := strings.Cut(head[strings.LastIndex(head, "\n")+1:], "D."+names[2]+" (")
+		p.function = &function{
+			name: names[1], symbol: names[2], isKernel: strings.Contains(head, kernelMark), resultCell: "D.0" + names[3],
+			kinds: map[string]kind{}, isPhi: map[string]bool{}, castFrom: map[string]string{},
+		}
+		p.locals = map[string]bool{p.resultCell: true}
+		if at := location.FindStringSubmatch(body); at != nil {
+			p.isLibrary = libraryFile.MatchString(at[1])
+		}
+		_, signature, _ := strings.Cut(head[strings.LastIndex(head, "\n")+1:], "D."+names[3]+" (")
 		for _, text := range splitList(strings.TrimSuffix(signature, ")")) {
 			p.parameters = append(p.parameters, p.declare(text))
 		}
-		locals, code, _ := strings.Cut(body, "  <bb ")
+		locals, code, _ := strings.Cut(strings.ReplaceAll(body, "<retval>", p.resultCell), "  <bb ")
 		for line := range strings.Lines(locals) {
 			p.declare(strings.TrimSuffix(strings.TrimSpace(line), ";"))
 		}
@@ -86,7 +103,7 @@ func parseDump(dump string, types map[string]kind) map[string]*function {
 			p.statement(line)
 		}
 		p.inferKinds()
-		functions["D."+names[2]] = p.function
+		functions["D."+names[3]] = p.function
 	}
 	return functions
 }
@@ -111,6 +128,7 @@ func (p *parser) declare(text string) parameter {
 		return parameter{}
 	}
 	declared := parameter{name: parts[2], cell: parts[3], kind: p.kindOf(parts[1])}
+	p.locals[declared.cell] = true
 	if before, seen := p.declared[declared.name]; seen && before != declared.kind {
 		p.declared[declared.name] = unknown
 	} else {
@@ -138,7 +156,7 @@ func (p *parser) statement(line string) {
 	words := strings.Fields(value)
 	switch {
 	case strings.HasPrefix(value, "PHI <"):
-		s.operator = opPhi
+		s.operator, p.isPhi[s.result] = opPhi, true
 		for _, operand := range splitList(value[len("PHI <") : len(value)-1]) {
 			s.operands = append(s.operands, edge.ReplaceAllString(operand, ""))
 		}
@@ -146,10 +164,17 @@ func (p *parser) statement(line string) {
 		s.operator, s.operands = opCompare, []string{words[1][1:], strings.TrimSuffix(words[3], ")")}
 	case len(words) == 2 && words[0] == "return":
 		s.operator, s.operands = opReturn, words[1:]
+		if parts := ssaName.FindStringSubmatch(words[1]); parts != nil && parts[2] != "" &&
+			!slices.ContainsFunc(p.parameters, func(p parameter) bool { return p.name == parts[1] }) {
+			p.resultPointer = words[1]
+		}
 	case assigns && strings.HasPrefix(value, "(") && strings.Contains(value, ") "):
 		end := strings.LastIndex(value, ") ")
 		s.operator, s.operands = opCast, []string{value[end+2:]}
-		p.kinds[s.result] = p.kindOf(value[1:end])
+		p.kinds[s.result], p.castFrom[s.result] = p.kindOf(value[1:end]), s.operands[0]
+	case virtualCall.MatchString(value):
+		parts := virtualCall.FindStringSubmatch(value)
+		s.operator, s.callee, s.operands = opCall, parts[1], splitList(parts[2])
 	case call.MatchString(value):
 		parts := call.FindStringSubmatch(value)
 		s.operator, s.callee, s.operands = opCall, parts[1], splitList(parts[2])

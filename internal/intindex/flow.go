@@ -4,16 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // search follows values from NAME_mpi through calls and launches. A function is examined anew for each
-// set of arguments. Memory is one cell for each variable and for each field of a type.
+// set of arguments.
 type search struct {
 	functions map[string]*function
 	byName    map[string][]*function
+	bySlot    map[int][]*function // the virtual ones
+	places    map[string]place
 	cells     map[string]value
 	results   map[string]value // of the calls in this round
 	reached   map[*function]bool
@@ -27,33 +29,38 @@ type search struct {
 type frame struct {
 	*search
 	*function
+	site     Position // of the user's call, in a library's function
 	onDevice bool
 	values   map[string]value
 	grew     bool
 }
 
-func findWraps(functions map[string]*function, symbol string) ([]Finding, error) {
+func findWraps(functions map[string]*function, slots map[string]int, entry Entry) ([]Finding, error) {
 	s := &search{
 		functions: functions, byName: map[string][]*function{}, cells: map[string]value{}, changed: true,
+		bySlot: map[int][]*function{}, places: map[string]place{},
 		reached: map[*function]bool{}, active: map[*function]bool{}, uses: map[wrap]Position{}, excused: map[wrap]bool{},
 	}
 	var kernels []*function
 	for _, id := range slices.Sorted(maps.Keys(functions)) {
 		f := functions[id]
 		s.byName[f.name] = append(s.byName[f.name], f)
+		if slot, isVirtual := slots[f.symbol]; isVirtual {
+			s.bySlot[slot] = append(s.bySlot[slot], f)
+		}
 		if f.isKernel {
 			kernels = append(kernels, f)
 		}
 	}
-	if s.byName[symbol] == nil {
-		return nil, fmt.Errorf("the compiler's dump has no function %s", symbol)
+	if s.byName[entry.Symbol] == nil {
+		return nil, fmt.Errorf("the compiler's dump has no function %s", entry.Symbol)
 	}
 	for s.changed {
 		s.changed, s.results = false, map[string]value{}
-		s.enter(s.byName[symbol][0])
+		s.enter(s.byName[entry.Symbol][0], entry.Lengths)
 		for _, kernel := range kernels {
 			if !s.reached[kernel] { // launched in a way that cannot be followed
-				s.enter(kernel)
+				s.enter(kernel, nil)
 				s.reached[kernel] = false
 			}
 		}
@@ -62,30 +69,35 @@ func findWraps(functions map[string]*function, symbol string) ([]Finding, error)
 }
 
 // enter calls a function with tensors and sizes.
-func (s *search) enter(f *function) {
+func (s *search) enter(f *function, lengths []int) {
 	arguments := make([]value, len(f.parameters))
 	for i, p := range f.parameters {
 		switch {
 		case p.kind == pointer:
 			arguments[i].traits = tensor
+		case slices.Contains(lengths, i):
+			arguments[i].traits = sized | vast
 		case p.kind == wide, p.kind == narrow && f.isKernel:
 			arguments[i].traits = sized
 		}
 	}
-	s.call(f, arguments, false)
+	s.call(f, arguments, false, Position{})
 }
 
-func (s *search) call(callee *function, arguments []value, onDevice bool) value {
-	key := fmt.Sprintf("%p %v %v", callee, arguments, onDevice)
+func (s *search) call(callee *function, arguments []value, onDevice bool, site Position) value {
+	if !callee.isLibrary {
+		site = Position{}
+	}
+	key := fmt.Sprintf("%p %v %v %v", callee, arguments, onDevice, site)
 	if result, done := s.results[key]; done || s.active[callee] {
 		return result
 	}
 	s.reached[callee], s.active[callee] = true, true
 	defer delete(s.active, callee)
-	f := &frame{search: s, function: callee, onDevice: onDevice || callee.isKernel, values: map[string]value{}, grew: true}
+	f := &frame{search: s, function: callee, site: site, onDevice: onDevice || callee.isKernel, values: map[string]value{}, grew: true}
 	for i, p := range callee.parameters[:min(len(arguments), len(callee.parameters))] {
 		f.values[p.name] = arguments[i]
-		s.store(p.cell, arguments[i])
+		s.store(f.cell(p.cell), arguments[i])
 	}
 	for f.grew {
 		f.grew = false
@@ -105,7 +117,11 @@ func (f *frame) execute(s statement) {
 	case opCompare:
 		f.bound(s)
 	case opReturn:
-		f.assign(opReturn, f.read(s.operands[0]))
+		returned := f.read(s.operands[0])
+		if s.operands[0] == f.resultPointer {
+			returned = f.load(returned)
+		}
+		f.assign(opReturn, returned)
 	case opCopy, opPhi:
 		for _, operand := range s.operands {
 			result = result.join(f.read(operand))
@@ -118,7 +134,7 @@ func (f *frame) execute(s statement) {
 	case opCast:
 		result = f.read(s.operands[0])
 		if f.kinds[s.result] == narrow && f.kinds[s.operands[0]] == wide && result.has(long|vast) {
-			result = result.wrapped(s.at, result.traits).without(rowOffset)
+			result = result.wrapped(f.at(s), result.traits).without(rowOffset)
 		}
 	default:
 		if f.kinds[s.result] == pointer && s.operator == "+" {
@@ -136,9 +152,7 @@ func (f *frame) execute(s statement) {
 func (f *frame) offset(s statement) value {
 	base, bytes := f.read(s.operands[0]), f.read(s.operands[1])
 	if base.has(tensor) || f.onDevice && !base.has(onChip) {
-		for _, w := range f.asColumn(bytes, base).wraps {
-			f.uses[w] = cmp.Or(f.uses[w], s.at)
-		}
+		f.use(f.asColumn(bytes, base), s)
 	}
 	if bytes.has(rowOffset) {
 		return base.with(bytes.traits & (rowOffset | ofGrid | loaded))
@@ -146,25 +160,59 @@ func (f *frame) offset(s statement) value {
 	return base
 }
 
-// bound passes an overflow from a loop's limit to its counter.
+// bound judges a comparison. An overflow passes from a loop's limit to its counter, a 32-bit counter cannot reach a
+// vast limit, and a guard on the grid's index cuts a tensor short.
 func (f *frame) bound(s statement) {
-	for i, counter := range s.operands {
-		limit := f.read(s.operands[1-i]).onlyVast()
-		isCounter := func(s statement) bool { return s.operator == opPhi && s.result == counter }
-		if len(limit.wraps) > 0 && slices.ContainsFunc(f.statements, isCounter) {
-			f.assign(counter, value{wraps: limit.wraps})
+	for i, operand := range s.operands {
+		limit := f.read(s.operands[1-i])
+		overflows := value{wraps: limit.onlyVast().wraps}
+		switch counter := cmp.Or(f.castFrom[operand], operand); {
+		case !f.isPhi[counter]:
+			if index := f.read(operand); f.onDevice && index.has(ofGrid) && len(index.wraps) == 0 {
+				f.use(overflows, s)
+			}
+		case f.kinds[counter] == narrow && limit.has(vast) && len(overflows.wraps) == 0:
+			f.assign(counter, value{}.wrapped(f.at(s), vast))
+		default:
+			f.assign(counter, overflows)
 		}
 	}
 }
 
+// at is the user's line that a statement belongs to.
+func (f *frame) at(s statement) Position {
+	if f.isLibrary {
+		return f.site
+	}
+	return s.at
+}
+
+func (f *frame) use(v value, s statement) {
+	for _, w := range v.wraps {
+		f.uses[w] = cmp.Or(f.uses[w], f.at(s))
+	}
+}
+
 func (f *frame) invoke(s statement) value {
+	if name := nameOf(s.callee); name == "__mul24" || name == "__umul24" { // whose masks would hide the product
+		s.operator = "*"
+		return f.arithmetic(s)
+	}
 	arguments := make([]value, len(s.operands))
 	for i, operand := range s.operands {
 		arguments[i] = f.read(operand)
 	}
+	callees := f.callees(s.callee)
+	if slot, err := strconv.Atoi(s.callee); err == nil {
+		callees = f.overriders(slot, len(arguments))
+	}
+	if callees == nil {
+		return f.external(s, arguments)
+	}
 	var result value
-	for _, callee := range f.callees(s.callee) {
-		result = result.join(f.call(callee, arguments, f.onDevice))
+	for _, callee := range callees {
+		f.judgeCounts(s, callee, arguments)
+		result = result.join(f.call(callee, arguments, f.onDevice, f.at(s)))
 	}
 	return result
 }
@@ -180,93 +228,10 @@ func (f *frame) callees(name string) []*function {
 			callees = append(callees, callee)
 		}
 	}
-	if callees == nil { // a constructor is called through an alias
+	if callees == nil && nameOf(name) != "operator new" { // a constructor is called through an alias
 		return f.byName[strings.TrimSuffix(name, lastUID(name))]
 	}
 	return callees
-}
-
-var (
-	builtIn     = regexp.MustCompile(`^(threadIdx|blockIdx|blockDim|gridDim|warpSize)D\.`)
-	dereference = regexp.MustCompile(`^\*(\S+)$|^([\w.#()]+)->|^MEM.*\)([\w.#]*_\d+(?:\(D\))?)[ \]]`)
-	subscript   = regexp.MustCompile(`\[[\w.#()]*\]`)
-
-	builtInTraits = map[string]trait{"blockIdx": ofGrid, "gridDim": ofGrid | gridExtent, "blockDim": fixed, "warpSize": fixed}
-)
-
-func isMemory(operand string) bool {
-	return !ssaName.MatchString(operand) && operand != "" && (operand[0] < '0' || operand[0] > '9') && operand[0] != '-'
-}
-
-func lastUID(text string) string {
-	if all := uid.FindAllString(text, -1); all != nil {
-		return all[len(all)-1]
-	}
-	return ""
-}
-
-// address evaluates &place.
-func (f *frame) address(place string) value {
-	address := value{traits: onChip}
-	if parts := dereference.FindStringSubmatch(place); parts != nil {
-		address = f.read(cmp.Or(parts[1:]...))
-	}
-	if place = subscript.ReplaceAllString(place, ""); !strings.HasSuffix(place, "]") && lastUID(place) != "" {
-		address.cells = []string{lastUID(place)}
-	}
-	return address
-}
-
-func (f *frame) read(operand string) value {
-	if parts := ssaName.FindStringSubmatch(operand); parts != nil {
-		if parts[2] != "" {
-			return f.values[parts[1]]
-		}
-		return f.values[operand]
-	}
-	if parts := builtIn.FindStringSubmatch(operand); parts != nil {
-		return value{traits: builtInTraits[parts[1]]}
-	}
-	if !isMemory(operand) {
-		return value{traits: fixed}
-	}
-	if place, ok := strings.CutPrefix(operand, "&"); ok {
-		return f.address(place)
-	}
-	address := f.address(operand)
-	var content value
-	for _, cell := range address.cells {
-		if f.functions[cell] != nil {
-			return address
-		}
-		content = content.join(f.cells[cell])
-	}
-	if f.onDevice && !address.has(onChip) {
-		return content.with(loaded)
-	}
-	return content
-}
-
-func (f *frame) write(place string, v value) {
-	if !isMemory(place) {
-		f.assign(place, v)
-		return
-	}
-	for _, cell := range f.address(place).cells {
-		f.store(cell, v)
-	}
-}
-
-func (f *frame) assign(name string, v value) {
-	if !f.values[name].covers(v) {
-		f.values[name], f.grew = f.values[name].join(v), true
-	}
-}
-
-func (s *search) store(cell string, v value) {
-	if v = v.without(fixed); !s.cells[cell].covers(v) {
-		s.cells[cell], s.changed = s.cells[cell].join(v), true
-	}
 }
 
 // findings has one entry for each line that overflows.

@@ -9,6 +9,7 @@ import (
 	"debug/dwarf"
 	"debug/elf"
 	_ "embed"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/toolchain"
 	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 type (
@@ -40,9 +42,30 @@ var prelude []byte
 // kernelMark is the attribute that the prelude gives to kernels.
 const kernelMark = "no_icf"
 
-// Find searches what the function symbol of a source file runs. flags let the compiler read the file as C++:
+// Entry is the function that the search starts from.
+type Entry struct {
+	Symbol  string
+	Lengths []int // its arguments that count all elements of a tensor, and not one axis of several
+}
+
+// EntryOf describes a recipe's NAME_mpi.
+func EntryOf(p *program.Program) Entry {
+	c := p.Convention()
+	entry := Entry{Symbol: c.Symbol}
+	if slices.ContainsFunc(c.Tensors, func(t program.TensorArgument) bool { return len(t.Type.Axes) > 1 }) {
+		return entry
+	}
+	for i, scalar := range c.Scalars {
+		if slices.ContainsFunc(c.Tensors, func(t program.TensorArgument) bool { return slices.Contains(t.Type.Axes, scalar.Name) }) {
+			entry.Lengths = append(entry.Lengths, len(c.Tensors)+i)
+		}
+	}
+	return entry
+}
+
+// Find searches what an entry of a source file runs. flags let the compiler read the file as C++:
 // they name the folders of the vendors' headers, and include the runtime's.
-func Find(ctx context.Context, cxx toolchain.Command, flags []string, source, symbol string) ([]Finding, error) {
+func Find(ctx context.Context, cxx toolchain.Command, flags []string, source string, entry Entry) ([]Finding, error) {
 	dir, err := os.MkdirTemp("", "cclgen-")
 	if err != nil {
 		return nil, err
@@ -75,14 +98,14 @@ func Find(ctx context.Context, cxx toolchain.Command, flags []string, source, sy
 	if err := compile("-g", "-fwrapv", "-fdump-tree-ssa-lineno-uid="+dump, "-c", plain, "-o", object); err != nil {
 		return nil, err
 	}
-	types, err := readTypes(object)
+	types, slots, err := readTypes(object)
 	if err != nil {
 		return nil, fmt.Errorf("reading the kernel's debug information: %w", err)
 	}
 	if text, err = os.ReadFile(dump); err != nil {
 		return nil, err
 	}
-	return findWraps(parseDump(string(text), types), symbol)
+	return findWraps(parseDump(string(text), types), slots, entry)
 }
 
 var (
@@ -100,22 +123,29 @@ func launchesAsCalls(text []byte) []byte {
 	})
 }
 
-// readTypes gives the kind of each named type, since the dump calls an int by its typedef's name.
-func readTypes(object string) (map[string]kind, error) {
+// readTypes gives the kind of each named type, since the dump calls an int by its typedef's name. It also
+// gives each virtual function's slot, by its symbol.
+func readTypes(object string) (types map[string]kind, slots map[string]int, err error) {
 	file, err := elf.Open(object)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = file.Close() }()
 	data, err := file.DWARF()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	types := map[string]kind{"sizetype": wide, "ssizetype": wide, "unsigned int": narrow, "long unsigned int": wide}
+	slots = map[string]int{}
+	types = map[string]kind{"sizetype": wide, "ssizetype": wide, "unsigned int": narrow, "long unsigned int": wide}
 	for reader := data.Reader(); ; {
 		entry, err := reader.Next()
 		if entry == nil {
-			return types, err
+			return types, slots, err
+		}
+		if expression, _ := entry.Val(dwarf.AttrVtableElemLoc).([]byte); len(expression) > 1 { // one operation and its constant
+			symbol, _ := entry.Val(dwarf.AttrLinkageName).(string)
+			slot, _ := binary.Uvarint(expression[1:])
+			slots[symbol] = int(slot)
 		}
 		name, _ := entry.Val(dwarf.AttrName).(string)
 		if entry.Tag != dwarf.TagTypedef && entry.Tag != dwarf.TagBaseType {

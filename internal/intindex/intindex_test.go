@@ -36,6 +36,17 @@ func compiler(t *testing.T, name string) toolchain.Command {
 }
 
 func TestFindsTheMarkedLinesAndNoOthers(t *testing.T) {
+	t.Parallel()
+	first := findMarked(t, source, intindex.Entry{Symbol: "indices_mpi"})[0]
+	assert.Equal(t, intindex.Position{File: source, Line: first.Computed.Line + 1}, first.Used)
+}
+
+func TestValuesAreFollowedThroughMemoryAndLibraries(t *testing.T) {
+	t.Parallel()
+	findMarked(t, "testdata/flows.cu", intindex.Entry{Symbol: "flows_mpi", Lengths: []int{3}})
+}
+
+func findMarked(t *testing.T, source string, entry intindex.Entry) []intindex.Finding {
 	text, err := os.ReadFile(source)
 	require.NoError(t, err)
 	var want, got []intindex.Position
@@ -44,22 +55,22 @@ func TestFindsTheMarkedLinesAndNoOthers(t *testing.T) {
 			want = append(want, intindex.Position{File: source, Line: i + 1})
 		}
 	}
-	findings, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, source, "indices_mpi")
+	findings, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, source, entry)
 	require.NoError(t, err)
 	for _, finding := range findings {
 		got = append(got, finding.Computed)
 	}
 	require.Equal(t, want, got)
-	assert.Equal(t, intindex.Position{File: source, Line: want[0].Line + 1}, findings[0].Used)
+	return findings
 }
 
 func TestAMissingSymbolIsNoPass(t *testing.T) {
-	_, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, source, "other_mpi")
+	_, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, source, intindex.Entry{Symbol: "other_mpi"})
 	assert.ErrorContains(t, err, "other_mpi")
 }
 
 func TestClangIsRefused(t *testing.T) {
-	_, err := intindex.Find(t.Context(), compiler(t, "clang++-15"), flags, source, "indices_mpi")
+	_, err := intindex.Find(t.Context(), compiler(t, "clang++-15"), flags, source, intindex.Entry{Symbol: "indices_mpi"})
 	assert.ErrorIs(t, err, intindex.ErrNeedsGCC)
 }
 
@@ -79,7 +90,7 @@ func TestExportsHaveNoNarrowIndex(t *testing.T) {
 			search := func(text []byte) []intindex.Finding {
 				require.NoError(t, os.WriteFile(path, text, 0o644))
 				flags := foreign.ReadingFlags(path, headers)
-				findings, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, path, p.Convention().Symbol)
+				findings, err := intindex.Find(t.Context(), compiler(t, "g++"), flags, path, intindex.EntryOf(p))
 				require.NoError(t, err)
 				return findings
 			}

@@ -15,10 +15,10 @@ const (
 	gridExtent                   // is gridDim, so adding it strides over the grid
 	fixed                        // is a constant or blockDim
 	long                         // is a product that may reach an extent
-	vast                         // is a product of two extents
+	vast                         // is a product of two extents, or the length of a flat tensor
 	rowOffset                    // holds a kernel's 64-bit product with a size
 	onChip                       // points to shared memory or to a variable
-	tensor                       // points into an argument of NAME_mpi
+	tensor                       // points into an argument of NAME_mpi, or into device memory that it has allocated
 
 	growth = sized | ofGrid | loaded
 )
@@ -94,7 +94,7 @@ func (f *frame) arithmetic(s statement) value {
 		result = result.with(scale)
 		switch {
 		case isNarrow && scale != 0:
-			return result.wrapped(s.at, scale)
+			return result.wrapped(f.at(s), scale)
 		case isSmall:
 			return result.with(a.traits & gridExtent)
 		case !isNarrow && f.onDevice && !a.has(fixed) && !b.has(fixed) && result.has(sized):
@@ -103,7 +103,7 @@ func (f *frame) arithmetic(s statement) value {
 		}
 	case "+":
 		if isNarrow && (a.has(gridExtent) || b.has(gridExtent)) {
-			return result.wrapped(s.at, long)
+			return result.wrapped(f.at(s), long)
 		}
 		if !isNarrow {
 			result.wraps = union(f.asColumn(a, b).wraps, f.asColumn(b, a).wraps)
@@ -111,6 +111,9 @@ func (f *frame) arithmetic(s statement) value {
 	case "-":
 		if a.has(long|vast) && b.has(long|vast) { // what is left of an offset, as in i - row * hidden
 			return value{traits: result.traits & growth}
+		}
+		if !isNarrow && !b.has(fixed|long|vast) { // what is left for a last chunk, which a minimum then bounds
+			return result.without(vast)
 		}
 	case "/", "%", ">>", "&", "MIN_EXPR":
 		if isConstant && constant >= 0 && s.operator != "/" && s.operator != ">>" {

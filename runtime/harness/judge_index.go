@@ -43,7 +43,7 @@ func (j *job) reportIndices() error {
 			Message: "an index into global memory is computed in 32 bits, and overflows at large sizes; " +
 				"cast an operand to int64_t before the arithmetic, and keep the result in one",
 			Ranks:  []int{},
-			Places: []cclgenrt.Place{placeAt(index.Computed, "the 32-bit value"), placeAt(index.Used, "its use in an address")},
+			Places: []cclgenrt.Place{placeAt(index.Computed, "the 32-bit value"), placeAt(index.Used, "its use in an address, a bound or a count")},
 		})
 	}
 	return indexError{found}
