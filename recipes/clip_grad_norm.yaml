@@ -16,3 +16,5 @@ steps:
   total:    {all_reduce: my_total}
   norm:     sqrt(total)
   out:      grad * min(max_norm / (norm + 1.0e-6), 1)
+cases:
+  low_limit: {max_norm: 1.0e-7, grad: {scale: 1.0e-6}} # only so small a norm, clipped, shows the 1e-6

@@ -31,6 +31,9 @@ steps:
   scaled:  mine * (share / shares)
   part:    {sum: scaled, over: splits}
   out:     {all_reduce: part}
+cases:
+  stale_slots: {k: {constant: nan, unless: filled}, v: {constant: nan, unless: filled}}
+  full:        {length: {constant: context}}
 presets: # 131072 keys
   llama3_8b:  {batch: 8, kv_heads: 8, group: 4, dim: 128, keys: 16384}
   llama3_70b: {batch: 8, kv_heads: 8, group: 8, dim: 128, keys: 16384}

@@ -25,6 +25,8 @@ steps:
   act:    {expr: silu(gate) * up, as: bf16}
   down:   {matmul: [act, w_down], over: ffn, as: bf16}
   out:    {combine: down, weights: weight}
+cases:
+  tied_experts: {router: {constant: 0}} # every token goes to the first experts
 presets:
   mixtral_8x7b:  {tokens: 4096, hidden: 4096, ffn: 14336, experts: 8, slots: 2}
   mixtral_8x22b: {tokens: 4096, hidden: 6144, ffn: 16384, experts: 8, slots: 2}

@@ -22,6 +22,8 @@ type goal struct {
 	// progress is 1 or more where they do.
 	progress func(*rehearsal) float64
 	routes   routes
+	// crossing is set for a threshold, which the samples must pass by a margin: a long maximum exceeds theirs.
+	crossing bool
 }
 
 // scaling multiplies some inputs by a power of two.
@@ -88,10 +90,12 @@ func (d *deriver) scale(name string, found finding, belongs func(power int) bool
 
 func (d *deriver) goals() (goals []*goal) {
 	// A goal that the ordinary inputs come close enough to needs no case.
-	add := func(closeEnough float64, progress func(*rehearsal) float64, operands ...*program.Expr) {
+	add := func(closeEnough float64, progress func(*rehearsal) float64, operands ...*program.Expr) *goal {
+		g := &goal{progress: progress}
 		if progress(d.ordinary) < closeEnough {
-			goals = append(goals, &goal{progress, d.trace(operands...)})
+			g.routes, goals = d.trace(operands...), append(goals, g)
 		}
+		return g
 	}
 	saturation := func(id program.ValueID, dtype program.DType) {
 		if limit := saturatesAt(dtype); limit > 0 && d.value(id).Natural.IsFloat() && d.value(id).Natural != dtype {
@@ -126,7 +130,7 @@ func (d *deriver) goals() (goals []*goal) {
 	}
 	for _, c := range d.conditions {
 		if c.Node != nil && c.Right != program.Zero && c.Test != program.FnEq && c.Test != program.FnNeq && testedInfinity(c.Node) == nil {
-			add(0.25, d.otherWay(c), c.Node.Args...)
+			add(0.25, d.otherWay(c), c.Node.Args...).crossing = true
 		}
 	}
 	return goals
@@ -212,6 +216,9 @@ func (d *deriver) climb(goals []*goal, inputs map[program.ValueID]bool, step, la
 			progress := g.progress(r)
 			if reached[g] < 1 && (progress >= 1 || progress > max(1.0/16, 4*g.progress(d.ordinary), 1.5*reached[g])) {
 				reached[g], found.powers[g] = min(progress, 1), power
+				if g.crossing && step < 0 {
+					found.powers[g] += step
+				}
 			}
 		}
 		r = next
