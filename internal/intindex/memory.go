@@ -118,11 +118,15 @@ func (f *frame) load(address value) (content value) {
 }
 
 func (f *frame) write(operand string, v value) {
-	if isMemory(operand) {
-		f.storeAt(f.address(operand), v)
-	} else {
+	if !isMemory(operand) {
 		f.assign(operand, v)
+		return
 	}
+	address := f.address(operand)
+	if f.onDevice && address.has(tensor) { // ids that a kernel stores are data, whose type the recipe may fix
+		v = value{traits: v.traits &^ (long | vast), cells: v.cells}
+	}
+	f.storeAt(address, v)
 }
 
 func (f *frame) assign(name string, v value) {
