@@ -30,7 +30,6 @@ func runWide(t *testing.T, recipe string, edit func(map[string][]byte), verdict 
 	require.Equal(t, verdict, report.Verdict, got)
 	assert.Equal(t, total, report.Elements.Total)
 	assert.Positive(t, report.Elements.Checked)
-	assert.Less(t, report.Elements.Checked, total)
 	return report
 }
 

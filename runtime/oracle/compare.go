@@ -96,9 +96,10 @@ func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *Repo
 		want = e.round(want, t.DType) // an f32 is rounded only now
 	}
 	want = e.convert(want, t.DType).arrange(r, t.Axes)
-	defer want.release()
 	got := decodeBlock(raw, t)
 	defer got.release()
+	want = c.forbidRepeats(r, got, want)
+	defer want.release()
 	c.spent.Add(int64(compareWork * got.len()))
 
 	piece, first := Report{Compared: int64(got.len())}, 0

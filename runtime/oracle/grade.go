@@ -19,7 +19,7 @@ func (e evaluator) grade(want block, into *Report) {
 	for i := range want.len() {
 		a := want.bounds(i)
 		switch {
-		case a.nan && e.settings.Generated:
+		case a.nan && e.settings.Generated && !a.hasInfinity():
 			into.NaN++
 			continue
 		case a.lo >= a.hi || want.ints != nil && want.ints[i].isFew():

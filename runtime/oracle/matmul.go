@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"context"
 	"slices"
 
 	"github.com/cclgen/cclgen/runtime/program"
@@ -62,7 +63,7 @@ func evaluateMatmul(e evaluator, id program.ValueID, r region) (block, error) {
 			}
 		}
 		c.multiply()
-		return nil
+		return context.Cause(e.ctx)
 	})
 	return c.finish(slices.Concat(batch, own[0], own[1]), covered.count(v.Over)), err
 }

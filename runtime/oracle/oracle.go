@@ -59,6 +59,9 @@ func New(p *program.Program, b *program.Binding, params map[string]float64, inpu
 	for name, value := range params {
 		o.params[name] = value
 	}
+	for _, size := range b.Sizes {
+		o.settings.Generated = o.settings.Generated && size > 0 // a mean of nothing is NaN whatever the inputs
+	}
 	o.measureDepths()
 	o.budget, o.plan, o.inputScale = o.workBudget(), sync.OnceValue(o.makePlan), sync.OnceValue(o.measureInputs)
 	return o

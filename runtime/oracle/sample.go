@@ -13,15 +13,23 @@ const (
 	smallWork     = 1e9 // is spent on the usual suspects whatever the effort, and on counting wrong elements
 )
 
-// sample compares all cells if the work for all ranks is within the budget. Otherwise it compares the usual
-// suspects, and then stretches of cells from all over the tile, until the rank's share of the budget is spent.
+// sample compares all cells if the work for all ranks is within the budget, and otherwise stretches of cells from
+// all over the tile, until the rank's share of it is spent. Where that takes long, the usual suspects come first.
 func (c *Comparison) sample(ctx context.Context) error {
 	if c.Total == 0 {
 		return nil
 	}
 	b := c.startBatch(ctx)
 	cells, share := c.cells.cells, c.oracle.budget/float64(c.oracle.binding.Ranks)
-	if c.oracle.fullWork(c.output, c.cells.shape) <= c.oracle.budget {
+	full, cold := c.oracle.fullWork(c.output, c.cells.shape), c.oracle.estimate(c.output, c.cells.shape, false).work
+	if full > min(c.oracle.budget, 10*smallWork) {
+		for _, cell := range c.oracle.suspects(c.cells) {
+			if float64(c.spent.Load())+cold <= max(share/2, min(smallWork, 4*share)) && c.mayGoOn(b, inf) {
+				b.compare(cell)
+			}
+		}
+	}
+	if full <= c.oracle.budget {
 		// Ranks start at different cells, so that those with copies of a tile share the work.
 		first := int64(0)
 		if c.replicated {
@@ -31,12 +39,6 @@ func (c *Comparison) sample(ctx context.Context) error {
 		return b.finish()
 	}
 
-	cold := c.oracle.estimate(c.output, c.cells.shape, false).work
-	for _, cell := range c.oracle.suspects(c.cells) {
-		if float64(c.spent.Load())+cold <= max(share/2, min(smallWork, 4*share)) && c.mayGoOn(b, inf) {
-			b.compare(cell)
-		}
-	}
 	random := rand.New(rand.NewPCG(c.request.Seed, uint64(c.Rank)))
 	starts := program.Deal(cells, int(max(1, min(share/cold/4, mostStretches, float64(cells)))))
 	spent, stretches := float64(c.spent.Load()), len(starts)-1

@@ -147,3 +147,15 @@ func everyOutcome(spans []span, chosen []float64, visit func([]float64)) {
 		everyOutcome(spans[1:], append(chosen, x), visit)
 	}
 }
+
+func TestNoElementTakesTwoSlots(t *testing.T) {
+	f := load(t, 1, `
+sizes: {n: 3, slots: 2}
+inputs: {x: {dtype: f32, shape: [n]}}
+outputs: {out: {dtype: i64, shape: [slots]}}
+steps: {y: exp(x), best: {top_k: y, over: n, into: slots}, out: best.index}`).set("x", 0.3, 0, 0.3)
+	f.accepts(0, 2)
+	f.accepts(2, 0)
+	f.rejects(0, 0)
+	f.rejects(2, 2)
+}
