@@ -61,7 +61,7 @@ func (c *checker) change(input *tensor, node *recipe.Node) program.Change {
 			c.Errorf(scale.Pos, "scale cannot be %s", scale.Describe()).Fix("write a finite number such as 100 or 1e-3")
 		}
 	case scale != nil || len(kinds) != 1:
-		if !fields.Stray {
+		if !fields.Stray && node.Get("fill") == nil {
 			c.Errorf(node.Pos, "input %s needs exactly one distribution, or a scale", input.name).Fix(changeFix)
 		}
 	case constant != nil && specialFill(constant.Text) != nil && c.symbols[constant.Text] == nil && fields.Get("skew") == nil:

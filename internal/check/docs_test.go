@@ -44,7 +44,7 @@ func TestReferenceExamples(t *testing.T) {
 
 func TestReferenceNamesEveryWord(t *testing.T) {
 	pages, words := reference(t), check.Words()
-	keys := slices.Concat(recipe.TopKeys(), words.InputKeys, words.FillKeys)
+	keys := slices.Concat(recipe.TopKeys(), words.InputKeys, words.ChangeKeys)
 	for op, options := range words.Ops {
 		keys = append(append(keys, op), options...)
 	}

@@ -98,6 +98,7 @@ func TestBothRefuseBrokenRecipes(t *testing.T) {
 		{"chunks: 2", "max_bytes: 0"}, {"params:", "mesh: {dp: 0}\nparams:"}, {"params:", "presets: {big: 4}\nparams:"},
 		{"params:", "presets: {big: {n: m}}\nparams:"}, {"shape: [n], fill", "shape: [n], root: -1, fill"},
 		{"square * scale", "{concat: [square], along: n, into: m}"}, {"square * scale", "{rename: square, axes: n}"},
+		{"params:", "cases: {c: {x: {share: 0.5}}}\nparams:"}, {"params:", "cases: {c: {x: {scale: 2, constant: 1}}}\nparams:"},
 		{"true", "maybe"}, {"[total, total]", "total"}, {"matmul: [total, total], ", ""}, {"square * scale", "[square]"},
 	} {
 		text := edited(t, edit[0], edit[1])
@@ -115,6 +116,7 @@ func TestBothAcceptOtherSpellings(t *testing.T) {
 		{"params:", "mesh: {tp: ranks}\npresets: {7b: {n: 16, tp: 2, scale: 0.5}}\nparams:"}, {"chunks: 2", "max_bytes: 1.5 MiB"},
 		{"x, split: n,", "x, split: {n: ranks}, across: ranks,"}, {"shape: [n], fill", "shape: [n], root: {ranks: 0}, fill"},
 		{"square * scale", "{shift: square, along: n, by: -1}\n  b: {top_k: total, over: m, into: k}\n  c: {max: b.value, over: k}"},
+		{"params:", "cases: {large: false, c: {scale: 3, x: {constant: -inf, share: 0.5, lone: true, where: i}}}\nparams:"},
 		{"inputs:\n", "inputs:\n  a: &a {dtype: u8, shape: []}\n  b: {<<: *a, fill: {constant: 1}}\n"},
 	}
 	for _, dtype := range slices.Concat(words.DTypes, words.DTypeAliases) {

@@ -63,9 +63,9 @@ const SizeThatFailsThird = 1313
 // Calls counts the calls that any rank of this process has begun.
 func Calls() int { return int(C.testkernel_calls()) }
 
-// Define returns the kernel under a name.
-func Define(name string) *cclgenrt.Definition {
-	p, err := check.Source("probe.yaml", []byte(strings.Replace(recipe, "NAME", name, 1)))
+// Define returns the kernel under a name, with any further sections of its recipe.
+func Define(name string, sections ...string) *cclgenrt.Definition {
+	p, err := check.Source("probe.yaml", []byte(strings.Replace(recipe, "NAME", name, 1)+strings.Join(sections, "\n")))
 	if err != nil {
 		panic(err)
 	}

@@ -69,7 +69,7 @@ func derive(s setting) (map[string]*Case, error) {
 	d.deriveOneSign(program.CasePositive, -1, large)
 	d.deriveTies()
 	d.deriveSpecials()
-	d.derivePeaks()
+	d.derivePeaks(large)
 	return d.cases, nil
 }
 

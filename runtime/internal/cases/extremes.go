@@ -82,10 +82,11 @@ type peak struct {
 	sign     int
 	searched bool // only the highest peak of a line shows
 	tested   bool // by any or all, which must find nothing else
+	power    int  // of two, by which a peak must stand out to overflow an exponential whose maximum has missed it
 }
 
 // derivePeaks puts outliers at the ends of the ranks' blocks, where a fold loses a term that is otherwise one of thousands.
-func (d *deriver) derivePeaks() {
+func (d *deriver) derivePeaks(large scaling) {
 	peaks := map[program.ValueID]*peak{}
 	for _, id := range d.needed {
 		v := d.value(id)
@@ -103,18 +104,21 @@ func (d *deriver) derivePeaks() {
 				continue
 			}
 			if peaks[input] == nil || sought != 0 && !peaks[input].searched {
-				peaks[input] = &peak{axes, r.sign * sought, sought != 0, v.Reduce.IsLogical() && r.sign != 0}
+				peaks[input] = &peak{axes: axes, sign: r.sign * sought, searched: sought != 0, tested: v.Reduce.IsLogical() && r.sign != 0}
 			}
 		}
 	}
 	for _, id := range sorted(peaks) {
+		if peaks[id].searched && large.inputs[id] {
+			peaks[id].power = large.power
+		}
 		d.addPeaks(id, peaks[id])
 	}
 }
 
 func (d *deriver) addPeaks(id program.ValueID, p *peak) {
 	in, c := &d.inputs[id], d.cases[program.CasePeaks]
-	height, found := d.height(id, p.sign)
+	height, found := d.height(id, p)
 	if !found {
 		return
 	}
@@ -135,14 +139,14 @@ func (d *deriver) addPeaks(id program.ValueID, p *peak) {
 }
 
 // height returns a value far beyond an input's ordinary ones, with a sign that its fill has.
-func (d *deriver) height(id program.ValueID, sign int) (float64, bool) {
+func (d *deriver) height(id program.ValueID, p *peak) (float64, bool) {
 	in := &d.inputs[id]
 	s := 1.0
-	if sign < 0 || sign == 0 && in.hi <= 0 {
+	if p.sign < 0 || p.sign == 0 && in.hi <= 0 {
 		s = -1
 	}
 	largest := max(-slices.Min(in.typical), slices.Max(in.typical))
-	heights := []float64{s * 16 * largest, s * 4 * largest}
+	heights := []float64{s * math.Ldexp(largest, max(p.power+1, 4)), s * 16 * largest, s * 4 * largest}
 	if max(s*in.lo, s*in.hi) <= 0 { // the way leads toward 0, and must not cross it
 		heights = []float64{-s * max(min(math.Abs(in.lo), math.Abs(in.hi)), largest/(1<<16))}
 	}
