@@ -81,6 +81,7 @@ func (k *Kernel) takeArguments(params []float64, tensors []Tensor) error {
 		}
 	}
 	k.compareCopies()
+	k.declareArguments()
 	return nil
 }
 
@@ -114,6 +115,7 @@ func (k *Kernel) pin(arg *argument, tensor Tensor) error {
 }
 
 func (k *Kernel) unpin() {
+	k.checkResults()
 	for _, memory := range k.pinned {
 		memory.block.unpin()
 	}

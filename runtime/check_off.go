@@ -20,7 +20,10 @@ func startChecker(ctx context.Context, _ int) (context.Context, *checker, error)
 func (*checker) observe(channels []control.Channel) []control.Channel { return channels }
 func (*checker) returned(int)                                         {}
 func (*checker) resume(int)                                           {}
+func (*checker) halt() error                                          { return nil }
 func (*checker) findings() error                                      { return nil }
 func (*checker) finish(cause error) error                             { return cause }
 
-func (*Kernel) compareCopies() {}
+func (*Kernel) compareCopies()    {}
+func (*Kernel) declareArguments() {}
+func (*Kernel) checkResults()     {}

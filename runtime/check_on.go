@@ -66,16 +66,24 @@ func startChecker(ctx context.Context, ranks int) (context.Context, *checker, er
 	return context.WithValue(ctx, checkerKey{}, c), c, nil
 }
 
-// findings returns a *CheckError once the device has found something, and else nil.
-func (c *checker) findings() error {
+// halt returns why the device has halted, or nil while it runs, as it does past most findings.
+func (c *checker) halt() error {
 	if C.cclgen_check_failed() == 0 {
 		return nil
 	}
+	return c.findings()
+}
+
+// findings returns a *CheckError with what the device has found so far, or else any limit that it has met.
+func (c *checker) findings() error {
 	findings, located, err := checked.ReadFindings(take(C.cclgen_check_findings()))
 	if err != nil {
 		return errorf(ErrCheck, "%w", err)
 	}
 	if len(findings) == 0 {
+		if limit := C.cclgen_cpu_host_limit(); limit != nil {
+			return errorf(ErrEnvironment, "%s", C.GoString(limit))
+		}
 		return nil
 	}
 	return &CheckError{Findings: findings, Seed: c.settings.Seed, lacksLines: !located}

@@ -96,7 +96,7 @@ func (j *Job) follow(w *world) (stop func()) {
 			case <-j.side.departed:
 				w.depart(j.side.firstDeparture())
 			case <-ticker.C:
-				if found := w.checker.findings(); found != nil {
+				if found := w.checker.halt(); found != nil {
 					_ = w.fail(found)
 				}
 			}

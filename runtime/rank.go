@@ -172,9 +172,9 @@ func (r *Rank) stopWatching() {
 	}
 }
 
-// fatal ends the world for a finding, or any error but bad input, and returns the error to report.
+// fatal ends the world for a halted device, or any error but bad input, and returns the error to report.
 func (r *Rank) fatal(err error) error {
-	if found := r.world.checker.findings(); found != nil {
+	if found := r.world.checker.halt(); found != nil {
 		return r.world.fail(found)
 	}
 	if err == nil || errors.Is(err, ErrBadInput) {

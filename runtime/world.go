@@ -249,7 +249,7 @@ func (w *world) fail(err error) error {
 	if w.closed {
 		return err
 	}
-	if found := w.checker.findings(); found != nil { // err is only an effect of the halted device
+	if found := w.checker.findings(); found != nil { // err may be only their effect
 		err = found
 	} else if w.parent.Err() != nil { // a body may notice that before the world does
 		err = contextError(w.parent)
@@ -295,7 +295,7 @@ func (w *world) close() error {
 	if cause := w.failure(); cause != nil {
 		return cause
 	}
-	if found := w.checker.findings(); found != nil {
+	if found := w.checker.halt(); found != nil {
 		return found
 	}
 	return errors.Join(errs...)

@@ -66,8 +66,8 @@ func (k handWritten) lineOf(t *testing.T, pattern string) int {
 	return index + 1
 }
 
-// judge builds the kernel, and returns a way to run it with one of its traps switched on.
-func (k handWritten) judge(t *testing.T, checked bool) func(t *testing.T, trap string, flags ...string) outcome {
+// command builds the kernel, and returns the command line that judges it.
+func (k handWritten) command(t *testing.T, checked bool) []string {
 	t.Helper()
 	p, err := check.Load(shipped(k.recipe))
 	require.NoError(t, err)
@@ -77,10 +77,16 @@ func (k handWritten) judge(t *testing.T, checked bool) func(t *testing.T, trap s
 	}
 	object, err := build.Kernel(t.Context(), request, k.path)
 	require.NoError(t, err)
-	line := []string{
-		options.KernelObjectVariable + "=" + object, harness(t, shipped(k.recipe), request),
+	return []string{
+		"env", options.KernelObjectVariable + "=" + object, harness(t, shipped(k.recipe), request),
 		"--kernel", k.path, "--iters", "2", "--warmup", "0",
 	}
+}
+
+// judge returns a way to run the kernel with one of its traps switched on.
+func (k handWritten) judge(t *testing.T, checked bool) func(t *testing.T, trap string, flags ...string) outcome {
+	t.Helper()
+	line := k.command(t, checked)
 	return func(t *testing.T, trap string, flags ...string) outcome {
 		t.Helper()
 		return execute(t, "env", slices.Concat([]string{"TRAP=" + trap}, line, flags)...)

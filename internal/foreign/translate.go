@@ -104,13 +104,28 @@ func (t tokens) deviceVariables(d declaration) {
 	}
 }
 
+// sharedVariables tells the device of the bounds of each. An anonymous union has no name to tell them by.
+func (t tokens) sharedVariables(d declaration, inBlock bool) {
+	if t.text(d.end) != ";" || t.text(d.end-1) == "}" || t.text(d.start) == "template" {
+		return
+	}
+	for _, name := range d.names {
+		share := fmt.Sprintf(" ::cclgen_kernel::share(%s);", t[name].text)
+		if !inBlock {
+			share = fmt.Sprintf(" static const ::cclgen_kernel::OuterShared cclgen_shared_%d([] {%s });", name, share)
+		}
+		t[d.end].emit += share
+	}
+}
+
 // shared makes a __shared__ variable thread-local, since one system thread runs a whole block. Arrays
 // that are extern all name one buffer.
 func (t tokens) shared(qualifier int, inBlock bool) {
 	d := t.declaration(qualifier)
 	extern := t.find(d.start, d.end, "extern")
 	if extern < 0 {
-		t[qualifier].emit = "thread_local"
+		t[qualifier].emit = "thread_local __attribute__((aligned(::cclgen_kernel::shared_alignment)))"
+		t.sharedVariables(d, inBlock)
 		return
 	}
 	t.erase(qualifier, qualifier)

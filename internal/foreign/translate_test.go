@@ -35,7 +35,7 @@ var translations = map[string]string{
 
 	`__device__ __noinline__ void f() { asm volatile("" ::: "memory"); }`: `__attribute__((noinline)) void f() { asm volatile("" ::: "memory"); }`,
 	`__global__ void __launch_bounds__(64) k(int);`:                       `void k(int);`,
-	`void f() { static __shared__ int a[2]; }`:                            `void f() { static thread_local int a[2]; }`,
+	`void f() { static __shared__ int a[2]; }`:                            `void f() { static thread_local __attribute__((aligned(::cclgen_kernel::shared_alignment))) int a[2]; ::cclgen_kernel::share(a); }`,
 	`namespace n { extern __shared__ int a[]; }`:                          `namespace n { extern __thread int a[] __asm__("cclgen_dynamic_shared"); }`,
 	`void f() { __shared__ extern P<A, B> a[][4]; }`:                      `void f() { P<A, B> (&a)[][4] = reinterpret_cast<decltype(a)>(::cclgen_dynamic_shared); }`,
 	`__device__ __constant__ int a[2] = {1}, b;`:                          `int a[2] = {1}, b; V3(a); V12(b);`,

@@ -19,6 +19,13 @@ int cclgen_cpu_free_async(void* block, cclgen_cpu_stream* stream, cclgen_cpu_sit
 int cclgen_cpu_memcpy(void* to, const void* from, size_t bytes, int kind, int always_waits,
                       cclgen_cpu_site site);
 
+// As their namesakes, for a communicator with a config. blocking is 0 or 1, or for a split -1 to take the parent's.
+int cclgen_cpu_comm_init_rank_config(cclgen_cpu_comm** comm, int ranks, cclgen_cpu_unique_id id, int rank,
+                                     int blocking, cclgen_cpu_site site);
+int cclgen_cpu_comm_split_config(cclgen_cpu_comm* comm, int color, int key, cclgen_cpu_comm** part, int blocking,
+                                 cclgen_cpu_site site);
+int cclgen_cpu_comm_finalize(cclgen_cpu_comm* comm, cclgen_cpu_site site);
+
 // Names the vendor's call that the calling thread's next sends and receives are parts of, or none.
 void cclgen_cpu_transfers_belong_to(const char* call);
 

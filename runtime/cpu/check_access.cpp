@@ -3,16 +3,13 @@
 // The judgement of each access that a kernel makes outside its own stack.
 #include <link.h>
 
+#include <utility>
+
 #include "check_arena.h"
 #include "check_grid.h"
 
 namespace cclgen_check {
 namespace {
-
-std::string name_of(Use use) {
-  return use == Use::read ? "read" : use == Use::write ? "write" : "atomic update";
-}
-std::string name_of(Use use, size_t bytes) { return name_of(use) + format(" of %zu bytes", bytes); }
 
 template <class T>
 bool overlaps(const T& variable, uintptr_t address, size_t bytes) {
@@ -44,13 +41,6 @@ void Grid::find_segments() {
   dl_iterate_phdr(visit, this);
 }
 
-// A loaded module gets its thread-local memory on first use, which taking the buffer's address was.
-void Grid::use_dynamic_shared(uintptr_t start, size_t capacity, size_t bytes) {
-  if (!hand_written()) find_segments();
-  dynamic_shared_ = {start, capacity};
-  dynamic_bytes_ = bytes;
-}
-
 bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   if (--accesses_left_ == 0) wait(Thread::State::ready, {}, pc);
   if (is_atomic(use)) now_.acquired = last_fence_;
@@ -58,8 +48,12 @@ bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   if (!footprint || !footprint->holds(address, bytes)) {
     if (!in_arena(address) && !is_variable(address, bytes))
       return access_outside_arena(address, bytes, use, pc);
-    footprint = footprint_of(address, bytes, use, pc);
-    if (!footprint) return false;
+    footprint = footprint_of(address, bytes);
+    if (!footprint) return access_no_block(address, bytes, use, pc);
+  }
+  if (use != Use::write) {
+    if (footprint->was_spoiled) doubt(address, bytes);
+    if (footprint->has_leftovers(address, bytes)) read_leftovers(*footprint, address, bytes, use, pc);
   }
   const Rival rival = footprint->record(address, bytes, use, pc, now_);
   return rival.stamp == Moment::nobody || report_race(*footprint, address, bytes, use, pc, rival);
@@ -69,44 +63,58 @@ bool Grid::is_variable(uintptr_t address, size_t bytes) const {
   return hand_written() && !shared_.holds(address, bytes) && find_variable(address, bytes, launch_.rank);
 }
 
-Footprint* Grid::footprint_of(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
+Footprint* Grid::footprint_of(uintptr_t address, size_t bytes) {
   for (Footprint& footprint : footprints_) {
     if (footprint.holds(address, bytes)) return &footprint;
   }
   auto owner = (in_arena(address) ? find_owner : find_variable)(address, bytes, launch_.rank);
-  if (!owner)
-    owner = owner_of(address, bytes, launch_.rank, {place_of(*thread_, name_of(use, bytes), pc), launch_});
-  return owner ? &footprints_.emplace_back(std::move(owner), &race_budget_) : nullptr;
+  return owner ? &footprints_.emplace_back(std::move(owner)) : nullptr;
 }
 
-bool Grid::report_race(const Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc,
-                       Rival rival) {
+bool Grid::access_no_block(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
+  BadRange bad = diagnose(address, bytes, launch_.rank, {place_of(*thread_, name_of(use, bytes), pc), launch_});
+  if (!bad.is_near) return stop(bad.rule, bad.message, std::move(bad.places), true);
+  bad.places.back().incidental = true;  // one bad index often overruns several blocks
+  return stray(bad.message, std::move(bad.places));
+}
+
+void Grid::read_leftovers(Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
+  if (fills(pc)) footprint.fill_leftovers(address, bytes, trial_->filler);
+  if (!is_new_leftover_read(pc)) return;
   const Allocation& allocation = footprint.allocation();
-  const Index& index = threads_[Moment::thread_of(rival.stamp)].index;
-  const std::string other = rival.stamp & Moment::and_others
-                                ? "another thread"
-                                : format("thread (%u, %u, %u)", index.x, index.y, index.z);
-  report("kernel-race",
-         format("nothing orders a thread's %s at offset %zu of a block of %s with a %s there by %s "
-                "of %s block of the launch",
-                name_of(use).c_str(), address - reinterpret_cast<uintptr_t>(allocation.base),
-                describe(allocation).c_str(), rival.wrote ? "write" : "read", other.c_str(),
-                now_.in_other_block(rival.stamp) ? "another" : "the same"),
-         {place_of(*thread_, name_of(use, bytes), pc), launch_, allocation.made});
-  return false;
+  const size_t offset = address - reinterpret_cast<uintptr_t>(allocation.base);
+  const Gaps gaps = allocation.unwritten.within(offset, offset + bytes);
+  if (!gaps.empty()) note_leftover_read(gaps[0].origin, name_of(use, bytes) + format(" at offset %zu", offset), pc);
+}
+
+// Either side of a race may come first, so a launch has one finding for each block of memory.
+bool Grid::report_race(Footprint& footprint, uintptr_t address, size_t bytes, Use use, uintptr_t pc,
+                       Rival rival) {
+  if (trial_) return end_trial("has a race");
+  is_new_fault(pc);
+  if (!std::exchange(footprint.raced, true) && !is_doubtful()) {
+    const Allocation& allocation = footprint.allocation();
+    const Index& index = threads_[Moment::thread_of(rival.stamp)].index;
+    const std::string other = rival.stamp & Moment::and_others
+                                  ? "another thread"
+                                  : format("thread (%u, %u, %u)", index.x, index.y, index.z);
+    Place own = place_of(*thread_, name_of(use, bytes), pc);
+    own.incidental = true;
+    report_and_go_on("kernel-race",
+                     format("nothing orders a thread's %s at offset %zu of a block of %s with %s %s there by %s "
+                            "of %s block of the launch",
+                            name_of(use).c_str(), address - reinterpret_cast<uintptr_t>(allocation.base),
+                            describe(allocation).c_str(), is_atomic(rival.use) ? "an" : "a",
+                            name_of(rival.use).c_str(), other.c_str(),
+                            now_.in_other_block(rival.stamp) ? "another" : "the same"),
+                     {own, launch_, allocation.made});
+  }
+  doubt(address, bytes);
+  return true;
 }
 
 bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
-  if (dynamic_shared_.holds(address, 1)) {
-    const size_t offset = address - dynamic_shared_.start;
-    if (offset + bytes <= dynamic_bytes_)
-      return access_shared(dynamic_uses_, offset, address, bytes, use, pc);
-    return fault(
-        "out-of-bounds",
-        format("an access at offset %zu of dynamic shared memory is past the %zu bytes of its launch", offset,
-               dynamic_bytes_),
-        name_of(use, bytes), pc);
-  }
+  if (dynamic_shared_.holds(address, 1)) return access_dynamic_shared(address, bytes, use, pc);
   bool built_in = overlaps(running, address, bytes);
   for (const Index* index : {&cclgen_check_thread_index, &cclgen_check_block_index,
                              &cclgen_check_block_extent, &cclgen_check_grid_extent}) {
@@ -116,60 +124,17 @@ bool Grid::access_outside_arena(uintptr_t address, size_t bytes, Use use, uintpt
     return use == Use::read ||
            fault("out-of-bounds", "a kernel writes outside its shared variables", name_of(use, bytes), pc);
   }
-  if (shared_.holds(address, bytes)) {
-    size_t offset = address - shared_.start;
-    if (address > dynamic_shared_.start) offset -= dynamic_shared_.bytes;
-    return access_shared(shared_uses_, offset, address, bytes, use, pc);
-  }
+  if (shared_.holds(address, bytes)) return access_static_shared(address, bytes, use, pc);
   for (const Span& constants : constants_) {
     if (use == Use::read && constants.holds(address, bytes)) return true;
   }
   if (is_mapped(address)) {
     return fault("pageable-pointer", "a kernel uses host memory that is not pinned", name_of(use, bytes), pc);
   }
-  return fault(
+  return stop(
       "out-of-bounds",
       format("a kernel uses the address 0x%zx, which belongs to no allocation", static_cast<size_t>(address)),
-      name_of(use, bytes), pc);
-}
-
-// Any two uses within an epoch are unordered, whichever ran first. Of two readers, at least one is
-// not the thread that writes next.
-bool Grid::access_shared(std::vector<SharedByte>& uses, size_t offset, uintptr_t address, size_t bytes,
-                         Use use, uintptr_t pc) {
-  if (uses.size() < offset + bytes) uses.resize(offset + bytes);
-  const SharedUse now{now_.epoch, now_.thread, use, pc};
-  const auto conflicts = [&](const SharedUse& earlier) {
-    if (earlier.thread == now.thread || now_.follows(earlier.thread, earlier.epoch)) return false;
-    if (earlier.use == Use::write || use == Use::write) return true;
-    return earlier.use != use && earlier.use != Use::swap && use != Use::swap;
-  };
-  for (size_t i = 0; i < bytes; ++i) {
-    SharedByte& byte = uses[offset + i];
-    if (byte.block_epoch != now_.block_epoch) {
-      byte.block_epoch = now_.block_epoch;
-      reinterpret_cast<unsigned char*>(address)[i] = 0xff;
-    }
-    for (const SharedUse* earlier : {&byte.writer, &byte.readers[0], &byte.readers[1]}) {
-      if (!conflicts(*earlier)) continue;
-      Place other = place_of(threads_[earlier->thread], name_of(earlier->use), 0);
-      other.stack = {earlier->pc};  // that thread has moved on from its callers
-      report("shared-race",
-             format("no __syncthreads lies between one thread's %s of shared memory and another's %s",
-                    name_of(earlier->use).c_str(), name_of(use).c_str()),
-             {place_of(*thread_, name_of(use), pc), other, launch_});
-      return false;
-    }
-    if (use == Use::read) {
-      if (byte.readers[0].thread != now.thread) byte.readers[1] = byte.readers[0];
-      byte.readers[0] = now;
-    } else if (use == Use::write || byte.writer.epoch != now.epoch) {
-      byte.writer = now;
-    } else if (byte.writer.thread != now.thread) {
-      byte.readers[1] = now;  // a second thread's atomic, which the first thread's plain use races with
-    }
-  }
-  return true;
+      {place_of(*thread_, name_of(use, bytes), pc), launch_}, true);
 }
 
 }  // namespace cclgen_check

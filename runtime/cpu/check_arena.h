@@ -21,13 +21,21 @@ inline bool in_arena(uintptr_t address) {
 // Whether the process has memory at an address outside the arena.
 bool is_mapped(uintptr_t address);
 
-// Returns the live allocation that holds a range of the arena. Otherwise, or if it is the memory of a
-// device other than `device`, it reports that and returns null. A negative device may use any.
-std::shared_ptr<const Allocation> owner_of(uintptr_t address, size_t bytes, int device,
-                                           const std::vector<Place>& places);
-
-// As owner_of, but it reports nothing.
+// Returns the live allocation that holds a range of the arena, unless it is the memory of a device other than
+// `device`. A negative device may use any.
 std::shared_ptr<const Allocation> find_owner(uintptr_t address, size_t bytes, int device);
+
+// What is wrong with a range that has no owner.
+struct BadRange {
+  const char* rule;
+  std::string message;
+  std::vector<Place> places;  // the given ones, and the block's history
+  bool is_near = false;       // it lies just past the end of a live block, where it can do no harm
+};
+BadRange diagnose(uintptr_t address, size_t bytes, int device, std::vector<Place> places);
+
+// Lets faulty host code go on to use a range of the arena that no block holds.
+void make_accessible(uintptr_t address, size_t bytes);
 
 // The __device__ or __constant__ variable that holds a range outside the arena, or null.
 std::shared_ptr<const Allocation> find_variable(uintptr_t address, size_t bytes, int device);

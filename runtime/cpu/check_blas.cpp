@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "check_device.h"
+#include "check_products.h"
 #include "gemm.h"
 
 using namespace cclgen_check;
@@ -55,6 +56,15 @@ class Kept {
   alignas(8) char alpha[8] = {}, beta[8] = {};
 };
 
+int issue(Device& device, const cclgen_cpu_blas& blas, const std::shared_ptr<Work>& work) {
+  Lock lock(device.mutex);
+  device.note_driver_call(work->place);  // the library picks a kernel by the shape, and may have to load it
+  Stream* const stream = device.or_null(blas.stream);
+  device.require_issued(stream, work->place);
+  device.issue(work, {stream});
+  return CCLGEN_CPU_BLAS_SUCCESS;
+}
+
 }  // namespace
 
 int cclgen_cpu_blas_create(cclgen_cpu_blas** blas, cclgen_cpu_site site) {
@@ -98,14 +108,12 @@ int cclgen_cpu_blas_gemm(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* given, cc
   if (gemm.m == 0 || gemm.n == 0 || gemm.batches == 0) return CCLGEN_CPU_BLAS_SUCCESS;
   Device* const device = device_of(blas->stream, call);
   if (halted() || !device || !add_matrices(work->touches, gemm, call)) return CCLGEN_CPU_BLAS_INVALID_VALUE;
-  work->run = [blas, kept = Kept(gemm)] {
+  work->run = [blas, kept = Kept(gemm), call] {
+    follow_leftovers(kept.gemm(), call);
     cclgen_device::multiply(*blas, kept.gemm());
     return std::vector<Touch>();
   };
-  Lock lock(device->mutex);
-  device->note_driver_call(call);  // the library picks a kernel by the shape, and may have to load it
-  device->issue(work, {device->or_null(blas->stream)});
-  return CCLGEN_CPU_BLAS_SUCCESS;
+  return issue(*device, *blas, work);
 }
 
 // The lists are read when the work runs, so only then is it known which matrices it touches.
@@ -134,13 +142,11 @@ int cclgen_cpu_blas_gemm_lists(cclgen_cpu_blas* blas, const cclgen_cpu_gemm* gro
       for (int64_t batch = 0; batch < group.gemm().batches; ++batch) {
         const cclgen_cpu_gemm gemm = cclgen_device::listed(group.gemm(), batch);
         if (!add_matrices(touches, gemm, call)) return touches;
+        follow_leftovers(gemm, call);
         cclgen_device::multiply(*blas, gemm);
       }
     }
     return touches;
   };
-  Lock lock(device->mutex);
-  device->note_driver_call(call);  // the library picks a kernel by the shape, and may have to load it
-  device->issue(work, {device->or_null(blas->stream)});
-  return CCLGEN_CPU_BLAS_SUCCESS;
+  return issue(*device, *blas, work);
 }

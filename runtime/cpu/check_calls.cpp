@@ -13,6 +13,7 @@ struct Group {
   int depth = 0;
   Place start;
   std::vector<Call> calls;
+  std::vector<std::function<int()>> rests;
 };
 
 thread_local Group group;
@@ -58,16 +59,20 @@ bool add_buffers(Call& call) {
     default: break;
   }
   const ptrdiff_t distance = reinterpret_cast<uintptr_t>(call.recv) - reinterpret_cast<uintptr_t>(call.send);
+  if (!add_touch(call.touches, call.send, reads, false, call.place) ||
+      !add_touch(call.touches, call.recv, writes, true, call.place)) {
+    return false;
+  }
   if (reads > 0 && writes > 0 && distance != in_place && distance < static_cast<ptrdiff_t>(reads) &&
       -distance < static_cast<ptrdiff_t>(writes)) {
-    return refuse(
+    report_and_go_on(
         "in-place",
         format("the buffers overlap, with recv %td bytes from send; in place means %s, which is %td bytes",
                distance, form, in_place),
         {call.place});
+    *call.touches.back().allocation->spoiled = true;
   }
-  return add_touch(call.touches, call.send, reads, false, call.place) &&
-         add_touch(call.touches, call.recv, writes, true, call.place);
+  return true;
 }
 
 bool is_with_self(const Call& call, Operation operation) {
@@ -120,10 +125,11 @@ int issue(Device& device, std::vector<Call> calls) {
   work->place = calls[0].place;
   if (calls.size() > 1) work->place.what += format(", and %zu more in its group", calls.size() - 1);
   Lock lock(device.mutex);
-  if (!device.require_settled(work->place)) return result();
+  device.require_issued(nullptr, work->place);
   std::vector<Stream*> streams;
   for (Call& call : calls) {
     Comm& comm = *call.comm;
+    device.require_ready(comm, call.place);
     const Operation operation = call.signature.operation;
     call.number = operation == Operation::send   ? comm.sends[call.peer]++
                   : operation == Operation::recv ? comm.recvs[call.peer]++
@@ -137,14 +143,14 @@ int issue(Device& device, std::vector<Call> calls) {
   device.issue(work, streams);
   if (const auto previous = std::exchange(device.last_communication, work);
       previous && !previous->happens_before(work->clock)) {
-    report("communicator-order",
-           "two communicators work on one device with nothing to order them, which can deadlock; use one "
-           "stream, or an event",
-           {previous->place, work->place});
+    report_and_go_on("communicator-order",
+                     "two communicators work on one device with nothing to order them, which can deadlock; use one "
+                     "stream, or an event",
+                     {previous->place, work->place});
   }
   device.note_communication(work);
   int code = CCLGEN_CPU_CCL_SUCCESS;
-  for (const Call& call : work->calls) code = std::max(code, end_call(*call.comm, call.place));
+  for (const Call& call : work->calls) code = std::max(code, end_call(*call.comm, call.place, [] {}, streams));
   return result(code);
 }
 
@@ -162,6 +168,7 @@ int end_group() {
     if (!halted()) code = std::max(code, issue(device, {calls.begin(), rest}));
     calls.erase(calls.begin(), rest);
   }
+  for (const auto& rest : std::exchange(group.rests, {})) code = std::max(code, rest());
   return result(code);
 }
 
@@ -180,7 +187,7 @@ int submit(Signature signature, const void* send, void* recv, int peer, Comm* co
     what += format(" %s rank %d", signature.operation == Operation::send ? "to" : "from", peer);
   if (const char* whole = host_thread().whole_call) what = format("%s (as %s)", whole, what.c_str());
   call.place = here(what, site);
-  if (!require_alive(comm, CCLGEN_CPU_COMMUNICATORS, call.place)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
+  if (!require_open(comm, call.place)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   Device& device = *comm->device;
   call.place.rank = device.rank;  // a communicator keeps its device, whichever is current
   if (!has_valid_arguments(call) || !device_of(stream, call.place) || !add_buffers(call))
@@ -224,6 +231,12 @@ std::string describe(const Signature& s) {
 
 bool outside_group(const Place& call, const char* why) {
   return group.calls.empty() || refuse("group", why, {call, group.calls[0].place});
+}
+
+int at_group_end(std::function<int()> rest) {
+  if (group.depth == 0) return rest();
+  group.rests.push_back(std::move(rest));
+  return CCLGEN_CPU_CCL_SUCCESS;
 }
 
 void check_groups_closed() {

@@ -1,11 +1,12 @@
 //go:build cclgen_check
 
-// Making, splitting and ending communicators on the checked device.
+// Making and splitting communicators on the checked device.
 #include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <numeric>
 
+#include "cclgen_vendor.h"
 #include "check_device.h"
 #include "resources.h"
 
@@ -38,11 +39,11 @@ int duplicate_device(int device, std::vector<Place> places) {
                 std::move(places));
 }
 
-Comm* new_comm(Device& device, uint64_t id, std::vector<int> members, const Place& made) {
+Comm* new_comm(Device& device, uint64_t id, std::vector<int> members, bool blocks, const Place& made) {
   Comm& comm = device.comms.emplace_back();
   comm.device = &device;
   comm.id = id;
-  comm.blocks = communicators_block();
+  comm.blocks = communicators_block(blocks);
   comm.rank = static_cast<int>(std::find(members.begin(), members.end(), device.rank) - members.begin());
   comm.members = std::move(members);
   note_made(&comm, CCLGEN_CPU_COMMUNICATORS, made);
@@ -70,24 +71,20 @@ std::vector<Message> meet(Device& device, Lock& lock, Message own, const std::ve
   return messages;
 }
 
-bool release_comm(Comm* comm, const Place& call) {
-  if (!note_released(comm, CCLGEN_CPU_COMMUNICATORS, call)) return false;
-  if (comm->from_split) cclgen_device::count_released(CCLGEN_CPU_SPLITS);
+bool can_query(const Comm* comm, const Place& call) {
+  if (!require_alive(comm, CCLGEN_CPU_COMMUNICATORS, call)) return false;
+  Lock lock(comm->device->mutex);
+  comm->device->require_ready(*comm, call);
   return true;
 }
 
-// How long other threads get to begin their aborts.
-constexpr std::chrono::seconds abort_patience{5};
-
-// Unfinished work of a communicator that nobody has ended.
-const Work* spinning(const Device& device) {
-  for (const Comm& comm : device.comms) {
-    if (!comm.ended && comm.last && !device.has_finished(comm.last->clock)) return comm.last.get();
-  }
-  return nullptr;
-}
-
 }  // namespace
+
+bool cclgen_check::require_open(const Comm* comm, const Place& call) {
+  if (!require_alive(comm, CCLGEN_CPU_COMMUNICATORS, call)) return false;
+  if (comm->finalized) report("invalid-call", "a communicator is used after ncclCommFinalize", {call});
+  return !comm->finalized;
+}
 
 int cclgen_cpu_get_unique_id(cclgen_cpu_unique_id* id, cclgen_cpu_site) {
   if (!id) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
@@ -99,6 +96,11 @@ int cclgen_cpu_get_unique_id(cclgen_cpu_unique_id* id, cclgen_cpu_site) {
 
 int cclgen_cpu_comm_init_rank(Comm** comm, int ranks, cclgen_cpu_unique_id id, int rank,
                               cclgen_cpu_site site) {
+  return cclgen_cpu_comm_init_rank_config(comm, ranks, id, rank, 1, site);
+}
+
+int cclgen_cpu_comm_init_rank_config(Comm** comm, int ranks, cclgen_cpu_unique_id id, int rank, int blocking,
+                                     cclgen_cpu_site site) {
   Message own;
   own.place = here(format("ncclCommInitRank as rank %d of %d", rank, ranks), site);
   note_made(nullptr, CCLGEN_CPU_COMMUNICATORS, own.place);
@@ -125,8 +127,13 @@ int cclgen_cpu_comm_init_rank(Comm** comm, int ranks, cclgen_cpu_unique_id id, i
     members.push_back(message.from);
   }
   if (members.empty()) return CCLGEN_CPU_CCL_REMOTE_ERROR;
-  *comm = new_comm(*device, own.communicator, members, own.place);
-  return CCLGEN_CPU_CCL_SUCCESS;
+  Comm* const made = *comm = new_comm(*device, own.communicator, members, blocking, own.place);
+  made->between_processes = !device->shares_process;
+  lock.unlock();
+  return at_group_end([made, call = own.place] {
+    Lock lock(made->device->mutex);
+    return end_call(*made, call);
+  });
 }
 
 int cclgen_cpu_comm_init_all(Comm** comms, int ranks, const int* devices, cclgen_cpu_site site) {
@@ -146,28 +153,31 @@ int cclgen_cpu_comm_init_all(Comm** comms, int ranks, const int* devices, cclgen
     Device* const device = current_device(call);
     if (device == nullptr) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
     Lock lock(device->mutex);
-    comms[i] = new_comm(*device, id, members, call);
+    comms[i] = new_comm(*device, id, members, true, call);
     code = end_call(*comms[i], call);
   }
   return code;
 }
 
 int cclgen_cpu_comm_split(Comm* parent, int color, int key, Comm** part, cclgen_cpu_site site) {
+  return cclgen_cpu_comm_split_config(parent, color, key, part, -1, site);
+}
+
+int cclgen_cpu_comm_split_config(Comm* parent, int color, int key, Comm** part, int blocking, cclgen_cpu_site site) {
   Message own;
   own.place = here(color == CCLGEN_CPU_NO_COLOR ? "ncclCommSplit with no colour"
                                                 : format("ncclCommSplit with colour %d", color),
                    site);
-  if (halted() || !require_alive(parent, CCLGEN_CPU_COMMUNICATORS, own.place))
-    return CCLGEN_CPU_CCL_INVALID_USAGE;
+  if (halted() || !require_open(parent, own.place)) return CCLGEN_CPU_CCL_INVALID_USAGE;
   if (!part || color < CCLGEN_CPU_NO_COLOR)
     return refuse("invalid-call", "a colour is negative, or there is nowhere to put the result", {own.place});
   if (!outside_group(own.place, mixed_group)) return CCLGEN_CPU_CCL_INVALID_USAGE;
   note_made(nullptr, CCLGEN_CPU_COMMUNICATORS, own.place);  // before it can wait, and with no colour too
   Device& device = *parent->device;
   Lock lock(device.mutex);
-  if (!device.require_settled(own.place)) return CCLGEN_CPU_CCL_INVALID_USAGE;
+  device.require_ready(*parent, own.place);
   if (parent->last && !parent->last->happens_before(device.host_clock)) {
-    return refuse(
+    report_and_go_on(
         "split-pending",
         "a communicator is split while its work may be pending, which can deadlock; wait for that work first",
         {own.place, parent->last->place});
@@ -189,54 +199,21 @@ int cclgen_cpu_comm_split(Comm* parent, int color, int key, Comm** part, cclgen_
   for (const Message& message : messages) {
     if (message.color == color) members.push_back(message.from);
   }
-  Comm* const made = new_comm(device, mix(mix(parent->id, own.number), color), members, own.place);
+  Comm* const made = new_comm(device, mix(mix(parent->id, own.number), color), members,
+                              blocking < 0 ? parent->blocks : blocking, own.place);
   made->from_split = true;
+  made->between_processes = parent->between_processes;
   return end_call(*parent, own.place, [=] { *part = made; });
 }
 
-int cclgen_cpu_comm_destroy(Comm* comm, cclgen_cpu_site site) {
-  const Place call = here("ncclCommDestroy, which waits for the communicator's work", site);
-  if (!release_comm(comm, call)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
-  Lock lock(comm->device->mutex);
-  comm->ended = true;
-  if (comm->last) comm->device->synchronize(lock, comm->last->clock, call);
-  return CCLGEN_CPU_CCL_SUCCESS;
-}
-
-// What runs after an aborted collective works on garbage, so nothing more is run, and only aborts are judged.
-int cclgen_cpu_comm_abort(Comm* comm, cclgen_cpu_site site) {
-  const Place call = here("ncclCommAbort", site);
-  if (!release_comm(comm, call)) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
-  Device& device = *comm->device;
-  Lock lock(device.mutex);
-  halt();
-  if (comm->occupant) {
-    report_abort("abort-in-call",
-                 "a communicator is aborted, and so freed, while a thread is inside it; wait for that call, or "
-                 "make the communicator non-blocking",
-                 {call, *comm->occupant}, false);
-  }
-  comm->ended = true;
-  device.changed.notify_all();
-  if (!device.changed.wait_for(lock, abort_patience, [&] { return cclgen_check_failed() || !spinning(device); })) {
-    report_abort("abort-order",
-                 "an abort waits for the device, where the work of another communicator spins until that is "
-                 "aborted too; abort them all at once, each on a thread",
-                 {call, spinning(device)->place}, true);
-  }
-  return CCLGEN_CPU_CCL_SUCCESS;
-}
-
 int cclgen_cpu_comm_count(const Comm* comm, int* ranks, cclgen_cpu_site site) {
-  if (!ranks || !require_alive(comm, CCLGEN_CPU_COMMUNICATORS, here("ncclCommCount", site)))
-    return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
+  if (!ranks || !can_query(comm, here("ncclCommCount", site))) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   *ranks = comm->size();
   return CCLGEN_CPU_CCL_SUCCESS;
 }
 
 int cclgen_cpu_comm_rank(const Comm* comm, int* rank, cclgen_cpu_site site) {
-  if (!rank || !require_alive(comm, CCLGEN_CPU_COMMUNICATORS, here("ncclCommUserRank", site)))
-    return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
+  if (!rank || !can_query(comm, here("ncclCommUserRank", site))) return CCLGEN_CPU_CCL_INVALID_ARGUMENT;
   *rank = comm->rank;
   return CCLGEN_CPU_CCL_SUCCESS;
 }

@@ -60,6 +60,12 @@ std::pair<const char*, const char*> diagnose(const Stalls& stalls) {
             "some ranks are in ncclCommSplit and others never call it; every rank of the parent "
             "must, with NCCL_SPLIT_NOCOLOR if it joins no group"};
   }
+  const auto ending = std::count_if(stalls.begin(), stalls.end(), [](const auto& stall) { return stall->in_shutdown; });
+  if (ending > 0 && !any([](const auto& stall) { return stall->in_transfer || stall->communicator != 0; })) {
+    return {ending > 1 ? "communicator-order" : "deadlock",
+            "the shutdown of a communicator waits for its other ranks; all must finalize and destroy their "
+            "communicators in one order, or in one group"};
+  }
   if (any([&](const auto& a) {
         return any([&](const auto& b) {
           return a->communicator != b->communicator && holds(a->later, b->communicator) &&
@@ -126,6 +132,7 @@ void Device::report_stall() {
   size_t waits_shown = 0;
   for (const auto& [thread, wait] : waits) {
     stall.in_split |= wait.in_split;
+    stall.in_shutdown |= wait.in_shutdown;
     if (++waits_shown <= most_calls_shown) stall.places.push_back(wait.place);
   }
   stall_reported = true;

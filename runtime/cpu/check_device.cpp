@@ -4,6 +4,7 @@
 #include "check_device.h"
 
 #include <algorithm>
+#include <system_error>
 
 namespace cclgen_check {
 
@@ -14,6 +15,14 @@ namespace {
 
 // Work is held back for the host's next wait, but a real device would not hold it for ever.
 constexpr auto tick = 25ms;
+
+void pass_on_spoilage(const std::vector<Touch>& touches) {
+  const auto reads_spoiled = [](const Touch& touch) { return !touch.write && *touch.allocation->spoiled; };
+  if (std::none_of(touches.begin(), touches.end(), reads_spoiled)) return;
+  for (const Touch& touch : touches) {
+    if (touch.write) *touch.allocation->spoiled = true;
+  }
+}
 
 }  // namespace
 
@@ -37,7 +46,11 @@ Device::Device(int rank, int ranks, uint64_t seed, bool keep_trace, Transport& t
       sent(ranks),
       received(ranks),
       stalls(rank == 0 ? ranks : 0) {
-  thread = std::thread(&Device::serve, this);
+  try {
+    thread = std::thread(&Device::serve, this);
+  } catch (const std::system_error&) {
+    halt_at_limit("a thread for each rank's device");
+  }
 }
 
 void Device::stop() {
@@ -169,6 +182,7 @@ void Device::observe(const Clock& clock) {
     for (const auto& work : history) work->touches.clear();
     history.clear();
     host_history.clear();
+    races.clear();
   }
 }
 
@@ -198,6 +212,17 @@ void Device::accept(std::vector<Message>& messages) {
 }
 
 void Device::serve() {
+  try {
+    serve_until_closed();
+  } catch (const std::bad_alloc&) {
+    halt_at_limit("the memory for the records of its work");
+    Lock lock(mutex);
+    executing = false;
+    changed.notify_all();
+  }
+}
+
+void Device::serve_until_closed() {
   for (bool busy = false;;) {
     std::vector<Message> messages = transport.receive(rank, busy ? 0ms : tick);
     Lock lock(mutex);
@@ -236,6 +261,7 @@ bool Device::step(Lock& lock) {
       for (const Touch& touch : touches) work->bytes += touch.end - touch.begin;
       work->touches.insert(work->touches.end(), touches.begin(), touches.end());
       if (!touches.empty()) check_races(*work);
+      pass_on_spoilage(work->touches);
     } else if (!communicate(*work)) {
       continue;
     }

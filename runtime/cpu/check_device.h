@@ -41,6 +41,7 @@ struct Unsettled {
   std::thread::id thread;
   Place place;
   std::function<void()> finish;
+  std::vector<cclgen_cpu_stream*> streams;  // that it has yet to put its work on
   bool polled = false;
 };
 
@@ -66,7 +67,7 @@ struct cclgen_cpu_comm {
   uint64_t id = 0;           // the same on every member
   std::vector<int> members;  // their ranks in the world
   int rank = 0;
-  bool from_split = false, blocks = true, ended = false;
+  bool from_split = false, blocks = true, between_processes = false, finalized = false, ended = false;
   std::optional<cclgen_check::Place> occupant;  // the blocking call that a thread is inside
   std::optional<cclgen_check::Unsettled> unsettled;
 
@@ -108,6 +109,7 @@ struct Work {
   std::vector<Touch> touches;               // those that are known when it is issued
   std::function<std::vector<Touch>()> run;  // returns the others; empty for communication
   std::vector<Call> calls;                  // one group
+  bool frees = false;
 
   uint64_t id = 0;
   uint64_t kernel = 0;  // that issued it, if any
@@ -117,6 +119,12 @@ struct Work {
   Clock after;
 
   bool happens_before(const Clock& other) const { return other[stream] >= id; }
+};
+
+// Two pieces of a device's history that should have been ordered.
+struct Race {
+  const Work *first, *second;
+  Flag withdrawn;
 };
 
 // An access of the host to pinned memory, kept for kernels that have not run yet.
@@ -134,6 +142,7 @@ struct HostWait {
   bool in_split = false;
   bool polls = false;
   std::chrono::steady_clock::time_point first_poll{}, last_poll{};
+  bool in_shutdown = false;
 };
 
 struct Device {
@@ -162,6 +171,7 @@ struct Device {
   Clock host_clock;
   std::vector<std::shared_ptr<Work>> history, trace;
   std::vector<HostTouch> host_history;
+  std::vector<Race> races;
   std::shared_ptr<Work> last_communication;
   std::thread::id group_owner;  // the thread whose open group holds calls for this device
 
@@ -205,13 +215,15 @@ struct Device {
   const Message* peek(uint64_t communicator, Channel channel, int from, uint64_t number) const;
   void accept(std::vector<Message>& messages);
   void serve();
+  void serve_until_closed();
   bool may_run() const;
   bool step(Lock& lock);
 
   // check_races.cpp
   void check_races(const Work& work);
   void check_host_access(const Touch& touch);
-  void check_nothing_pending(uint64_t kernel);
+  void check_nothing_pending(Lock& lock, uint64_t kernel);
+  void report_race(const Work& first, const Touch& its, const Work& second, const Touch& other);
 
   // check_matching.cpp. Returns whether anything changed.
   bool communicate(Work& work);
@@ -222,8 +234,10 @@ struct Device {
   void note_communication(const std::shared_ptr<Work>& work);
   void note_meeting();
 
-  // check_nonblocking.cpp. Reports a call that follows an unsettled one of its thread.
-  bool require_settled(const Place& call) const;
+  // check_nonblocking.cpp. These report a call that follows an unsettled one of its thread: on a communicator,
+  // or on a stream, where null stands for any.
+  void require_ready(const Comm& comm, const Place& call);
+  void require_issued(const Stream* stream, const Place& call);
 
   // check_copies.cpp
   void compare_copies(uint64_t name, uint64_t number);
@@ -242,8 +256,15 @@ Device* device_of(Stream* stream, const Place& call);
 void note_driver_call(const Place& call);
 
 // Returns the result of a call on a communicator. Unless that blocks, `finish` is left for a later poll.
-int end_call(Comm& comm, const Place& call, std::function<void()> finish = [] {});
-bool communicators_block();
+int end_call(Comm& comm, const Place& call, std::function<void()> finish = [] {},
+             std::vector<Stream*> streams = {});
+bool communicators_block(bool configured);
+
+// Reports a communicator that is not alive, or is finalized.
+bool require_open(const Comm* comm, const Place& call);
+
+// Returns the result of the rest of a call. In a group, that is left for the group's end.
+int at_group_end(std::function<int()> rest);
 
 // These report a call that is not allowed while the calling thread has a group open.
 bool outside_group(const Place& call, const char* why);
@@ -257,7 +278,7 @@ bool add_touch(std::vector<Touch>& touches, const void* start, size_t bytes, boo
 std::string describe(const Signature& signature);
 std::string describe(const Touch& touch);
 
-// Returns two touches that overlap, one from each list, of which at least one writes.
+// Returns two touches that overlap, one from each list, and must be ordered.
 std::optional<std::pair<Touch, Touch>> conflict(const std::vector<Touch>& a, const std::vector<Touch>& b);
 
 }  // namespace cclgen_check

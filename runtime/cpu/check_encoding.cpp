@@ -80,6 +80,8 @@ struct Reader {
 
 template <class Archive>
 void field(Archive& archive, Place& place);
+template <class Archive>
+void field(Archive& archive, Gap& gap);
 
 template <class Archive, class T>
 void field(Archive& archive, T& value) {
@@ -109,12 +111,21 @@ void field(Archive& archive, Place& place) {
 }
 
 template <class Archive>
+void field(Archive& archive, Gap& gap) {
+  Trail trail = gap.origin ? *gap.origin : Trail();
+  bool raced = trail.raced && *trail.raced;
+  fields(archive, gap.begin, gap.end, trail.reads, trail.source, raced);
+  trail.raced = std::make_shared<std::atomic<bool>>(raced);
+  gap.origin = std::make_shared<const Trail>(std::move(trail));
+}
+
+template <class Archive>
 void walk(Archive& archive, Message& message) {
   Stall& stall = message.stall;
   fields(archive, message.from, message.channel, message.communicator, message.number, message.signature,
-         message.place, message.color, message.key);
+         message.place, message.color, message.key, message.gaps, message.spoiled);
   fields(archive, stall.sent, stall.received, stall.barriers, stall.in_barrier, stall.places, stall.in_split,
-         stall.in_transfer, stall.communicator, stall.later);
+         stall.in_transfer, stall.in_shutdown, stall.communicator, stall.later);
   archive.data(message.data);
 }
 

@@ -2,7 +2,7 @@
 
 #include "check_findings.h"
 
-#include <atomic>
+#include <algorithm>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -10,13 +10,23 @@
 
 #include "check_host.h"
 #include "check_memory.h"
+#include "host_limits.h"
 
 namespace cclgen_check {
 namespace {
 
+struct Finding {
+  std::string rule, identity, json;
+  Flag withdrawn;
+
+  bool stands() const { return !withdrawn || !*withdrawn; }
+};
+
+constexpr size_t most_findings = 4096;
+
 std::mutex mutex;
-std::string findings;  // JSON objects, with commas between
-std::atomic<bool> stopped{false}, found{false};
+std::vector<Finding> findings;
+std::atomic<bool> stopped{false}, found{false}, misled{false};
 
 std::string quoted(const std::string& text) {
   std::string out = "\"";
@@ -26,13 +36,30 @@ std::string quoted(const std::string& text) {
   return out + '"';
 }
 
-void keep(const char* rule, const std::string& message, const std::vector<Place>& places, bool hang) {
-  std::string list;
-  for (const Place& place : places) list += (list.empty() ? "" : ",") + to_json(place);
-  findings = "{\"rule\":" + quoted(rule) + ",\"hang\":" + (hang ? "true" : "false") +
-             ",\"message\":" + quoted(message) + ",\"places\":[" + list + "]}";
+template <class Test>
+void drop_if(Test test) {
+  findings.erase(std::remove_if(findings.begin(), findings.end(), test), findings.end());
+}
+
+// Repeats on other ranks, and in other copies of a line's code, are left for the reader, who knows the lines.
+void keep(const char* rule, const std::string& message, const std::vector<Place>& places, bool hang,
+          Flag withdrawn = nullptr) {
+  std::string list, identity = rule;
+  for (Place place : places) {
+    list += (list.empty() ? "" : ",") + to_json(place);
+    if (place.line > 0 || !place.stack.empty()) place.what.clear();
+    if (!place.incidental) identity += to_json(place);
+  }
+  // A hang that has come about replaces the warning of it, and a missing recv leaves its buffer unwritten.
+  const char* const effect = std::strcmp(rule, "unmatched-send") == 0 ? "unwritten" : rule;
+  drop_if([&](const Finding& other) { return !other.stands() || (hang && other.rule == effect); });
+  const auto is_same = [&](const Finding& other) { return other.identity == identity; };
+  if (findings.size() == most_findings || std::any_of(findings.begin(), findings.end(), is_same)) return;
+  findings.push_back({rule, identity,
+                      "{\"rule\":" + quoted(rule) + ",\"hang\":" + (hang ? "true" : "false") +
+                          ",\"message\":" + quoted(message) + ",\"places\":[" + list + "]}",
+                      std::move(withdrawn)});
   found = true;
-  stopped = true;
 }
 
 }  // namespace
@@ -51,7 +78,8 @@ std::string to_json(const Place& place) {
   for (const uintptr_t address : place.stack) stack += (stack.empty() ? "" : ",") + std::to_string(address);
   return "{\"rank\":" + std::to_string(place.rank) + ",\"what\":" + quoted(place.what) +
          ",\"file\":" + quoted(place.file) + ",\"line\":" + std::to_string(place.line) +
-         ",\"step\":" + quoted(place.step) + ",\"stack\":[" + stack + "]}";
+         ",\"step\":" + quoted(place.step) + ",\"stack\":[" + stack + "]" +
+         (place.incidental ? ",\"incidental\":true}" : "}");
 }
 
 Place here(std::string what, cclgen_cpu_site site) {
@@ -60,15 +88,22 @@ Place here(std::string what, cclgen_cpu_site site) {
           call_stack()};
 }
 
-// What follows the first finding is mostly its consequence, so only that one is kept.
+// What follows a halt is its effect.
 void report(const char* rule, std::string message, std::vector<Place> places, bool hang) {
   std::lock_guard lock(mutex);
-  if (!stopped) keep(rule, message, places, hang);
+  if (!stopped && !misled) keep(rule, message, places, hang);
+  stopped = true;
+}
+
+void report_and_go_on(const char* rule, std::string message, std::vector<Place> places, Flag withdrawn) {
+  std::lock_guard lock(mutex);
+  if (!stopped) keep(rule, message, places, false, std::move(withdrawn));
 }
 
 void report_abort(const char* rule, std::string message, std::vector<Place> places, bool hang) {
   std::lock_guard lock(mutex);
   if (!found) keep(rule, message, places, hang);
+  stopped = true;
 }
 
 void halt() {
@@ -78,17 +113,33 @@ void halt() {
 
 bool halted() { return stopped.load(std::memory_order_relaxed); }
 
+void halt_at_limit(const char* refused) {
+  std::lock_guard lock(mutex);
+  if (stopped) return;
+  cclgen_device::note_host_limit(refused);
+  found = true;
+  stopped = true;
+}
+
+void mislead_host() { misled = true; }
+bool host_is_misled() { return misled; }
+
 void forget_findings() {
   std::lock_guard lock(mutex);
   findings.clear();
-  stopped = found = false;
+  stopped = found = misled = false;
+  cclgen_device::forget_host_limit();
 }
 
 }  // namespace cclgen_check
 
-int cclgen_check_failed(void) { return cclgen_check::found; }
+int cclgen_check_failed(void) { return cclgen_check::stopped && cclgen_check::found; }
 
 char* cclgen_check_findings(void) {
   std::lock_guard lock(cclgen_check::mutex);
-  return strdup(("[" + cclgen_check::findings + "]").c_str());
+  std::string list;
+  for (const auto& finding : cclgen_check::findings) {
+    if (finding.stands()) list += (list.empty() ? "" : ",") + finding.json;
+  }
+  return strdup(("[" + list + "]").c_str());
 }

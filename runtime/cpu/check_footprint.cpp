@@ -2,94 +2,181 @@
 
 #include "check_footprint.h"
 
+#include <cstring>
+
+#include "machine.h"
+
 namespace cclgen_check {
+namespace {
 
-Footprint::Footprint(std::shared_ptr<const Allocation> allocation, size_t* budget)
-    : allocation_(std::move(allocation)),
-      start_(reinterpret_cast<uintptr_t>(allocation_->base)),
-      bytes_(allocation_->bytes),
-      budget_(budget),
-      pages_(bytes_ / page_bytes + 1) {}
+uint64_t mask_of(size_t offset, size_t bytes) { return ~uint64_t{0} >> (64 - bytes) << offset % 64; }
 
-inline Footprint::Page& Footprint::page_at(size_t offset) {
-  std::unique_ptr<Page>& page = pages_[offset / page_bytes];
-  if (__builtin_expect(!page, 0)) {
-    page = std::make_unique<Page>();
-    if (*budget_ > 0) {
-      --*budget_;
-      page->words = std::make_unique<Word[]>(page_bytes / word_bytes);
-    }
+// Calls visit(begin, end) for each run of set bits.
+template <class Visit>
+void each_run(uint64_t bits, Visit visit) {
+  while (bits != 0) {
+    const uint64_t carried = bits + (bits & -bits);  // clears the lowest run, and sets the bit after it
+    visit(__builtin_ctzll(bits), carried ? __builtin_ctzll(carried) : 64);
+    bits &= carried;
   }
-  return *page;
 }
 
-// A word remembers one reader and one writer. Where threads share a word's bytes among them it
-// remembers none, so that a race may be missed but is never made up.
-inline Rival Footprint::record_in_line(size_t offset, size_t bytes, Use use, uintptr_t pc,
-                                       const Moment& now) {
-  Page& page = page_at(offset);
-  const size_t at = offset % page_bytes;
-  const bool write = use != Use::read;
-  uint64_t* const line = page.touched[at / 64];
-  const uint64_t mine = ~uint64_t{0} >> (64 - bytes) << at % 64;
-  const uint64_t before[] = {line[0], line[1]};
-  line[write] |= mine;
-  if (!page.first_pc[write]) page.first_pc[write] = pc;
-  if (!page.words || !now.fits_stamp()) return {};
+// One in another block races with any later write. Of two in this one, at least one does.
+void join(Stamp& kept, const Moment& now) {
+  if (now.races_with(kept)) {
+    if (!now.in_other_block(kept)) kept |= Moment::and_others;
+  } else {
+    kept = now.stamp();
+  }
+}
 
-  const uint32_t stamp = now.stamp();
-  for (size_t index = at / word_bytes; index * word_bytes < at + bytes; ++index) {
-    Word& word = page.words[index];
-    const uint64_t whole = uint64_t{0xf} << index * word_bytes % 64, part = whole & mine;
-    if ((before[1] & part) && now.races_with(word.writer)) return {word.writer, true};
-    if (write && use != Use::swap && (before[0] & part) && now.races_with(word.reader))
-      return {word.reader, false};
-    uint32_t& owner = write ? word.writer : word.reader;
-    const uint64_t owned = before[write] & whole;
-    if (is_atomic(use)) {
-      owner = Moment::nobody;
-    } else if (owned == 0) {
-      owner = stamp;
-    } else if (owned == part && now.races_with(owner)) {
-      // A reader in another block races with any later write. Of two in this one, at least one does.
-      if (!now.in_other_block(owner)) owner |= Moment::and_others;
-    } else if (owner != stamp) {
-      owner = (owned & ~part) == 0 ? stamp : Moment::several;
+// The system would sooner kill the process than refuse it memory.
+void require_room_for_a_page() {
+  constexpr unsigned pages_between_looks = 512;
+  constexpr int64_t reserve = 192 << 20;
+  static __thread unsigned pages = 0;
+  if (++pages % pages_between_looks == 0 && cclgen_device::free_memory() < reserve) throw std::bad_alloc();
+}
+
+}  // namespace
+
+Footprint::Footprint(std::shared_ptr<const Allocation> allocation)
+    : was_spoiled(*allocation->spoiled),
+      allocation_(std::move(allocation)),
+      start_(reinterpret_cast<uintptr_t>(allocation_->base)),
+      bytes_(allocation_->bytes),
+      had_gaps_(!allocation_->unwritten.empty()),
+      pages_(bytes_ / page_bytes + 1) {}
+
+inline Stamp* Footprint::Page::stamps(Role role) {
+  if (!cells[role]) cells[role] = std::make_unique<Stamp[]>(page_bytes >> cell_shift);
+  return cells[role].get();
+}
+
+void Footprint::Page::split_cells(unsigned shift) {
+  for (std::unique_ptr<Stamp[]>& coarse : cells) {
+    if (!coarse) continue;
+    auto fine = std::make_unique<Stamp[]>(page_bytes >> shift);
+    for (size_t cell = 0; cell < page_bytes >> shift; ++cell) fine[cell] = coarse[cell >> (cell_shift - shift)];
+    coarse = std::move(fine);
+  }
+  cell_shift = shift;
+}
+
+Footprint::Page& Footprint::new_page(size_t index) {
+  require_room_for_a_page();
+  Page& page = *(pages_[index] = std::make_unique<Page>());
+  if (!had_gaps_) return page;
+  for (const Gap& gap : allocation_->unwritten.within(index * page_bytes, (index + 1) * page_bytes)) {
+    for (size_t at = gap.begin, piece; at < gap.end; at += piece) {
+      piece = std::min(gap.end - at, line_bytes - at % line_bytes);
+      page.lines[at / line_bytes].leftovers |= mask_of(at, piece);
     }
   }
-  return {};
+  return page;
+}
+
+template <class Visit>
+inline void Footprint::each_line(uintptr_t address, size_t bytes, Visit visit) {
+  for (size_t offset = address - start_, end = offset + bytes, piece; offset < end; offset += piece) {
+    piece = std::min(end - offset, line_bytes - offset % line_bytes);
+    Page* const page = pages_[offset / page_bytes].get();
+    visit(page ? *page : new_page(offset / page_bytes), offset, piece, mask_of(offset, piece));
+  }
+}
+
+inline void Footprint::note_change(Page& page, size_t offset, uint64_t mask) {
+  if (!page.before) {
+    const size_t first = offset - offset % page_bytes, bytes = std::min(page_bytes, bytes_ - first);
+    page.before.reset(new char[bytes]);
+    std::memcpy(page.before.get(), allocation_->base + first, bytes);
+  }
+  Line& line = page.lines[offset % page_bytes / line_bytes];
+  line.changed |= mask;
+  line.leftovers &= ~mask;
+}
+
+// The thread that has drawn a counter's last ticket may reset it, so a write need follow only the last update.
+inline Rival Footprint::record_cell(Page& page, size_t cell, Use use, const Moment& now) {
+  Rival rival;
+  const auto meet = [&](Role role, Use theirs) {
+    if (page.cells[role] && now.races_with(page.cells[role][cell])) rival = {page.cells[role][cell], theirs};
+  };
+  if (use == Use::read) meet(updater, Use::atomic);
+  if (use == Use::write) meet(last_updater, Use::atomic);
+  if (use == Use::write || use == Use::atomic) meet(reader, Use::read);
+  meet(writer, Use::write);
+
+  if (use == Use::read) join(page.stamps(reader)[cell], now);
+  if (use == Use::atomic) join(page.stamps(updater)[cell], now);
+  if (is_atomic(use)) page.stamps(last_updater)[cell] = now.stamp();
+  if (use == Use::write) page.stamps(writer)[cell] = now.stamp();
+  return rival;
 }
 
 Rival Footprint::record(uintptr_t address, size_t bytes, Use use, uintptr_t pc, const Moment& now) {
-  for (size_t offset = address - start_, end = offset + bytes; offset < end;) {
-    const size_t piece = std::min(end - offset, 64 - offset % 64);
-    const Rival rival = record_in_line(offset, piece, use, pc, now);
-    if (rival.stamp != Moment::nobody) return rival;
-    offset += piece;
+  Rival found;
+  each_line(address, bytes, [&](Page& page, size_t offset, size_t piece, uint64_t mask) {
+    const size_t at = offset % page_bytes, kind = static_cast<size_t>(use);
+    page.lines[at / line_bytes].used[kind] |= mask;
+    if (!page.first_pc[kind]) page.first_pc[kind] = pc;
+    if (use != Use::read) note_change(page, offset, mask);
+    if (const unsigned shift = __builtin_ctzll(at | piece); shift < page.cell_shift) page.split_cells(shift);
+    for (size_t cell = at >> page.cell_shift; cell < (at + piece) >> page.cell_shift; ++cell) {
+      const Rival rival = record_cell(page, cell, use, now);
+      if (rival.stamp != Moment::nobody) found = rival;
+    }
+  });
+  return found;
+}
+
+bool Footprint::find_leftovers(uintptr_t address, size_t bytes) {
+  bool found = false;
+  each_line(address, bytes, [&](Page& page, size_t offset, size_t, uint64_t mask) {
+    found |= (page.lines[offset % page_bytes / line_bytes].leftovers & mask) != 0;
+  });
+  return found;
+}
+
+void Footprint::fill_leftovers(uintptr_t address, size_t bytes, Filler filler) {
+  each_line(address, bytes, [&](Page& page, size_t offset, size_t, uint64_t mask) {
+    mask &= page.lines[offset % page_bytes / line_bytes].leftovers;
+    note_change(page, offset, mask);
+    for (const size_t first = offset - offset % line_bytes; mask != 0; mask &= mask - 1) {
+      const size_t at = first + __builtin_ctzll(mask);
+      allocation_->base[at] = filler.at(at);
+    }
+  });
+}
+
+void Footprint::undo() const {
+  for (size_t index = 0; index < pages_.size(); ++index) {
+    const Page* const page = pages_[index].get();
+    for (size_t at = 0; page && page->before && at < page_bytes; at += line_bytes) {
+      each_run(page->lines[at / line_bytes].changed, [&](size_t begin, size_t end) {
+        std::memcpy(allocation_->base + index * page_bytes + at + begin, &page->before[at + begin], end - begin);
+      });
+    }
   }
-  return {};
 }
 
 void Footprint::append_touches(std::vector<Touch>& touches) const {
-  for (const bool write : {false, true}) {
-    const size_t first = touches.size();
-    const auto add = [&](size_t begin, size_t end, uintptr_t pc) {
-      if (touches.size() > first && touches.back().end == begin) {
-        touches.back().end = end;
-      } else {
-        touches.push_back({allocation_, begin, end, write, pc});
-      }
-    };
+  for (const Use use : {Use::read, Use::write, Use::atomic, Use::swap}) {
+    const size_t first = touches.size(), kind = static_cast<size_t>(use);
     for (size_t index = 0; index < pages_.size(); ++index) {
       const Page* const page = pages_[index].get();
-      for (size_t line = 0; page && page->first_pc[write] && line < page_bytes / 64; ++line) {
-        const size_t offset = index * page_bytes + line * 64;
-        for (uint64_t bits = page->touched[line][write]; bits != 0;) {
-          const uint64_t carried = bits + (bits & -bits);  // clears the lowest run, and sets the bit after it
-          add(offset + __builtin_ctzll(bits), offset + (carried ? __builtin_ctzll(carried) : 64),
-              page->first_pc[write]);
-          bits &= carried;
-        }
+      for (size_t at = 0; page && page->first_pc[kind] && at < page_bytes; at += line_bytes) {
+        const uint64_t* const used = page->lines[at / line_bytes].used;
+        const uint64_t swapped = use == Use::read ? used[static_cast<size_t>(Use::swap)] : 0;
+        const size_t offset = index * page_bytes + at;
+        each_run(used[kind] & ~swapped, [&](size_t begin, size_t end) {
+          if (touches.size() > first && touches.back().end == offset + begin) {
+            touches.back().end = offset + end;
+          } else {
+            touches.push_back({allocation_, offset + begin, offset + end, use != Use::read, page->first_pc[kind],
+                               is_atomic(use)});
+          }
+        });
       }
     }
   }

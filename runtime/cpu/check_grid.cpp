@@ -45,7 +45,7 @@ class Order {
 
 // What a system thread keeps from one launch to the next.
 struct Workspace {
-  Stacks stacks{max_threads};
+  Stacks stacks{cclgen_device::stack_bytes}, small_stacks{cclgen_device::small_stack_bytes};
   std::unique_ptr<Thread[]> threads{new Thread[max_threads]};
 };
 
@@ -58,19 +58,18 @@ std::vector<uintptr_t> Calls::stack_from(uintptr_t pc) const {
   return stack;
 }
 
-Grid::Grid(const cclgen_check_kernel& kernel, const Place& launch, uint64_t seed)
-    : kernel_(kernel),
-      launch_(launch),
-      random_(seed),
-      block_threads_(kernel.shape.block[0] * kernel.shape.block[1] * kernel.shape.block[2]) {}
+Grid::Grid(const Launch& launch, std::optional<Trial> trial)
+    : kernel_(launch.kernel),
+      launch_(launch.place),
+      trial_(trial),
+      stack_bytes_(launch.small_stacks ? cclgen_device::small_stack_bytes : cclgen_device::stack_bytes),
+      random_(launch.seed),
+      block_threads_(kernel_.shape.block[0] * kernel_.shape.block[1] * kernel_.shape.block[2]) {}
 
 std::vector<Touch> Grid::run() {
   static thread_local Workspace workspace;
-  if (!workspace.stacks.reset()) {
-    report("launch-limits", "this machine has no address space left for the stacks of a block", {launch_});
-    return {};
-  }
-  stacks_ = &workspace.stacks;
+  stacks_ = stack_bytes_ == workspace.stacks.bytes ? &workspace.stacks : &workspace.small_stacks;
+  stacks_->reset();
   threads_ = workspace.threads.get();
   find_segments();
 
@@ -91,6 +90,10 @@ std::vector<Touch> Grid::run() {
   std::vector<Touch> touches;
   for (const Footprint& footprint : footprints_) footprint.append_touches(touches);
   return touches;
+}
+
+void Grid::undo() const {
+  for (const Footprint& footprint : footprints_) footprint.undo();
 }
 
 bool Grid::run_block() {
@@ -133,10 +136,19 @@ bool Grid::run_warp(Thread* lanes, unsigned count) {
 }
 
 void Grid::resume(Thread& thread) {
+  if (!has_turns_left()) {
+    stopped_ = true;
+    return;
+  }
   if (thread.state == State::fresh) {
     thread.stack = stacks_->take();
+    if (!thread.stack) {
+      halt_at_limit("the memory for the stacks of a block");
+      stopped_ = true;
+      return;
+    }
     thread.calls.depth = 0;
-    thread.fiber.prepare(thread.stack, thread_main);
+    thread.fiber.prepare(thread.stack, stack_bytes_, thread_main);
   }
   thread_ = &thread;
   accesses_left_ = accesses_per_turn;
@@ -178,9 +190,8 @@ int Grid::barrier(bool vote, cclgen_cpu_site site, uintptr_t pc) {
 bool Grid::pass_barrier() {
   cclgen_device::Barrier<Thread> barrier(threads_, block_threads_);
   if (barrier.diverges()) {
-    report("divergent-barrier", barrier.describe(),
-           {waiting_place(*barrier.first), waiting_place(*barrier.absent), launch_});
-    return false;
+    return stop("divergent-barrier", barrier.describe(),
+                {waiting_place(*barrier.first), waiting_place(*barrier.absent), launch_});
   }
   barrier.pass();
   now_.barrier_epoch = ++now_.epoch;
@@ -210,18 +221,12 @@ Place Grid::waiting_place(const Thread& thread) const {
   return place;
 }
 
-bool Grid::fault(const char* rule, const std::string& message, const std::string& action, uintptr_t pc,
-                 cclgen_cpu_site site) {
-  Place place = place_of(*thread_, action, pc);
-  if (site.file) place.file = site.file;
-  place.line = site.line;
-  report(rule, message, {place, launch_});
-  return false;
-}
-
-std::vector<Touch> execute(const cclgen_check_kernel& kernel, const Place& launch, uint64_t seed) {
-  if (!within_limits(kernel, launch)) return {};
-  return Grid(kernel, launch, seed).run();
+bool Grid::overflow_stack(uintptr_t pc) {
+  outgrew_stacks_ = stack_bytes_ < cclgen_device::stack_bytes;
+  return !outgrew_stacks_ &&
+         fault("launch-limits",
+               format("a thread has more than %zu KiB of local memory", (stack_bytes_ - stack_headroom) >> 10),
+               "access", pc);
 }
 
 }  // namespace cclgen_check

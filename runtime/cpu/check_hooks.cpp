@@ -5,9 +5,11 @@
 #include <unwind.h>
 
 #include <cstring>
+#include <utility>
 
 #include "check_arena.h"
 #include "check_grid.h"
+#include "check_host_memory.h"
 #include "resources.h"
 
 #define CALLER reinterpret_cast<uintptr_t>(__builtin_return_address(0))
@@ -21,33 +23,61 @@ __thread Calls host_calls;
 template <class Work>
 inline void in_device(Grid* grid, Work work) {
   running = nullptr;
-  if (!work()) grid->leave();
+  bool goes_on = false;
+  try {
+    goes_on = work();
+  } catch (const std::bad_alloc&) {
+    halt_at_limit("the memory to record a kernel's accesses");
+  }
+  if (!goes_on) grid->leave();
   running = grid;
 }
 
-Place host_place(std::string what, uintptr_t pc) {
-  Place place = here(std::move(what), {"", 0});
-  place.stack = host_calls.stack_from(pc);
-  return place;
+// Judges a range that host code uses, and returns it unless it is at fault.
+std::optional<HostRange> host_range(uintptr_t address, size_t bytes, bool write, uintptr_t pc) {
+  if (!in_arena(address)) return HostRange{nullptr, address, bytes};
+  const auto owner = find_owner(address, bytes, -1);
+  if (!owner) make_accessible(address, bytes);
+  if (halted()) return std::nullopt;
+  if (owner && owner->pinned) {
+    const size_t begin = address - reinterpret_cast<uintptr_t>(owner->base);
+    host_touches({owner, begin, begin + bytes, write, pc});
+    return HostRange{owner.get(), address, bytes};
+  }
+  const Place place = host_place(format("host %s of %zu bytes", write ? "write" : "read", bytes), pc);
+  if (owner) {
+    report("host-touches-device",
+           format("host code %s a block of %s; only kernels, copies and collectives can",
+                  write ? "writes" : "reads", describe(*owner).c_str()),
+           {place, owner->made});
+  } else {
+    const BadRange bad = diagnose(address, bytes, -1, {place});
+    report(bad.rule, bad.message, bad.places);
+  }
+  return std::nullopt;
+}
+
+// The device's own code may have instrumented copies of library templates too.
+template <class Work>
+void for_host(Work work) {
+  static __thread bool inside = false;
+  if (std::exchange(inside, true)) return;
+  work();
+  inside = false;
 }
 
 __attribute__((noinline)) void host_access(uintptr_t address, size_t bytes, bool write, uintptr_t pc) {
-  if (halted()) return;
-  auto owner = find_owner(address, bytes, -1);
-  if (owner && owner->pinned) {
-    const size_t begin = address - reinterpret_cast<uintptr_t>(owner->base);
-    host_touches({std::move(owner), begin, begin + bytes, write, pc});
-    return;
-  }
-  const Place place = host_place(format("host %s of %zu bytes", write ? "write" : "read", bytes), pc);
-  if (!owner) {
-    owner_of(address, bytes, -1, {place});
-    return;
-  }
-  report("host-touches-device",
-         format("host code %s a block of %s; only kernels, copies and collectives can",
-                write ? "writes" : "reads", describe(*owner).c_str()),
-         {place, owner->made});
+  for_host([&] {
+    if (const auto range = host_range(address, bytes, write, pc)) note_host_use(*range, write, pc);
+  });
+}
+
+void host_copy(uintptr_t to, uintptr_t from, size_t bytes, uintptr_t pc) {
+  if (bytes == 0 || !(in_arena(to) || in_arena(from) || host_holds_leftovers)) return;
+  for_host([&] {
+    const auto source = host_range(from, bytes, false, pc), target = host_range(to, bytes, true, pc);
+    if (source && target) note_host_copy(*target, *source, pc);
+  });
 }
 
 // Faulty host code goes on after its report, and a faulty kernel does not.
@@ -63,8 +93,8 @@ inline void access(const volatile void* pointer, size_t bytes, Use use, uintptr_
   const uintptr_t address = reinterpret_cast<uintptr_t>(pointer);
   Grid* const grid = running;
   if (!grid) {
-    if (in_arena(address) && bytes > 0) host_access(address, bytes, use != Use::read, pc);
-  } else if (address - reinterpret_cast<uintptr_t>(grid->thread().stack) >= stack_bytes && bytes > 0) {
+    if ((in_arena(address) || host_holds_leftovers) && bytes > 0) host_access(address, bytes, use != Use::read, pc);
+  } else if (address - reinterpret_cast<uintptr_t>(grid->thread().stack) >= grid->stack_bytes() && bytes > 0) {
     if (address % alignment != 0) fault("misaligned", misaligned, alignment, pc);
     in_device(grid, [&] { return grid->access(address, bytes, use, pc); });
   }
@@ -77,6 +107,12 @@ Grid* kernel_only(const char* what, uintptr_t pc) {
 }
 
 }  // namespace
+
+Place host_place(std::string what, uintptr_t pc) {
+  Place place = here(std::move(what), {"", 0});
+  place.stack = host_calls.stack_from(pc);
+  return place;
+}
 
 // The instrumentation gives all addresses but the innermost, which unwinding finds.
 std::vector<uintptr_t> call_stack() {
@@ -121,7 +157,13 @@ void cclgen_check_fence(void) {
 }
 
 void cclgen_check_dynamic_shared(const void* start, size_t capacity, size_t bytes) {
-  running->use_dynamic_shared(reinterpret_cast<uintptr_t>(start), capacity, bytes);
+  Grid* const grid = running;
+  in_device(grid, [&] { return grid->use_dynamic_shared(reinterpret_cast<uintptr_t>(start), capacity, bytes), true; });
+}
+
+void cclgen_check_shared(const volatile void* start, size_t bytes) {
+  if (Grid* const grid = running)
+    in_device(grid, [&] { return grid->use_shared_variable(reinterpret_cast<uintptr_t>(start), bytes), true; });
 }
 
 int cclgen_cpu_block_meet(int vote, cclgen_cpu_site site) {
@@ -130,7 +172,12 @@ int cclgen_cpu_block_meet(int vote, cclgen_cpu_site site) {
 }
 
 void cclgen_cpu_warp_meet(cclgen_cpu_exchange* exchange, cclgen_cpu_site site) {
-  if (Grid* const grid = kernel_only("a shuffle", CALLER)) grid->meet_warp(exchange, site, CALLER);
+  const uintptr_t pc = CALLER;
+  Grid* const grid = kernel_only("a shuffle", pc);
+  if (!grid) return;
+  grid->meet_warp(exchange, site, pc);
+  if (!(exchange->group >> exchange->source & 1))
+    in_device(grid, [&] { return grid->note_absent_source(exchange, pc), true; });
 }
 
 // Threads take turns by their accesses already.
@@ -156,8 +203,8 @@ void __tsan_func_entry(void* return_address) {
   if (calls.depth < Calls::capacity) calls.returns[calls.depth] = reinterpret_cast<uintptr_t>(return_address);
   ++calls.depth;
   if (grid && static_cast<char*>(__builtin_frame_address(0)) < grid->thread().stack + stack_headroom) {
-    fault("launch-limits", "a thread has more than %lld KiB of local memory",
-          (stack_bytes - stack_headroom) >> 10, CALLER);
+    const uintptr_t pc = CALLER;
+    in_device(grid, [&] { return grid->overflow_stack(pc); });
   }
 }
 
@@ -181,8 +228,12 @@ void __tsan_vptr_read(void** at) { access(at, sizeof *at, Use::read, CALLER); }
 void __tsan_vptr_update(void** at, void*) { access(at, sizeof *at, Use::write, CALLER); }
 
 void* __tsan_memmove(void* to, const void* from, size_t bytes) {
-  access(from, bytes, Use::read, CALLER);
-  access(to, bytes, Use::write, CALLER);
+  if (running) {
+    access(from, bytes, Use::read, CALLER);
+    access(to, bytes, Use::write, CALLER);
+  } else {
+    host_copy(reinterpret_cast<uintptr_t>(to), reinterpret_cast<uintptr_t>(from), bytes, CALLER);
+  }
   return std::memmove(to, from, bytes);
 }
 

@@ -3,6 +3,7 @@
 // Lets the judge's MPI stand-in take part in the checks.
 #include "cclgen_check_judge.h"
 #include "check_device.h"
+#include "check_host_memory.h"
 
 using namespace cclgen_check;
 
@@ -47,10 +48,17 @@ void cclgen_check_wake(int from, int to) {
   device->post(to, std::move(message));
 }
 
+void cclgen_check_workspace(int rank, const void* start, size_t bytes) {
+  cclgen_check_argument(rank, "the workspace", start, bytes, CCLGEN_CHECK_OUTPUT);
+}
+
 void cclgen_check_host_range(cclgen_check_call call, const void* start, size_t bytes, int write) {
   const Place place = place_of(call);
-  Touch touch;
-  if (resolve(start, bytes, write != 0, place, &touch) != Resolved::allocation) return;
+  Touch touch{};
+  const Resolved resolved = resolve(start, bytes, write != 0, place, &touch);
+  if (write && resolved != Resolved::reported)
+    HostRange{touch.allocation.get(), reinterpret_cast<uintptr_t>(start), bytes}.assign({});
+  if (resolved != Resolved::allocation) return;
   if (!touch.allocation->pinned) {
     return report("host-touches-device",
                   "MPI is given device memory, which only a GPU-aware MPI accepts; copy it to the host first",

@@ -13,9 +13,27 @@ namespace {
 
 using cclgen_device::element_bytes;
 
-Bytes snapshot(const void* start, size_t bytes) {
-  const char* const first = static_cast<const char*>(start);
-  return std::make_shared<const std::vector<char>>(first, first + bytes);
+// What a call reads or writes, if anything.
+const Touch* buffer_of(const Call& call, bool write) {
+  const auto found = std::find_if(call.touches.begin(), call.touches.end(),
+                                  [=](const Touch& touch) { return touch.write == write; });
+  return found == call.touches.end() ? nullptr : &*found;
+}
+
+void attach_data(Message& message, const Call& call, size_t offset, size_t bytes) {
+  const char* const first = static_cast<const char*>(call.send) + offset;
+  message.data = std::make_shared<const std::vector<char>>(first, first + bytes);
+  if (const Touch* const sent = buffer_of(call, false)) {
+    const size_t begin = sent->begin + offset;
+    message.gaps = after_read(sent->allocation->unwritten.within(begin, begin + bytes), call.place);
+    message.spoiled = *sent->allocation->spoiled;
+  }
+}
+
+void note_arrival(const Call& call, size_t offset, size_t bytes, const Gaps& gaps, bool spoiled) {
+  const Touch* const received = buffer_of(call, true);
+  received->allocation->unwritten.assign(received->begin + offset, received->begin + offset + bytes, gaps);
+  if (spoiled) *received->allocation->spoiled = true;
 }
 
 size_t block_bytes(const Call& call) { return call.signature.count * element_bytes(call.signature.type); }
@@ -43,11 +61,10 @@ void announce(Device& device, const Call& call) {
   message.place = call.place;
   const bool gives = operation != Operation::recv &&
                      (operation != Operation::broadcast || call.comm->rank == call.signature.root);
-  if (gives && operation != Operation::reduce_scatter) message.data = snapshot(call.send, bytes);
+  if (gives && operation != Operation::reduce_scatter) attach_data(message, call, 0, bytes);
   const std::vector<int> to = partners(call);
   for (size_t member = 0; member < to.size(); ++member) {
-    if (operation == Operation::reduce_scatter)
-      message.data = snapshot(static_cast<const char*>(call.send) + member * bytes, bytes);
+    if (operation == Operation::reduce_scatter) attach_data(message, call, member * bytes, bytes);
     device.post(to[member], message);
   }
 }
@@ -73,13 +90,21 @@ void reduce(const Call& call, const std::vector<const Message*>& terms, uint64_t
          static_cast<int>(ranks), hop == 1, hop == ranks - 1});
   }
   std::memcpy(call.recv, running.data(), running.size());
+  Gaps gaps;
+  bool spoiled = false;
+  for (const Message* term : terms) {
+    gaps.insert(gaps.end(), term->gaps.begin(), term->gaps.end());
+    spoiled |= term->spoiled;
+  }
+  note_arrival(call, 0, running.size(), merged(gaps, element_bytes(call.signature.type)), spoiled);
 }
 
 void deliver(const Call& call, const std::vector<const Message*>& messages, uint64_t seed) {
   const size_t bytes = block_bytes(call);
   const auto copy = [&](size_t from, size_t block) {
-    if (bytes > 0)
-      std::memcpy(static_cast<char*>(call.recv) + block * bytes, messages[from]->data->data(), bytes);
+    if (bytes == 0) return;
+    std::memcpy(static_cast<char*>(call.recv) + block * bytes, messages[from]->data->data(), bytes);
+    note_arrival(call, block * bytes, bytes, messages[from]->gaps, messages[from]->spoiled);
   };
   switch (call.signature.operation) {
     case Operation::send: return;

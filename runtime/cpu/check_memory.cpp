@@ -10,6 +10,8 @@
 #include <mutex>
 
 #include "check_arena.h"
+#include "check_host.h"
+#include "host_limits.h"
 #include "machine.h"
 
 namespace cclgen_check {
@@ -17,13 +19,14 @@ namespace {
 
 constexpr size_t granule = 64 << 10;  // a multiple of any page size
 constexpr size_t huge_page = 2 << 20;
-constexpr size_t guard_bytes = 256;
+constexpr size_t guard_bytes = 16 << 10, poisoned_guard_bytes = 256;
 // Left over for stacks, the Go heap and the records of running kernels.
 constexpr int64_t reserve = 256 << 20;
 // So much may be handed out after one look at the machine, which is too slow for each small block.
 constexpr int64_t max_credit = 16 << 20;
 
 size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
+size_t span_of(size_t bytes) { return round_up(bytes + guard_bytes, granule); }
 
 struct Record {
   std::shared_ptr<const Allocation> allocation;
@@ -41,37 +44,36 @@ struct Record {
 
 class Arena {
  public:
-  // The whole range is readable and writable, so faulty host code can go on after its report.
+  // If it may, it maps the whole range readable and writable, which takes one mapping for any number of blocks.
+  // A limit on data would count all of that, so then only live blocks are.
   Arena() {
-    for (size_t bytes = size_t{1} << 45; bytes >= size_t{1} << 28; bytes /= 2) {
-      void* area =
-          mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-      if (area == MAP_FAILED) continue;
-      madvise(area, bytes, MADV_NOHUGEPAGE);
-      madvise(area, bytes, MADV_DONTDUMP);
-      // The margins take wild indices. The gap is no power of two, as a wrapped index would be.
-      first_ = next_ = round_up(reinterpret_cast<uintptr_t>(area) + bytes / 32, granule);
-      limit_ = reinterpret_cast<uintptr_t>(area) + bytes - bytes / 32;
-      gap_ = round_up(bytes / 100003, granule) + granule;
-      arena_start = reinterpret_cast<uintptr_t>(area);
-      arena_bytes = bytes;
-      return;
+    const bool unlimited = cclgen_device::data_limit() == SIZE_MAX;
+    for (size_t bytes = size_t{1} << 45; bytes >= size_t{1} << 26; bytes /= 2) {
+      if (bytes > cclgen_device::address_space_limit() / 4) continue;
+      if ((unlimited && map(bytes, PROT_READ | PROT_WRITE)) || map(bytes, PROT_NONE)) return;
     }
   }
 
   void* allocate(size_t bytes, bool pinned, const Place& made) {
     std::unique_lock<std::mutex> lock(mutex_);
-    if (bytes >= limit_ - first_ || !afford(bytes)) return nullptr;
+    if (bytes >= cclgen_device::absurd_bytes) return nullptr;
+    // Generated code passes a lack of memory on, but a hand-written kernel may take it for a block.
+    if (!afford(bytes)) return host_thread().keeps ? refuse() : nullptr;
     char* const base = reinterpret_cast<char*>(take(bytes));
-    if (!base) return nullptr;
-    records_[reinterpret_cast<uintptr_t>(base)] = {
-        std::make_shared<Allocation>(Allocation{base, bytes, made.rank, pinned, made}), std::nullopt};
+    if (!base || !protect(base, span_of(bytes), PROT_READ | PROT_WRITE)) return refuse();
+    const auto allocation = std::make_shared<Allocation>(base, bytes, pinned, made);
+    allocation->unwritten.assign(0, bytes, {{0, bytes, fresh_origin(made, allocation->spoiled)}});
+    records_[reinterpret_cast<uintptr_t>(base)] = {allocation, std::nullopt};
     unpoisoned_ += bytes;
     lock.unlock();
     if (bytes >= 2 * huge_page) madvise(base, round_up(bytes, granule), MADV_HUGEPAGE);
-    std::memset(base, 0xff, bytes + guard_bytes);
+    std::memset(base, poison, bytes + poisoned_guard_bytes);
     unpoisoned_ -= bytes;
     return base;
+  }
+
+  bool protect(char* start, size_t bytes, int protection) const {
+    return is_open_ || mprotect(start, bytes, protection) == 0;
   }
 
   // Returns the record as it was, and frees the block if it is live and of that kind.
@@ -82,9 +84,10 @@ class Arena {
     const Record before = *record;
     if (record->start() == address && !record->freed && record->allocation->pinned == pinned) {
       record->freed = freed;
-      const size_t span = round_up(record->allocation->bytes + guard_bytes, granule);
+      const size_t span = span_of(record->allocation->bytes);
       madvise(record->allocation->base, span, MADV_DONTNEED);
       madvise(record->allocation->base, span, MADV_NOHUGEPAGE);
+      protect(record->allocation->base, span, PROT_NONE);
     }
     return before;
   }
@@ -109,6 +112,26 @@ class Arena {
   }
 
  private:
+  bool map(size_t bytes, int protection) {
+    void* const area = mmap(nullptr, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (area == MAP_FAILED) return false;
+    madvise(area, bytes, MADV_NOHUGEPAGE);
+    madvise(area, bytes, MADV_DONTDUMP);
+    // The margins take wild indices. The gap is no power of two, as a wrapped index would be.
+    first_ = next_ = round_up(reinterpret_cast<uintptr_t>(area) + bytes / 32, granule);
+    limit_ = reinterpret_cast<uintptr_t>(area) + bytes - bytes / 32;
+    gap_ = round_up(bytes / 100003, granule) + granule;
+    is_open_ = protection != PROT_NONE;
+    arena_start = reinterpret_cast<uintptr_t>(area);
+    arena_bytes = bytes;
+    return true;
+  }
+
+  static void* refuse() {
+    halt_at_limit("the memory for an allocation");
+    return nullptr;
+  }
+
   Record* nearest(uintptr_t address) {
     auto after = records_.upper_bound(address + gap_ / 2);
     if (after == records_.begin()) return nullptr;
@@ -128,7 +151,7 @@ class Arena {
 
   // Addresses come round again only when the range is used up, and freed blocks are then forgotten.
   uintptr_t take(size_t bytes) {
-    const size_t span = round_up(bytes + guard_bytes, granule) + gap_;
+    const size_t span = span_of(bytes) + gap_;
     for (int laps = 0; laps < 2;) {
       if (next_ + span > limit_) {
         next_ = first_;
@@ -150,6 +173,7 @@ class Arena {
   std::map<uintptr_t, Record> records_;
   uintptr_t first_ = 0, next_ = 0, limit_ = 0;
   size_t gap_ = 0;
+  bool is_open_ = false;
   int64_t credit_ = 0;
   std::atomic<int64_t> unpoisoned_{0};
 };
@@ -207,28 +231,25 @@ std::shared_ptr<const Allocation> find_owner(uintptr_t address, size_t bytes, in
   return arena().owner(address, bytes, device);
 }
 
-std::shared_ptr<const Allocation> owner_of(uintptr_t address, size_t bytes, int device,
-                                           const std::vector<Place>& places) {
-  if (auto owner = find_owner(address, bytes, device)) return owner;
+BadRange diagnose(uintptr_t address, size_t bytes, int device, std::vector<Place> places) {
   const std::optional<Record> record = arena().record_near(address);
   if (!record) {
-    report("out-of-bounds",
-           format("an access of %zu bytes is far from every allocation; an index may have overflowed", bytes),
-           places);
-    return nullptr;
+    return {"out-of-bounds",
+            format("an access of %zu bytes is far from every allocation; an index may have overflowed", bytes),
+            places};
   }
-  const std::string access =
-      format("an access of %zu bytes at offset %lld of a block of %s", bytes,
-             static_cast<long long>(address - record->start()), describe(*record->allocation).c_str());
-  const std::vector<Place> all = with_history(places, *record);
-  if (record->freed) {
-    report("use-after-free", access + " comes after the block was freed", all);
-  } else if (!record->usable_by(device)) {
-    report("wrong-device", access + format(" is made by device %d", device), all);
-  } else {
-    report("out-of-bounds", access + " is out of its bounds", all);
-  }
-  return nullptr;
+  const size_t offset = address - record->start(), reach = record->allocation->bytes + guard_bytes;
+  const std::string access = format("an access of %zu bytes at offset %lld of a block of %s", bytes,
+                                    static_cast<long long>(offset), describe(*record->allocation).c_str());
+  places = with_history(std::move(places), *record);
+  if (record->freed) return {"use-after-free", access + " comes after the block was freed", places};
+  if (!record->usable_by(device)) return {"wrong-device", access + format(" is made by device %d", device), places};
+  return {"out-of-bounds", access + " is out of its bounds", places, offset < reach && bytes <= reach - offset};
+}
+
+void make_accessible(uintptr_t address, size_t bytes) {
+  const uintptr_t first = address - address % granule;
+  arena().protect(reinterpret_cast<char*>(first), round_up(address + bytes, granule) - first, PROT_READ | PROT_WRITE);
 }
 
 Resolved resolve(const void* start, size_t bytes, bool write, const Place& call, Touch* touch) {
@@ -239,8 +260,11 @@ Resolved resolve(const void* start, size_t bytes, bool write, const Place& call,
     report("out-of-bounds", format("%zu bytes at %p belong to no allocation", bytes, start), {call});
     return Resolved::reported;
   }
-  if (!owner) owner = owner_of(address, bytes, call.rank, {call});
-  if (!owner) return Resolved::reported;
+  if (!owner) {
+    const BadRange bad = diagnose(address, bytes, call.rank, {call});
+    report(bad.rule, bad.message, bad.places);
+    return Resolved::reported;
+  }
   const size_t begin = static_cast<const char*>(start) - owner->base;
   *touch = {std::move(owner), begin, begin + bytes, write, 0};
   return Resolved::allocation;

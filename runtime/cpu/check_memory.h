@@ -5,16 +5,23 @@
 
 #include <memory>
 
-#include "check_findings.h"
+#include "check_unwritten.h"
 
 namespace cclgen_check {
 
+constexpr unsigned char poison = 0xff;
+
 struct Allocation {
+  Allocation(char* base, size_t bytes, bool pinned, const Place& made)
+      : base(base), bytes(bytes), device(made.rank), pinned(pinned), made(made) {}
+
   char* base;
   size_t bytes;
   int device;
   bool pinned;  // host memory that a device may use
   Place made;
+  mutable Unwritten unwritten;
+  const Flag spoiled = new_flag();  // its contents may be the effect of a finding
 };
 
 // Bytes [begin, end) of an allocation.
@@ -23,7 +30,14 @@ struct Touch {
   size_t begin, end;
   bool write;
   uintptr_t pc;  // of an access in a kernel or in host code; else 0
+  bool atomic = false;
+
+  Gaps gaps() const { return allocation->unwritten.within(begin, end); }
+  void assign(const Gaps& gaps = {}) const { allocation->unwritten.assign(begin, end, gaps); }
 };
+
+// Whether two touches of the same bytes must be ordered.
+inline bool clash(const Touch& a, const Touch& b) { return (a.write || b.write) && !(a.atomic && b.atomic); }
 
 // Returns poisoned, guarded memory on the device made.rank, aligned to 256 bytes, or null.
 void* allocate(size_t bytes, bool pinned, const Place& made);
@@ -41,11 +55,13 @@ Resolved resolve(const void* start, size_t bytes, bool write, const Place& call,
 bool within_limits(const cclgen_check_kernel& kernel, const Place& launch);
 
 // Runs a kernel of rank launch.rank on the calling thread, and returns what it touched, merged into
-// ranges. It stops at the first fault, which it reports, or when the device is halted.
+// ranges. It reports its faults, and stops when the device is halted.
 std::vector<Touch> execute(const cclgen_check_kernel& kernel, const Place& launch, uint64_t seed);
 
 // The return addresses of the calling host thread within instrumented code, innermost first.
 std::vector<uintptr_t> call_stack();
+// The place of an access that it makes there.
+Place host_place(std::string what, uintptr_t pc);
 
 // Called, on the host thread, just before instrumented host code accesses pinned memory. The streams
 // define it.

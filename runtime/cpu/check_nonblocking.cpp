@@ -1,38 +1,57 @@
 //go:build cclgen_check
 
-// Under NCCL_COMM_BLOCKING=0 the vendors finish a call in the background. It returns ncclInProgress, and its
-// thread must poll ncclCommGetAsyncError before it uses the communicator or a stream again.
+// The vendors finish a non-blocking communicator's calls in the background. Each returns ncclInProgress, and its
+// thread must poll ncclCommGetAsyncError before it uses the communicator or the call's streams again.
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "check_device.h"
 
 namespace cclgen_check {
+namespace {
 
-bool communicators_block() {
-  const char* const setting = std::getenv("NCCL_COMM_BLOCKING");
-  return setting == nullptr || std::strcmp(setting, "0") != 0;
+// The device then goes on as if the thread had polled.
+template <class Hinders>
+void require_settled(std::deque<Comm>& comms, Place call, Hinders hinders) {
+  call.incidental = true;
+  for (Comm& comm : comms) {
+    if (!comm.unsettled || comm.unsettled->thread != std::this_thread::get_id() || !hinders(comm)) continue;
+    report_and_go_on("unsettled-call",
+                     "a call on a non-blocking communicator may still be in progress; poll ncclCommGetAsyncError "
+                     "until it gives ncclSuccess",
+                     {comm.unsettled->place, call});
+    std::exchange(comm.unsettled, std::nullopt)->finish();
+  }
 }
 
-int end_call(Comm& comm, const Place& call, std::function<void()> finish) {
+}  // namespace
+
+// The variable overrides a config, as in NCCL.
+bool communicators_block(bool configured) {
+  const char* const setting = std::getenv("NCCL_COMM_BLOCKING");
+  const auto is = [=](const char* value) { return setting != nullptr && std::strcmp(setting, value) == 0; };
+  return is("1") || (configured && !is("0"));
+}
+
+int end_call(Comm& comm, const Place& call, std::function<void()> finish, std::vector<Stream*> streams) {
   if (comm.blocks) {
     finish();
     return CCLGEN_CPU_CCL_SUCCESS;
   }
-  comm.unsettled = Unsettled{std::this_thread::get_id(), call, std::move(finish)};
+  comm.unsettled = Unsettled{std::this_thread::get_id(), call, std::move(finish), std::move(streams)};
   return CCLGEN_CPU_CCL_IN_PROGRESS;
 }
 
-bool Device::require_settled(const Place& call) const {
-  for (const Comm& comm : comms) {
-    if (!comm.unsettled || comm.unsettled->thread != std::this_thread::get_id()) continue;
-    report("unsettled-call",
-           "a call on a non-blocking communicator may still be in progress; poll ncclCommGetAsyncError until "
-           "it gives ncclSuccess",
-           {comm.unsettled->place, call});
-    return false;
-  }
-  return true;
+void Device::require_ready(const Comm& comm, const Place& call) {
+  require_settled(comms, call, [&](const Comm& other) { return &other == &comm; });
+}
+
+void Device::require_issued(const Stream* stream, const Place& call) {
+  require_settled(comms, call, [&](const Comm& comm) {
+    const std::vector<Stream*>& used = comm.unsettled->streams;
+    return std::any_of(used.begin(), used.end(), [&](const Stream* own) { return !stream || own == stream; });
+  });
 }
 
 }  // namespace cclgen_check

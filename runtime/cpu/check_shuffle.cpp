@@ -33,6 +33,17 @@ void Grid::meet_warp(cclgen_cpu_exchange* exchange, cclgen_cpu_site site, uintpt
   *exchange = thread_->exchange;
 }
 
+// What a shift brings in from a lane that takes no part is undefined.
+void Grid::note_absent_source(cclgen_cpu_exchange* exchange, uintptr_t pc) {
+  if (is_new_leftover_read(pc)) {
+    Place source = launch_;
+    source.what = "its launch";
+    note_leftover_read(fresh_origin(source, nullptr), "shuffle from a lane that takes no part", pc);
+  }
+  for (size_t byte = 0; fills(pc) && byte < sizeof exchange->result; ++byte)
+    exchange->result = exchange->result << 8 | trial_->filler.at(thread_->number * 8 + byte);
+}
+
 // Generated kernels are held to more than the vendors ask: they name no lane that has exited, and
 // count on no shuffle to order their accesses.
 bool Grid::pass_shuffle(Thread* lanes, unsigned count) {
@@ -45,8 +56,7 @@ bool Grid::pass_shuffle(Thread* lanes, unsigned count) {
   std::vector<Place> places{waiting_place(lanes[stuck.lane])};
   if (stuck.other < count) places.push_back(waiting_place(lanes[stuck.other]));
   places.push_back(launch_);
-  report("bad-shuffle", stuck.message, std::move(places));
-  return false;
+  return stop("bad-shuffle", stuck.message, std::move(places));
 }
 
 // A group's members now come after all that the lanes `after` have done, or came after.

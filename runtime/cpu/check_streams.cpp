@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "check_device.h"
+#include "check_host_memory.h"
 #include "resources.h"
 
 using namespace cclgen_check;
@@ -20,7 +21,9 @@ int on_stream(Stream* stream, const Place& call, Body body) {
   Device* const device = halted() ? nullptr : device_of(stream, call);
   if (device == nullptr) return stopped();
   Lock lock(device->mutex);
-  if (device->require_settled(call)) body(*device, *device->or_null(stream), lock);
+  Stream* const on = device->or_null(stream);
+  device->require_issued(on, call);
+  body(*device, *on, lock);
   return outcome();
 }
 
@@ -113,12 +116,21 @@ int cclgen_cpu_memcpy_async(void* to, const void* from, size_t bytes, int kind, 
     staged = std::make_shared<const std::vector<char>>(static_cast<const char*>(from),
                                                        static_cast<const char*>(from) + bytes);
   if (!target.allocation && !outside_group(call, waiting_in_group)) return stopped();
-  return on_stream(stream, call, [&](Device& device, Stream& on, Lock& lock) {
-    device.issue(
-        new_work("copy", call, touches, [=] { std::memmove(to, staged ? staged->data() : from, bytes); }),
-        {&on});
+  const auto pageable = [=](const void* start) { return HostRange{nullptr, reinterpret_cast<uintptr_t>(start), bytes}; };
+  const auto moved = std::make_shared<Gaps>(staged ? pageable(from).gaps() : Gaps());
+  const auto copy = [=] {
+    std::memmove(to, staged ? staged->data() : from, bytes);
+    *moved = after_read(staged ? *moved : source.gaps(), call);
+    if (target.allocation) target.assign(*moved);
+  };
+  const int status = on_stream(stream, call, [&](Device& device, Stream& on, Lock& lock) {
+    device.issue(new_work("copy", call, touches, copy), {&on});
     if (!target.allocation) device.synchronize(lock, Clock(on.tail), call);
   });
+  if (status != CCLGEN_CPU_SUCCESS || target.allocation) return status;
+  pageable(to).assign(*moved);
+  if (!staged && *source.allocation->spoiled && host_thread().kernel != 0) mislead_host();
+  return status;
 }
 
 int cclgen_cpu_memset_async(void* to, int byte, size_t bytes, Stream* stream, cclgen_cpu_site site) {
@@ -127,7 +139,7 @@ int cclgen_cpu_memset_async(void* to, int byte, size_t bytes, Stream* stream, cc
   std::vector<Touch> touches;
   if (!add_touch(touches, to, bytes, true, call)) return stopped();
   return on_stream(stream, call, [&](Device& device, Stream& on, Lock&) {
-    device.issue(new_work("copy", call, touches, [=] { std::memset(to, byte, bytes); }), {&on});
+    device.issue(new_work("copy", call, touches, [=] { std::memset(to, byte, bytes), touches[0].assign(); }), {&on});
   });
 }
 

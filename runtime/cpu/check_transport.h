@@ -7,7 +7,7 @@
 #include <chrono>
 #include <memory>
 
-#include "check_findings.h"
+#include "check_unwritten.h"
 #include "wire.h"
 
 namespace cclgen_check {
@@ -27,7 +27,7 @@ struct Stall {
   uint64_t barriers = 0;                 // waits outside the device that it has entered
   bool in_barrier = false;
   std::vector<Place> places;
-  bool in_split = false, in_transfer = false;
+  bool in_split = false, in_transfer = false, in_shutdown = false;
   uint64_t communicator = 0;    // of the collective that it is in, if any
   std::vector<uint64_t> later;  // of the collectives behind that one
 };
@@ -45,6 +45,8 @@ struct Message {
   Signature signature{};
   Place place;
   Bytes data;
+  Gaps gaps;             // in the data
+  bool spoiled = false;  // the data may be the effect of a finding
   // Of a split. For an init, the rank count and the rank; for a copy, the bytes of an element and the next holder.
   int color = 0, key = 0;
   Stall stall;

@@ -36,6 +36,5 @@ void cclgen_check_variable(const void* start, size_t bytes, cclgen_cpu_site site
   variables.erase(address);
   if (bytes == 0) return;
   const Place made{-1, "a variable of the device", site.file, site.line, "", {}};
-  variables[address] =
-      std::make_shared<Allocation>(Allocation{reinterpret_cast<char*>(address), bytes, -1, false, made});
+  variables[address] = std::make_shared<Allocation>(reinterpret_cast<char*>(address), bytes, false, made);
 }

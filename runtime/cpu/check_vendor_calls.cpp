@@ -43,7 +43,7 @@ int cclgen_cpu_keep_error(int error) { return cclgen_device::fail(error); }
 int cclgen_cpu_device_synchronize(cclgen_cpu_site site) {
   const Place call = here("the host's wait for the device", site);
   Device* const device = current_device(call);
-  return wait(device, call, [&] { return device->everything(); });
+  return wait(device, call, [&] { return device->require_issued(nullptr, call), device->everything(); });
 }
 
 int cclgen_cpu_event_synchronize(cclgen_cpu_event* event, cclgen_cpu_site site) {
@@ -71,6 +71,7 @@ int cclgen_cpu_free_async(void* block, Stream* stream, cclgen_cpu_site site) {
   work->kind = "copy";
   work->place = call;
   work->touches = {whole};
+  work->frees = true;
   work->run = [block, call] { return release(block, false, call), std::vector<Touch>(); };
   device->issue(work, {on});
   return outcome();

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "check_device.h"
+#include "check_host_memory.h"
 #include "resources.h"
 
 namespace cclgen_check {
@@ -110,9 +111,10 @@ void cclgen_check_leave(int finished) {
   HostThread& host = host_thread();
   host.step = nullptr;
   check_groups_closed();
+  end_host_uses();
   if (Device* device = device_at(host.device)) {
     Lock lock(device->mutex);
-    if (finished) device->check_nothing_pending(host.kernel);
+    if (finished) device->check_nothing_pending(lock, host.kernel);
     device->in_kernels.erase(std::this_thread::get_id());
     device->end_wait();
   }
@@ -151,10 +153,10 @@ char* cclgen_check_trace(void) {
 int cclgen_cpu_set_device(int device, cclgen_cpu_site site) {
   HostThread& host = host_thread();
   if (host.kernel != 0 && device != host.device) {
-    report("device-switch",
-           "a kernel sets the current device; its caller binds it, and a kernel only reads it",
-           {here(format("a switch to device %d", device), site)});
-    return cclgen_device::fail(cclgen_device::stopped_error);
+    report_and_go_on("device-switch",
+                     "a kernel sets the current device; its caller binds it, and a kernel only reads it",
+                     {here(format("a switch to device %d", device), site)});
+    return CCLGEN_CPU_SUCCESS;  // on the device that it should have kept
   }
   if (device < 0 || device >= CCLGEN_CPU_MAX_DEVICES) return cclgen_device::fail(CCLGEN_CPU_INVALID_DEVICE);
   host.device = device;

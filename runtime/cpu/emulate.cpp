@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "fiber.h"
+#include "host_limits.h"
 #include "lanes.h"
 #include "resources.h"
 
@@ -20,7 +21,7 @@ struct Thread : Lane {
 
 // What a system thread keeps from one launch to the next.
 struct Workspace {
-  Stacks stacks{max_threads};
+  Stacks stacks{stack_bytes};
   std::unique_ptr<Thread[]> threads{new Thread[max_threads]};
 };
 
@@ -51,7 +52,12 @@ class Emulator {
     while (fault_.empty() && begin_block()) {
       while (fault_.empty() && started_ < count_) {
         Fiber fiber;
-        fiber.prepare(new_stack_ = stacks_.take(), carry_threads);
+        if (!(new_stack_ = stacks_.take())) {
+          note_host_limit("the memory for the stacks of a block");
+          fault_ = "a launch is given up for want of memory";
+          break;
+        }
+        fiber.prepare(new_stack_, stacks_.bytes, carry_threads);
         scheduler_.switch_to(fiber);
       }
       while (fault_.empty() && unfinished_ > 0) take_turns();
@@ -182,7 +188,7 @@ int cclgen_cpu_emulate(const cclgen_check_kernel* kernel, cclgen_cpu_site) {
   static thread_local Workspace workspace;
   const std::unique_ptr<void, void (*)(void*)> closure(kernel->closure, kernel->discard);
   if (!broken_limit(*kernel).empty()) return fail(CCLGEN_CPU_INVALID_CONFIGURATION);
-  if (!workspace.stacks.reset()) return fail(CCLGEN_CPU_OUT_OF_MEMORY);
+  workspace.stacks.reset();
   count_emulated_launch();
   const std::string fault = Emulator(*kernel, workspace).run();
   return fault.empty() ? CCLGEN_CPU_SUCCESS : stop(fault);

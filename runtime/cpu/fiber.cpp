@@ -29,8 +29,8 @@ namespace cclgen_device {
 
 #ifdef __x86_64__
 
-void Fiber::prepare(char* stack, void (*entry)()) {
-  void** const end = reinterpret_cast<void**>(stack + stack_bytes);
+void Fiber::prepare(char* stack, size_t bytes, void (*entry)()) {
+  void** const end = reinterpret_cast<void**>(stack + bytes);
   end[-1] = nullptr;  // entry's return address, which ends a backtrace
   end[-2] = reinterpret_cast<void*>(entry);
   top_ = end - 8;  // below six saved registers
@@ -40,10 +40,10 @@ void Fiber::switch_to(Fiber& next) { cclgen_fiber_switch(&top_, next.top_); }
 
 #else
 
-void Fiber::prepare(char* stack, void (*entry)()) {
+void Fiber::prepare(char* stack, size_t bytes, void (*entry)()) {
   getcontext(&context_);
   context_.uc_stack.ss_sp = stack;
-  context_.uc_stack.ss_size = stack_bytes;
+  context_.uc_stack.ss_size = bytes;
   context_.uc_link = nullptr;
   makecontext(&context_, entry, 0);
 }
@@ -52,23 +52,26 @@ void Fiber::switch_to(Fiber& next) { swapcontext(&context_, &next.context_); }
 
 #endif
 
-Stacks::Stacks(size_t count) : free_(count) {}
-
 Stacks::~Stacks() {
-  if (area_) munmap(area_, free_.size() * stack_bytes);
+  for (char* area : areas_) munmap(area, area_bytes());
+}
+
+void Stacks::reset() {
+  free_.clear();
+  for (char* area : areas_) hand_out(area);
+}
+
+void Stacks::hand_out(char* area) {
+  for (size_t i = 0; i < per_area; ++i) free_.push_back(area + stack_bytes + i * bytes);
 }
 
 // There are no guard pages, since many ranks would run out of mappings. Each call checks its depth.
-bool Stacks::reset() {
-  if (!area_) {
-    const size_t bytes = free_.size() * stack_bytes;
-    void* area =
-        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (area == MAP_FAILED) return false;
-    madvise(area, bytes, MADV_NOHUGEPAGE);
-    area_ = static_cast<char*>(area);
-  }
-  for (left_ = 0; left_ < free_.size(); ++left_) free_[left_] = area_ + left_ * stack_bytes;
+bool Stacks::grow() {
+  void* const area =
+      mmap(nullptr, area_bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (area == MAP_FAILED) return false;
+  madvise(area, area_bytes(), MADV_NOHUGEPAGE);
+  hand_out(areas_.emplace_back(static_cast<char*>(area)));
   return true;
 }
 

@@ -16,11 +16,13 @@ namespace cclgen_device {
 // stacks' tops over the cache.
 constexpr size_t stack_headroom = 64 << 10;
 constexpr size_t stack_bytes = (512 << 10) + stack_headroom + 1088;
+// Enough for most kernels.
+constexpr size_t small_stack_bytes = (32 << 10) + stack_headroom + 1088;
 
 class Fiber {
  public:
   // entry must not return.
-  void prepare(char* stack, void (*entry)());
+  void prepare(char* stack, size_t bytes, void (*entry)());
   // Saves the running code in this fiber, and continues another.
   void switch_to(Fiber& next);
 
@@ -35,20 +37,33 @@ class Fiber {
 // Hands out the stack that was last given back, so threads that never wait all run on the same one.
 class Stacks {
  public:
-  explicit Stacks(size_t count);
+  explicit Stacks(size_t bytes) : bytes(bytes) {}
   ~Stacks();
   Stacks(const Stacks&) = delete;
   Stacks& operator=(const Stacks&) = delete;
 
-  // Takes back all stacks. Returns false if there is no memory for them.
-  bool reset();
-  char* take() { return free_[--left_]; }
-  void give_back(char* stack) { free_[left_++] = stack; }
+  // Takes back all stacks.
+  void reset();
+  // Returns null if the machine has no memory for another.
+  char* take() {
+    if (free_.empty() && !grow()) return nullptr;
+    char* const stack = free_.back();
+    free_.pop_back();
+    return stack;
+  }
+  void give_back(char* stack) { free_.push_back(stack); }
+
+  const size_t bytes;  // of each
 
  private:
-  char* area_ = nullptr;
-  std::vector<char*> free_;
-  size_t left_ = 0;
+  static constexpr size_t per_area = 32;
+
+  bool grow();
+  void hand_out(char* area);
+  // A frame that is too large for the lowest stack still lands in the area.
+  size_t area_bytes() const { return stack_bytes + per_area * bytes; }
+
+  std::vector<char*> areas_, free_;
 };
 
 }  // namespace cclgen_device

@@ -11,6 +11,7 @@
 #include <unordered_map>
 
 #include "cclgen_cpu.h"
+#include "host_limits.h"
 #include "machine.h"
 #include "resources.h"
 #include "wire.h"
@@ -157,6 +158,7 @@ int allocate(void** block, size_t bytes, bool host) {
   } catch (const std::bad_alloc&) {
     // Reported below.
   }
+  if (!*block && bytes < absurd_bytes) note_host_limit("the memory for an allocation");
   if (!*block) return fail(CCLGEN_CPU_OUT_OF_MEMORY);
   count_made(CCLGEN_CPU_ALLOCATIONS);
   return CCLGEN_CPU_SUCCESS;

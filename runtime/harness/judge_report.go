@@ -63,7 +63,7 @@ func (r *report) effectsText() string {
 	if !r.kernelPrinted {
 		return ""
 	}
-	return "  note:  a finding stops the device, so any errors that the kernel printed are its effects\n"
+	return "  note:  where a finding stops the device, the errors that the kernel then prints are its effects\n"
 }
 
 // blameKernel makes a FAIL of an error that is only the effect of a kernel's abort or crash.

@@ -56,6 +56,7 @@ int resize(void*, const int64_t*, const int64_t*, cclgen_error*) { return CCLGEN
 
 int run(void* kernel, void* const* tensors, const double* params, cclgen_error* error) {
   Rank& rank = *static_cast<Rank*>(kernel);
+  CCLGEN_IF_CHECKED(cclgen_check_workspace(rank.index, rank.workspace, rank.workspace_bytes));
   return in_users_code(error, [&] {
     rank.entry(tensors, rank.sizes.data(), params, MPI_Comm_c2f(MPI_COMM_WORLD), rank.workspace,
                rank.workspace_bytes);

@@ -33,6 +33,9 @@ void cclgen_check_keeps_resources(void);
 int cclgen_check_wait(cclgen_check_call call, int (*is_over)(void*), void* argument);
 void cclgen_check_wake(int from, int to);
 
+// Precedes each call, which may count on nothing that is in its workspace.
+void cclgen_check_workspace(int rank, const void* start, size_t bytes);
+
 // Judges a range that the host is about to read or write.
 void cclgen_check_host_range(cclgen_check_call call, const void* start, size_t bytes, int write);
 }

@@ -18,6 +18,12 @@ inline int64_t cclgen_cpu_emulated_launches() { return 0; }
 inline const char* cclgen_cpu_first_kernel_fault() { return nullptr; }
 #endif
 
+#if defined(CCLGEN_BACKEND_FAST) || defined(CCLGEN_BACKEND_CHECKED)
+extern "C" const char* cclgen_cpu_host_limit(void);
+#else
+inline const char* cclgen_cpu_host_limit() { return nullptr; }
+#endif
+
 namespace cclgen_judge::checker {
 
 inline void halt() { CCLGEN_IF_CHECKED(cclgen_check_halt()); }

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstring>
 #include <exception>
+#include <system_error>
 
 #include "checker.h"
 #include "judge.h"
@@ -33,6 +34,11 @@ void record(const char* message, int kind, bool with_stack) {
   if ((rank != nullptr && (rank->interrupted() || checker::has_finding())) || claimed.exchange(true)) return;
   if (const char* const fault = cclgen_cpu_first_kernel_fault())
     message = fault;  // which the kernel has noticed
+  if (const char* const limit = cclgen_cpu_host_limit()) {
+    message = limit;
+    kind = CCLGEN_JUDGE_UNSUPPORTED;
+    with_stack = false;
+  }
   failure.rank = rank != nullptr ? rank->index : -1;
   failure.kind = kind;
   std::strncpy(failure.message, message, sizeof failure.message - 1);
@@ -93,6 +99,17 @@ bool guarded(void (*body)(void*), void* argument) {
   way_out = &here;
   try {
     body(argument);
+    if (const char* const limit = cclgen_cpu_host_limit()) unsupported(limit);
+  } catch (const std::bad_array_new_length&) {
+    fail("the kernel asked new for an array of an impossible length");
+  } catch (const std::bad_alloc&) {
+    unsupported("this machine has no memory left for the kernel's host code; raise its limits (ulimit -d, "
+                "ulimit -v), or use fewer ranks or smaller sizes");
+  } catch (const std::system_error& thrown) {
+    if (thrown.code() != std::errc::resource_unavailable_try_again)
+      fail(std::string("the kernel threw an exception: ") + thrown.what());
+    unsupported("this machine lets the kernel start no more threads; raise its limits (ulimit -u, ulimit -d, "
+                "ulimit -v), or use fewer ranks");
   } catch (const std::exception& thrown) {
     fail(std::string("the kernel threw an exception: ") + thrown.what());
   } catch (...) {

@@ -14,7 +14,7 @@ const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level4
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_c435bf405d2770eb
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_064803a26f53dc34
 
 var definition = cclgenrt.Define(manifest, C.cclgen_groupnorm_9fedcad1_kernel())
 

@@ -21,6 +21,9 @@ int cclgen_cpu_refuse_launch(int error, const char* rule, const char* message, c
 void cclgen_check_variable(const void* start, size_t bytes, cclgen_cpu_site site);
 // Each thread tells the checked device of the buffer for dynamic shared memory, and of its launch's part.
 void cclgen_check_dynamic_shared(const void* start, size_t capacity, size_t bytes);
+// It tells of each __shared__ variable too. They are aligned so far apart that no overrun reaches the next.
+enum { CCLGEN_CHECK_SHARED_ALIGNMENT = 1 << 16 };
+void cclgen_check_shared(const volatile void* start, size_t bytes);
 void cclgen_check_compare_and_swap(void* at, size_t bytes);
 void cclgen_check_fence(void);
 

@@ -10,11 +10,16 @@
 namespace cclgen_kernel {
 constexpr size_t default_shared_bytes = CCLGEN_BY_VENDOR(48, 64) << 10;
 constexpr size_t max_shared_bytes = CCLGEN_BY_VENDOR(227, 64) << 10;
+#ifdef CCLGEN_CHECK
+constexpr size_t shared_alignment = CCLGEN_CHECK_SHARED_ALIGNMENT;
+#else
+constexpr size_t shared_alignment = 256;
+#endif
 }  // namespace cclgen_kernel
 
 // Every extern __shared__ array.
 extern "C" {
-alignas(256) inline __thread char cclgen_dynamic_shared[cclgen_kernel::max_shared_bytes]
+alignas(cclgen_kernel::shared_alignment) inline __thread char cclgen_dynamic_shared[cclgen_kernel::max_shared_bytes]
     __attribute__((used));
 }
 
@@ -66,6 +71,27 @@ bool describe(void (*)(Parameters...)) {
 
 constexpr unsigned max_threads(unsigned bound = 0, unsigned = 0, unsigned = 0) { return bound; }
 
+// Follows the declaration of a __shared__ variable.
+template <class T>
+CCLGEN_CPU_INLINE void share([[maybe_unused]] const T& variable) {
+#ifdef CCLGEN_CHECK
+  cclgen_check_shared(__builtin_addressof(variable), sizeof variable);
+#endif
+}
+
+// One that is declared outside any function, which each launch must share.
+struct OuterShared {
+  explicit OuterShared(void (*share)()) : share(share), next(first) { first = this; }
+
+  CCLGEN_UNSEEN static void share_all() {
+    for (const OuterShared* variable = first; variable; variable = variable->next) variable->share();
+  }
+
+  void (*share)();
+  const OuterShared* next;
+  static inline const OuterShared* first = nullptr;
+};
+
 // A kernel's body with its arguments. As on a GPU, each thread gets a copy of their bytes.
 template <class Body>
 struct Closure {
@@ -90,6 +116,7 @@ struct Closure {
     own.copy(static_cast<Closure*>(launched));
 #ifdef CCLGEN_CHECK
     cclgen_check_dynamic_shared(cclgen_dynamic_shared, max_shared_bytes, own.shared_bytes);
+    OuterShared::share_all();
 #endif
     if constexpr (std::is_trivially_copyable_v<Body>) {
       Body in_registers = own.body;

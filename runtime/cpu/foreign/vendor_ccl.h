@@ -20,7 +20,7 @@
 #define NCCL_CONFIG_INITIALIZER \
   {}
 
-// No field changes a result. A non-blocking communicator's calls are finished when they return.
+// No field changes a result. On the fast device a non-blocking communicator's calls are finished when they return.
 struct ncclConfig_t {
   int blocking = INT_MIN, cgaClusterSize = INT_MIN, minCTAs = INT_MIN, maxCTAs = INT_MIN;
   const char* netName = nullptr;
@@ -137,14 +137,18 @@ inline ncclResult_t ncclGetVersion(int* version) {
 inline const char* ncclGetLastError(ncclComm_t) { return cclgen_vendor::last_ccl_error; }
 
 inline ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank,
-                                           ncclConfig_t*, cclgen_vendor::Site site = {}) {
-  return ncclCommInitRank(comm, ranks, id, rank, site);
+                                           ncclConfig_t* config, cclgen_vendor::Site site = {}) {
+  return ncclResult_t(cclgen_cpu_comm_init_rank_config(comm, ranks, id, rank, !config || config->blocking, site));
 }
 
-// It only checks the handle: the destroy that must follow does the rest.
+// With no config the parent's holds. Otherwise what the config leaves undefined has its default.
+inline ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t* part, ncclConfig_t* config,
+                                  cclgen_vendor::Site site = {}) {
+  return ncclResult_t(cclgen_cpu_comm_split_config(comm, color, key, part, config ? config->blocking != 0 : -1, site));
+}
+
 inline ncclResult_t ncclCommFinalize(ncclComm_t comm, cclgen_vendor::Site site = {}) {
-  int ranks;
-  return ncclCommCount(comm, &ranks, site);
+  return ncclResult_t(cclgen_cpu_comm_finalize(comm, site));
 }
 
 // A judged kernel never leaves the device that it was called on.

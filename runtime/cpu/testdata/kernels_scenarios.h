@@ -6,13 +6,13 @@ const Scenario scenarios[] = {
      }},
     {"no barrier before a shared read", "shared-race", [] { run(sum_rows, 4, 256, data, pinned, 1); }},
     {"no barrier before the next row", "shared-race", [] { run(sum_rows, 2, 256, data, pinned, 2); }},
-    {"fresh memory is poisoned", "none", [] {
+    {"fresh memory is poisoned", "unwritten", [] {
        int* const fresh = allocate();
        run(copy, 4, 256, pinned, fresh);
        expect(std::count(pinned, pinned + kCount, -1) == kCount);
        API(Free)(fresh);
      }},
-    {"each block's shared memory is poisoned", "none", [] {
+    {"each block's shared memory is poisoned", "unwritten", [] {
        run(fill, 1, 3, pinned, 0);
        run(swap_shared, 3, 1, pinned, 3);
        expect(std::count(pinned, pinned + 3, -1) == 3);

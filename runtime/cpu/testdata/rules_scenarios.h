@@ -16,6 +16,14 @@ inline void chunks_over_two_buffers(Rank& r, bool wait_for_reader) {
   }
 }
 
+// Each rank gathers 4 written elements and 4 that are not, and has some of its peer's as a result.
+inline void gather_padded(Rank& r, size_t result_length) {
+  cclgen_cpu_memset_async(r.y, 0, 4 * sizeof(float), r.a, HERE);
+  cclgen_cpu_all_gather(r.y, r.z, 8, F32, r.comm, r.a, HERE);
+  r.finish();
+  cclgen_check_argument(r.rank, "z", r.z + 8 * r.peer(), result_length * sizeof(float), CCLGEN_CHECK_RESULT);
+}
+
 const Scenario kScenarios[] = {
     // Agreement.
     {"broadcast from different roots", "mismatch",
@@ -194,6 +202,10 @@ const Scenario kScenarios[] = {
     {"aborts at once", "none", [](Rank& r) { abort_both(r, true); }, 2, false, true},
     {"aborts one by one", "abort-order", [](Rank& r) { abort_both(r, false); }, 2, false, true},
     {"an abort with a thread inside", "abort-in-call", abort_a_split, 2, false, true},
+
+    // Memory that was never written.
+    {"padding is gathered", "none", [](Rank& r) { gather_padded(r, 4); }},
+    {"another rank's padding is a result", "unwritten", [](Rank& r) { gather_padded(r, 5); }},
 
     // Pointers.
     {"pinned memory in a collective", "none", [](Rank& r) {

@@ -13,7 +13,7 @@ type Finding struct {
 	Rule    string  `json:"rule"`
 	Hang    bool    `json:"hang"` // the ranks would wait for ever
 	Message string  `json:"message"`
-	Ranks   []int   `json:"ranks"` // those of the places, ascending
+	Ranks   []int   `json:"ranks"` // those that have the fault, ascending
 	Places  []Place `json:"places"`
 }
 
@@ -29,8 +29,8 @@ type Place struct {
 	Stack []string `json:"stack"`
 }
 
-// ReadFindings decodes the result of cclgen_check_findings. located is false if some place lacks
-// lines for want of debug information.
+// ReadFindings decodes the result of cclgen_check_findings, with one finding for each fault. located is false if
+// some place lacks lines for want of debug information.
 func ReadFindings(text []byte) (findings []Finding, located bool, err error) {
 	var raw []struct {
 		Rule, Message string
@@ -41,6 +41,7 @@ func ReadFindings(text []byte) (findings []Finding, located bool, err error) {
 		return nil, false, fmt.Errorf("reading the checked device's findings: %w", err)
 	}
 	located = true
+	var sightings []sighting
 	for _, r := range raw {
 		finding := Finding{Rule: r.Rule, Hang: r.Hang, Message: r.Message, Ranks: []int{}, Places: []Place{}}
 		for _, place := range r.Places {
@@ -53,9 +54,9 @@ func ReadFindings(text []byte) (findings []Finding, located bool, err error) {
 			}
 		}
 		slices.Sort(finding.Ranks)
-		findings = append(findings, finding)
+		sightings = append(sightings, sighting{finding, faultOf(r.Rule, finding.Places, r.Places)})
 	}
-	return findings, located, nil
+	return merge(sightings), located, nil
 }
 
 // String gives the rule and the message on one line, and two lines for each place.

@@ -14,6 +14,7 @@ type rawPlace struct {
 	What, File, Step string
 	Line             int
 	Stack            []uint64
+	Incidental       bool
 }
 
 // frame is a line of a function, which may have been inlined.

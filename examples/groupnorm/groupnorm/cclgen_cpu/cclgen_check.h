@@ -63,12 +63,20 @@ typedef struct cclgen_check_holding {
 } cclgen_check_holding;
 void cclgen_check_copy(const cclgen_check_holding* held);
 
-// After the first finding no more work runs, and every call that waits or issues work fails.
+// Tells of a call's tensor: each output and then each input before the call, and each output as a result after it.
+enum { CCLGEN_CHECK_INPUT, CCLGEN_CHECK_OUTPUT, CCLGEN_CHECK_RESULT };
+void cclgen_check_argument(int rank, const char* label, const void* data, size_t bytes, int role);
+
+// Whether the device has halted with a finding, or at a limit of the machine. No more work runs then, and every call
+// that waits or issues work fails. It runs on past a finding where that is safe, and halts at the end of the world.
 int cclgen_check_failed(void);
+// What the machine has refused the device, or null.
+const char* cclgen_cpu_host_limit(void);
 
 // JSON for the caller to free(). A place is
 //   {"rank": 0, "what": "ncclSend of ...", "file": "/x/moe.cu", "line": 9, "step": "", "stack": [4198400]}
-// where stack holds return addresses, innermost first, and file is empty if only they know the place.
+// where stack holds return addresses, innermost first, and file is empty if only they know the place. Findings
+// that differ only in their ranks, or in places with "incidental": true, are one fault.
 //   findings: [{"rule": "race", "hang": false, "message": "...", "places": [place, ...]}, ...]
 //   trace:    [{"id": 3, "call": 1, "stream": 0, "kind": "kernel", "bytes": 64, "after": [1, 2], "place": place}, ...]
 // The trace has each rank's work during calls, in order of issue. Ids count within a rank, and streams
