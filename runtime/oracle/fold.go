@@ -25,6 +25,7 @@ type reduction struct {
 	dtype  program.DType     // what the kernel computes in
 	native bool              // the vendor's own rules: an extreme may lose a NaN, and the sum of an average may wrap
 	scans  bool
+	terms  int64 // for each element, where they may be many
 }
 
 // start returns a fold of n elements.
@@ -47,6 +48,8 @@ func (r reduction) start(n int, follows bool) fold {
 	f := &sumFold{precision: p, tallies: newTallies(n), drifts: drifts}
 	if r.scans {
 		f.echoes = make([]echo, n)
+	} else if r.terms > chainTerms && r.dtype == program.F32 {
+		f.masses = make([]masses, n)
 	}
 	return f
 }

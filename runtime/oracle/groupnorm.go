@@ -179,6 +179,7 @@ func (m *moments) bound(p *precision, eps span) (mean, scale span) {
 	meanError := creep*furthest + merging + own*math.Sqrt(m.squares/m.n)
 	varianceError := creep*deviation*(deviation+2*furthest) + 2*deviation*merging + meanError*meanError +
 		own*m.squares/m.n + 4*p.tiny
+	varianceError += min(math.Pow(m.n*p.unit, 1.5)/4, mostAbsorbed) * variance // the squares that one long chain absorbs
 
 	least := max(deviation-2*blur, 0)
 	spread := span{lo: max(least*least-varianceError, 0), hi: deviation*deviation + varianceError}

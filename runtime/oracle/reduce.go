@@ -19,7 +19,7 @@ func init() {
 func evaluateReduce(e evaluator, id program.ValueID, r region) (block, error) {
 	v := e.value(id)
 	covered, dtype := e.across(v, r), foldType(v)
-	f := e.startFold(reduction{kind: v.Reduce, dtype: dtype}, v.Type.Axes, r)
+	f := e.startFold(reduction{kind: v.Reduce, dtype: dtype, terms: covered.count(v.Over)}, v.Type.Axes, r)
 	count := e.whole(v.Over).count(v.Over)
 	share := math.Ldexp(1, -bits.Len64(uint64(count+1)))
 	if v.Reduce == program.Mean {

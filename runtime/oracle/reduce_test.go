@@ -264,3 +264,17 @@ steps: {out: {matmul: [a, b], over: k}}`, size[0], size[1], size[2]))
 		}
 	}
 }
+
+func TestOneLongChainMayAbsorbSmallTerms(t *testing.T) {
+	f := load(t, 1, `
+sizes: {n: 130000}
+inputs: {x: {dtype: f32, shape: [n], fill: {normal: [0, 4]}}}
+outputs: {out: {dtype: f32, shape: []}}
+steps: {e: exp(x), out: {sum: e, over: n}}`)
+	e := mapped(f.input("x"), func(_ int, x float64) float64 { return float64(float32(math.Exp(x))) })
+	f.accepts(chainSum(e, len(e)))
+	slices.Sort(e)
+	slices.Reverse(e)
+	f.accepts(chainSum(e, len(e)))
+	f.rejects(0.998 * chainSum(e, 2))
+}

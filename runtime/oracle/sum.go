@@ -3,70 +3,10 @@ package oracle
 import (
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // chainTerms is the longest run of terms that a kernel's reduction may add one after another.
 const chainTerms = 1024
-
-// sumFold adds floats.
-type sumFold struct {
-	*precision
-	tallies []tally
-	drifts  []drift // nil unless errors are followed
-	echoes  []echo  // nil unless the sum is a scan's
-}
-
-// echo counts the terms that equal the one before. A scan may add all its terms in one chain, where such terms
-// round the same way every time.
-type echo struct{ last, count float64 }
-
-func (f *sumFold) absorb(terms block, places []int32) {
-	for i, x := range terms.floats {
-		f.tallies[places[i]].add(x)
-	}
-	for i := 0; f.echoes != nil && i < len(places); i++ {
-		e, x := &f.echoes[places[i]], terms.floats[i].lo
-		if x == e.last && x != 0 {
-			e.count++
-		}
-		e.last = x
-	}
-	if f.drifts == nil {
-		return
-	}
-	for i, place := range places {
-		x := terms.number(i)
-		f.drifts[place].mid += x.mid
-		f.drifts[place].add(1, x.trials)
-	}
-}
-
-func (f *sumFold) soFar(into block, terms int64, n *noise) {
-	s := newSummation(f.precision, terms)
-	for i := range f.tallies {
-		if f.echoes != nil {
-			s.chained = compound(chainTerms+2*math.Sqrt(float64(terms))+f.echoes[i].count, f.unit)
-		}
-		err := s.bound(&f.tallies[i])
-		if into.floats[i] = s.total(&f.tallies[i], err); n == nil || !into.floats[i].isOpen() {
-			continue
-		}
-		d := into.start(i, f.drifts[i].mid)
-		d.trials = f.drifts[i].trials
-		n.own(d, err/min(float64(terms), 4))
-		into.narrow(i)
-	}
-}
-
-func (f *sumFold) clone() fold {
-	return &sumFold{f.precision, slices.Clone(f.tallies), slices.Clone(f.drifts), slices.Clone(f.echoes)}
-}
-
-func (f *sumFold) release() {
-	tallyPool.put(f.tallies)
-	driftPool.put(f.drifts)
-}
 
 // tally gathers what is needed to bound a float sum in any order.
 type tally struct {
@@ -112,6 +52,15 @@ func (t *tally) addWild(x span) {
 // peak bounds the size of any partial sum.
 func (t *tally) peak() float64 { return max(t.positive, t.negative) }
 
+// partial is the size that partial sums come to. Where signs are mixed, they stay near the root of the squares.
+func (t *tally) partial() float64 {
+	size := t.positive + t.negative
+	if likely := math.Abs(t.positive-t.negative) + 2*math.Sqrt(t.squares); t.squares > 0 && likely < size {
+		return likely
+	}
+	return size
+}
+
 // isExact reports whether every partial sum fits the precision, so that no order rounds at all.
 func (t *tally) isExact(p *precision) bool {
 	return t.grain > 52 && t.peak()*p.unit < math.Float64frombits(uint64(t.grain-52)<<52)
@@ -145,7 +94,7 @@ func compound(roundings, unit float64) float64 {
 	return math.Expm1(roundings * unit)
 }
 
-// bound returns the error of a tally's sum. Where signs are mixed, partial sums stay near the root of the squares.
+// bound returns the error of a tally's sum.
 func (s summation) bound(t *tally) float64 {
 	if t.isExact(s.precision) {
 		return 0
@@ -153,10 +102,7 @@ func (s summation) bound(t *tally) float64 {
 	peak, size := t.peak(), t.positive+t.negative
 	err := s.ofPeak * peak
 	if s.ofPeak > s.merged {
-		partial := math.Abs(t.positive-t.negative) + 2*math.Sqrt(t.squares)
-		if err = min(err, s.chained*size); t.squares > 0 && partial < size {
-			err = min(err, s.chained*partial+s.merged*size)
-		}
+		err = min(err, s.chained*size, s.chained*t.partial()+s.merged*size)
 	}
 	return err + s.own*peak
 }
