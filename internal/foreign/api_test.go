@@ -60,13 +60,15 @@ func TestVendorAPIsAreChecked(t *testing.T) {
 	}
 	t.Parallel()
 	run := apiProgram(t, apiLoader(t, "cclgen_check"), ".cu", true)
-	for _, scenario := range []string{"numbers", "runtime", "products", "collectives"} {
+	for _, scenario := range []string{"numbers", "runtime", "products", "collectives", "grouped initialisation"} {
 		assert.Equal(t, "done\n", run(scenario), scenario)
 	}
 	for scenario, finding := range map[string]string{
 		"all-to-all in place":          `"rule":"in-place".*"what":"ncclAlltoAll","file":"[^"]*collectives.h"`,
 		"all-to-all of unequal counts": `"rule":"mismatch".*"what":"ncclAlltoAll \(as [^"]*","file":"[^"]*collectives.h"`,
 		"unfinished memset":            `"rule":"race".*runtime.h`,
+		"block scope":                  `"rule":"kernel-race".*drop the _block`,
+		"early use":                    `"rule":"race".*an allocation in stream order`,
 		"early free":                   `"rule":"race".*a free in stream order`,
 	} {
 		assert.Regexp(t, finding, run(scenario), scenario)

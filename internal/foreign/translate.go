@@ -83,8 +83,8 @@ func (t tokens) kernel(d declaration) {
 	if i := t.find(d.start, d.body, "__launch_bounds__"); i >= 0 && t.opens(i+1, "(") {
 		bounds = t.oneLine(i+2, t[i+1].partner-1)
 	}
-	t[d.body].emit = fmt.Sprintf("{ if (::cclgen_kernel::describe(+[]%s {})) return; "+
-		"::cclgen_kernel::start(::cclgen_kernel::max_threads(%s), [=]() mutable {",
+	t[d.body].emit = fmt.Sprintf("{ if (::cclgen_kernel::describe([]%s {}, ::cclgen_kernel::max_threads(%s))) return; "+
+		"::cclgen_kernel::start([=]() mutable {",
 		t.oneLine(d.parameters, t[d.parameters].partner), bounds)
 	t[t[d.body].partner].emit = "}); }"
 }

@@ -73,7 +73,7 @@ func TestCompileBlamesTheRightParty(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"void f() {\n  cudaGraphExec_t graph;\n  cudaGraphExecDestroy(graph);\n}\n": "cudaGraphExec_t",
-		"\n#include <cub/cub.cuh>\n":                                        "<cub/cub.cuh>",
+		"\n#include <cub/cub.cuh>\n": "<cub/cub.cuh>",
 	} {
 		var unsupported *UnsupportedError
 		require.ErrorAs(t, compile(text), &unsupported)

@@ -59,6 +59,14 @@ bool Grid::access(uintptr_t address, size_t bytes, Use use, uintptr_t pc) {
   return rival.stamp == Moment::nobody || report_race(*footprint, address, bytes, use, pc, rival);
 }
 
+bool Grid::use_block_scope(uintptr_t address, uintptr_t pc) {
+  if (!in_arena(address) && !is_variable(address, 1)) return true;
+  const Stamp earlier = std::exchange(block_scoped_[address], now_.stamp());
+  if (!now_.in_other_block(earlier) || !now_.races_with(earlier)) return true;
+  return fault("kernel-race", "two blocks update one address, each atomically only within itself; drop the _block",
+               "atomic update", pc);
+}
+
 bool Grid::is_variable(uintptr_t address, size_t bytes) const {
   return hand_written() && !shared_.holds(address, bytes) && find_variable(address, bytes, launch_.rank);
 }

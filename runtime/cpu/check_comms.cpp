@@ -50,12 +50,16 @@ Comm* new_comm(Device& device, uint64_t id, std::vector<int> members, bool block
   return &comm;
 }
 
-// Tells `audience` of this rank's colour and key, and waits until `count` ranks have told theirs. It
-// returns their messages, sorted by key and then as in audience, or none on a halted device.
-std::vector<Message> meet(Device& device, Lock& lock, Message own, const std::vector<int>& audience,
-                          size_t count, bool is_split) {
+// Tells `audience` of this rank's colour and key.
+void announce(Device& device, Message& own, const std::vector<int>& audience) {
   own.channel = Channel::membership;
   for (const int rank : audience) device.post(rank, own);
+}
+
+// Waits until `count` ranks have announced themselves. It returns their messages, sorted by key and then as in
+// audience, or none on a halted device.
+std::vector<Message> meet(Device& device, Lock& lock, const Message& own, const std::vector<int>& audience,
+                          size_t count, bool is_split) {
   const auto arrived = [&] {
     std::vector<Message> messages;
     for (const int rank : audience) {
@@ -69,6 +73,21 @@ std::vector<Message> meet(Device& device, Lock& lock, Message own, const std::ve
   std::stable_sort(messages.begin(), messages.end(),
                    [](const Message& a, const Message& b) { return a.key < b.key; });
   return messages;
+}
+
+// Learns the members of a communicator that ncclCommInitRank has announced.
+int finish_init(Comm& comm, const Message& own, const std::vector<int>& everyone) {
+  Lock lock(comm.device->mutex);
+  const std::vector<Message> messages = meet(*comm.device, lock, own, everyone, own.color, false);
+  if (messages.empty()) return CCLGEN_CPU_CCL_REMOTE_ERROR;
+  for (int i = 0; i < static_cast<int>(messages.size()); ++i) {
+    if (messages[i].color != own.color || messages[i].key != i) {
+      return refuse("mismatch", "ranks disagree on the size of a communicator, or claim one place in it",
+                    {own.place, messages[i].place});
+    }
+    comm.members[i] = messages[i].from;
+  }
+  return end_call(comm, own.place);
 }
 
 bool can_query(const Comm* comm, const Place& call) {
@@ -117,23 +136,13 @@ int cclgen_cpu_comm_init_rank_config(Comm** comm, int ranks, cclgen_cpu_unique_i
 
   Lock lock(device->mutex);
   if (!device->joined.insert(own.communicator).second) return duplicate_device(device->rank, {own.place});
-  const std::vector<Message> messages = meet(*device, lock, own, everyone, ranks, false);
-  std::vector<int> members;
-  for (const Message& message : messages) {
-    if (message.color != ranks || message.key != static_cast<int>(members.size())) {
-      return refuse("mismatch", "ranks disagree on the size of a communicator, or claim one place in it",
-                    {own.place, message.place});
-    }
-    members.push_back(message.from);
-  }
-  if (members.empty()) return CCLGEN_CPU_CCL_REMOTE_ERROR;
-  Comm* const made = *comm = new_comm(*device, own.communicator, members, blocking, own.place);
+  announce(*device, own, everyone);
+  // The handle is given at once, and a group's end waits for the others, in whatever order they come.
+  Comm* const made = *comm = new_comm(*device, own.communicator, std::vector<int>(ranks, device->rank), blocking, own.place);
+  made->rank = rank;
   made->between_processes = !device->shares_process;
   lock.unlock();
-  return at_group_end([made, call = own.place] {
-    Lock lock(made->device->mutex);
-    return end_call(*made, call);
-  });
+  return at_group_end([=] { return finish_init(*made, own, everyone); });
 }
 
 int cclgen_cpu_comm_init_all(Comm** comms, int ranks, const int* devices, cclgen_cpu_site site) {
@@ -187,6 +196,7 @@ int cclgen_cpu_comm_split_config(Comm* parent, int color, int key, Comm** part, 
   own.color = color;
   own.key = key;
   if (parent->blocks) parent->occupant = own.place;
+  announce(device, own, parent->members);
   const std::vector<Message> messages =
       meet(device, lock, own, parent->members, parent->members.size(), true);
   parent->occupant.reset();

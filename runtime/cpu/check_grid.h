@@ -81,6 +81,7 @@ class Grid {
   void meet_warp(cclgen_cpu_exchange* exchange, cclgen_cpu_site site, uintptr_t pc);
   void note_absent_source(cclgen_cpu_exchange* exchange, uintptr_t pc);
   void fence();
+  bool use_block_scope(uintptr_t address, uintptr_t pc);
   void use_dynamic_shared(uintptr_t start, size_t capacity, size_t bytes);
   void use_shared_variable(uintptr_t start, size_t bytes);
   bool shuffle(uint64_t* value, uint64_t mask, int lane_mask, int width, cclgen_cpu_site site, uintptr_t pc);
@@ -175,6 +176,7 @@ class Grid {
   std::vector<Span> constants_;
   std::vector<uint64_t> warp_clocks_;
   uint64_t last_fence_ = 0;
+  std::unordered_map<uintptr_t, Stamp> block_scoped_;  // the last update of each address that was atomic in a block
 
   static constexpr size_t shared_page_bytes = 256;
   Span shared_, dynamic_shared_;

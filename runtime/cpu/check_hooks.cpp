@@ -152,6 +152,12 @@ void cclgen_check_atomic(void* at, size_t bytes) { access(at, bytes, Use::atomic
 
 void cclgen_check_compare_and_swap(void* at, size_t bytes) { access(at, bytes, Use::swap, CALLER, bytes); }
 
+void cclgen_check_block_scope(void* at) {
+  const uintptr_t pc = CALLER;
+  if (Grid* const grid = running)
+    in_device(grid, [&] { return grid->use_block_scope(reinterpret_cast<uintptr_t>(at), pc); });
+}
+
 void cclgen_check_fence(void) {
   if (running) running->fence();
 }

@@ -26,7 +26,7 @@ std::shared_ptr<const Allocation> allocation_at(const void* address) {
 }
 
 // Whether the host has seen the end of the stream's work, and of all work that is known to use the block.
-bool can_free_now(const Device& device, const Stream& stream, const Touch& block) {
+bool is_quiet(const Device& device, const Stream& stream, const Touch& block) {
   for (const auto& work : device.history) {
     if (!work->happens_before(device.host_clock) && conflict(work->touches, {block})) return false;
   }
@@ -52,6 +52,25 @@ int cclgen_cpu_event_synchronize(cclgen_cpu_event* event, cclgen_cpu_site site) 
   return wait(event->device, call, [&] { return event->recorded; });
 }
 
+// Behind pending work it counts as a write of the whole block, which may be one that this work still uses.
+int cclgen_cpu_allocated_on(void* block, Stream* stream, cclgen_cpu_site site) {
+  const Place call = here("an allocation in stream order", site);
+  const auto allocation = allocation_at(block);
+  Device* const device = halted() ? nullptr : device_of(stream, call);
+  if (!device || !allocation) return outcome();
+  Lock lock(device->mutex);
+  Stream* const on = device->or_null(stream);
+  const Touch whole{allocation, 0, allocation->bytes, true, 0};
+  if (is_quiet(*device, *on, whole)) return outcome();
+  auto work = std::make_shared<Work>();
+  work->kind = "copy";
+  work->place = call;
+  work->touches = {whole};
+  work->run = [] { return std::vector<Touch>(); };
+  device->issue(work, {on});
+  return outcome();
+}
+
 // The free counts as a write of the whole block, so it races with any use that is not before it.
 int cclgen_cpu_free_async(void* block, Stream* stream, cclgen_cpu_site site) {
   const Place call = here("a free in stream order", site);
@@ -63,7 +82,7 @@ int cclgen_cpu_free_async(void* block, Stream* stream, cclgen_cpu_site site) {
   Lock lock(device->mutex);
   Stream* const on = device->or_null(stream);
   const Touch whole{allocation, 0, allocation->bytes, true, 0};
-  if (can_free_now(*device, *on, whole)) {
+  if (is_quiet(*device, *on, whole)) {
     release(block, false, call);
     return outcome();
   }

@@ -14,6 +14,8 @@ int cclgen_cpu_event_synchronize(cclgen_cpu_event* event, cclgen_cpu_site site) 
   return cclgen_cpu_event_query(event, site);
 }
 
+int cclgen_cpu_allocated_on(void*, cclgen_cpu_stream*, cclgen_cpu_site) { return CCLGEN_CPU_SUCCESS; }
+
 int cclgen_cpu_free_async(void* block, cclgen_cpu_stream*, cclgen_cpu_site site) {
   return cclgen_cpu_free(block, site);
 }

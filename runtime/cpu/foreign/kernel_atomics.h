@@ -6,6 +6,7 @@
 #include "kernel_base.h"
 
 extern "C" void cclgen_check_atomic(void* at, size_t bytes);
+extern "C" void cclgen_check_block_scope(void* at);
 
 namespace cclgen_kernel {
 
@@ -56,18 +57,27 @@ CCLGEN_CPU_INLINE T compare_and_swap(T* at, T expected, T value) {
                        [=](T old) { return bit_cast<Bits>(old) == bit_cast<Bits>(expected) ? value : old; });
 }
 
+template <class T>
+CCLGEN_CPU_INLINE T* within_block(T* at) {
+#ifdef CCLGEN_CHECK
+  cclgen_check_block_scope(at);
+#endif
+  return at;
+}
+
 }  // namespace cclgen_kernel
 
 // Each takes the types that its vendor has it for, so that what would not build there does not build here.
-#define CCLGEN_SCOPES(define, name, ...) \
-  define(name, __VA_ARGS__) define(name##_block, __VA_ARGS__) define(name##_system, __VA_ARGS__)
-#define CCLGEN_UPDATE(name, T, updated)                                                \
+#define CCLGEN_SCOPES(define, name, ...)                                                               \
+  define(name, at, __VA_ARGS__) define(name##_block, cclgen_kernel::within_block(at), __VA_ARGS__) \
+      define(name##_system, at, __VA_ARGS__)
+#define CCLGEN_UPDATE(name, place, T, updated)                                         \
   CCLGEN_CPU_INLINE T name(T* at, T value) {                                           \
-    return cclgen_kernel::atomic(at, [=]([[maybe_unused]] T old) { return updated; }); \
+    return cclgen_kernel::atomic(place, [=]([[maybe_unused]] T old) { return updated; }); \
   }
-#define CCLGEN_SWAP(name, T)                                     \
+#define CCLGEN_SWAP(name, place, T)                              \
   CCLGEN_CPU_INLINE T name(T* at, T expected, T value) {         \
-    return cclgen_kernel::compare_and_swap(at, expected, value); \
+    return cclgen_kernel::compare_and_swap(place, expected, value); \
   }
 #define CCLGEN_ATOMIC(name, T, updated) CCLGEN_SCOPES(CCLGEN_UPDATE, name, T, updated)
 
@@ -91,7 +101,7 @@ CCLGEN_INTEGER(unsigned long long)
 CCLGEN_EXTREMES(long long) CCLGEN_BITWISE(long long)
 CCLGEN_SUM(float, float) CCLGEN_ATOMIC(atomicExch, float, value)
 CCLGEN_SUM(double, double)
-CCLGEN_SWAP(atomicCAS, unsigned short)
+CCLGEN_SWAP(atomicCAS, at, unsigned short)
 CCLGEN_ATOMIC(atomicInc, unsigned, old >= value ? 0 : old + 1)
 CCLGEN_ATOMIC(atomicDec, unsigned, old == 0 || old > value ? value : old - 1)
 #ifdef CCLGEN_FOREIGN_HIP
@@ -100,9 +110,9 @@ CCLGEN_DIFFERENCE(unsigned long long, uint64_t)
 CCLGEN_DIFFERENCE(float, float) CCLGEN_EXTREMES(float) CCLGEN_SCOPES(CCLGEN_SWAP, atomicCAS, float)
 CCLGEN_DIFFERENCE(double, double) CCLGEN_EXTREMES(double) CCLGEN_SCOPES(CCLGEN_SWAP, atomicCAS, double)
 CCLGEN_ATOMIC(atomicExch, double, value)
-CCLGEN_UPDATE(unsafeAtomicAdd, float, old + value) CCLGEN_UPDATE(unsafeAtomicAdd, double, old + value)
-CCLGEN_UPDATE(safeAtomicAdd, float, old + value) CCLGEN_UPDATE(safeAtomicAdd, double, old + value)
-CCLGEN_UPDATE(atomicAddNoRet, float, old + value)
+CCLGEN_UPDATE(unsafeAtomicAdd, at, float, old + value) CCLGEN_UPDATE(unsafeAtomicAdd, at, double, old + value)
+CCLGEN_UPDATE(safeAtomicAdd, at, float, old + value) CCLGEN_UPDATE(safeAtomicAdd, at, double, old + value)
+CCLGEN_UPDATE(atomicAddNoRet, at, float, old + value)
 #endif
 // clang-format on
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernel_base.h"
+#include "vendor_notes.h"
 
 namespace cclgen_kernel {
 constexpr size_t default_shared_bytes = CCLGEN_BY_VENDOR(48, 64) << 10;
@@ -28,8 +29,12 @@ namespace cclgen_kernel {
 using cclgen_vendor::Error;
 using cclgen_vendor::Stream;
 
-// The most dynamic shared memory that any kernel has opted in to.
-inline size_t allowed_shared_bytes = default_shared_bytes;
+// There is one for each __global__ function.
+struct Facts {
+  unsigned thread_bound = 0;  // of __launch_bounds__, if it has any
+  size_t allowed_shared_bytes = default_shared_bytes;
+  void (*call)(const void* kernel, void** arguments) = nullptr;
+};
 
 struct Launch {
   Launch(dim3 grid, dim3 block, size_t shared_bytes = 0, Stream stream = nullptr, Site site = {})
@@ -47,9 +52,8 @@ struct Launch {
   bool started = false;
   int error = CCLGEN_CPU_SUCCESS;
 
-  // With this set, a kernel's function only fills in `call`, and touches no argument.
-  bool asks = false;
-  void (*call)(const void* kernel, void** arguments) = nullptr;
+  Facts* facts = nullptr;
+  bool asks = false;  // then a kernel's function only fills in `facts`, and touches no argument
 
   static inline __thread Launch* current = nullptr;
 };
@@ -60,13 +64,34 @@ void call_with(void (*kernel)(Parameters...), [[maybe_unused]] void** arguments,
 }
 
 template <class... Parameters>
-bool describe(void (*)(Parameters...)) {
-  if (!Launch::current || !Launch::current->asks) return false;
-  Launch::current->call = [](const void* kernel, void** arguments) {
+auto caller_of(void (*)(Parameters...)) {
+  return +[](const void* kernel, void** arguments) {
     call_with(reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(kernel)), arguments,
               std::index_sequence_for<Parameters...>{});
   };
-  return true;
+}
+
+// Each kernel passes a lambda of its own, which takes its parameters. Returns whether it was only asked.
+template <class Lambda>
+bool describe(Lambda lambda, unsigned thread_bound) {
+  static Facts facts;
+  facts.thread_bound = thread_bound;
+  facts.call = caller_of(+lambda);
+  if (Launch::current) Launch::current->facts = &facts;
+  return Launch::current && Launch::current->asks;
+}
+
+// Null, with the error kept, for what is not a kernel.
+inline Facts* facts_of(const void* kernel, Site site) {
+  Launch question(1, 1);
+  question.asks = true;
+  void (*volatile const untyped)() = reinterpret_cast<void (*)()>(const_cast<void*>(kernel));
+  if (kernel) untyped();
+  if (!question.facts) {
+    cclgen_cpu_refuse_launch(CCLGEN_VENDOR(ErrorInvalidDeviceFunction), "invalid-call",
+                             "what is launched or asked about is not a __global__ function", site);
+  }
+  return question.facts;
 }
 
 constexpr unsigned max_threads(unsigned bound = 0, unsigned = 0, unsigned = 0) { return bound; }
@@ -131,7 +156,7 @@ struct Closure {
 
 inline int submit(const Launch& launch, void (*run)(void*), void (*discard)(void*), void* closure) {
   const dim3 grid = launch.grid, block = launch.block;
-  const bool opted_in = launch.shared_bytes <= allowed_shared_bytes;  // of which the device knows nothing
+  const bool opted_in = launch.facts && launch.shared_bytes <= launch.facts->allowed_shared_bytes;
   const cclgen_check_kernel kernel{
       {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, opted_in ? 0 : launch.shared_bytes},
       warpSize,
@@ -145,8 +170,17 @@ inline int submit(const Launch& launch, void (*run)(void*), void (*discard)(void
 #endif
 }
 
+// The device judges a launch past the default amount of shared memory.
+inline const char* broken_limit(const Launch& launch, const Facts& facts) {
+  if (facts.thread_bound && uint64_t{launch.block.x} * launch.block.y * launch.block.z > facts.thread_bound)
+    return "a block has more threads than its kernel's __launch_bounds__";
+  if (launch.shared_bytes > facts.allowed_shared_bytes && launch.shared_bytes <= default_shared_bytes)
+    return "a launch has more dynamic shared memory than its kernel's attribute allows";
+  return nullptr;
+}
+
 template <class Body>
-void start(unsigned thread_bound, const Body& body, Site site = {}) {
+void start(const Body& body, Site site = {}) {
   Launch* const launch = Launch::current;
   if (!launch || launch->started) {
     cclgen_cpu_refuse_launch(CCLGEN_CPU_INVALID_CONFIGURATION, "invalid-call",
@@ -154,10 +188,8 @@ void start(unsigned thread_bound, const Body& body, Site site = {}) {
     return;
   }
   launch->started = true;
-  if (thread_bound && uint64_t{launch->block.x} * launch->block.y * launch->block.z > thread_bound) {
-    launch->error = cclgen_cpu_refuse_launch(CCLGEN_CPU_INVALID_VALUE, "launch-limits",
-                                             "a block has more threads than its kernel's __launch_bounds__",
-                                             launch->site);
+  if (const char* const fault = launch->facts ? broken_limit(*launch, *launch->facts) : nullptr) {
+    launch->error = cclgen_cpu_refuse_launch(CCLGEN_CPU_INVALID_VALUE, "launch-limits", fault, launch->site);
     return;
   }
   auto* const closure = new Closure<Body>;
@@ -188,36 +220,34 @@ cclgen_vendor::Error CCLGEN_VENDOR(LaunchKernel)(Kernel* kernel, dim3 grid, dim3
                                                  size_t shared_bytes = 0,
                                                  cclgen_vendor::Stream stream = nullptr,
                                                  cclgen_cpu::Site site = {}) {
+  const cclgen_kernel::Facts* const facts = cclgen_kernel::facts_of((const void*)kernel, site);
+  if (!facts) return CCLGEN_VENDOR(ErrorInvalidDeviceFunction);
   cclgen_kernel::Launch launch(grid, block, shared_bytes, stream, site);
-  launch.asks = true;
-  void (*volatile const untyped)() = reinterpret_cast<void (*)()>((void*)kernel);
-  if (kernel) untyped();
-  launch.asks = false;
-  if (!launch.call) {
-    return cclgen_vendor::Error(
-        cclgen_cpu_refuse_launch(CCLGEN_VENDOR(ErrorInvalidDeviceFunction), "invalid-call",
-                                 "what is launched is not a __global__ function", site));
-  }
-  launch.call((const void*)kernel, arguments);
+  facts->call((const void*)kernel, arguments);
   return cclgen_vendor::Error(launch.error);
 }
 
-enum CCLGEN_VENDOR(FuncAttribute) {
+enum CCLGEN_VENDOR(FuncAttribute) : int {
   CCLGEN_VENDOR(FuncAttributeMaxDynamicSharedMemorySize) = 8,
   CCLGEN_VENDOR(FuncAttributePreferredSharedMemoryCarveout) = 9
 };
 
 template <class Kernel>
-cclgen_vendor::Error CCLGEN_VENDOR(FuncSetAttribute)(Kernel*, CCLGEN_VENDOR(FuncAttribute) attribute,
+cclgen_vendor::Error CCLGEN_VENDOR(FuncSetAttribute)(Kernel* kernel, CCLGEN_VENDOR(FuncAttribute) attribute,
                                                      int value, cclgen_cpu::Site site = {}) {
   using namespace cclgen_kernel;
-  if (attribute != CCLGEN_VENDOR(FuncAttributeMaxDynamicSharedMemorySize)) return CCLGEN_VENDOR(Success);
+  Facts* const facts = facts_of((const void*)kernel, site);
+  if (!facts) return CCLGEN_VENDOR(ErrorInvalidDeviceFunction);
+  if (attribute == CCLGEN_VENDOR(FuncAttributePreferredSharedMemoryCarveout))
+    return value >= -1 && value <= 100 ? CCLGEN_VENDOR(Success) : cclgen_vendor::invalid_value();
+  if (attribute != CCLGEN_VENDOR(FuncAttributeMaxDynamicSharedMemorySize))
+    cclgen_vendor::unsupported("this attribute of a kernel", site);
   if (size_t(value) > max_shared_bytes) {
     return Error(cclgen_cpu_refuse_launch(CCLGEN_CPU_INVALID_VALUE, "launch-limits",
                                           "a kernel asks for more shared memory than a block can have",
                                           site));
   }
-  if (size_t(value) > allowed_shared_bytes) allowed_shared_bytes = value;
+  if (!cclgen_vendor::is_hip) facts->allowed_shared_bytes = value;  // to HIP it is a hint
   return CCLGEN_VENDOR(Success);
 }
 
@@ -258,6 +288,7 @@ template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(cclgen_kernel::ConfigAt at, void (*kernel)(Parameters...),
                                Arguments&&... arguments) {
   const cudaLaunchConfig_t& config = *at.config;
+  if (config.numAttrs > 0) cclgen_vendor::unsupported("a launch's attributes", at.site);
   cclgen_kernel::Launch launch(config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream,
                                at.site);
   kernel(std::forward<Arguments>(arguments)...);

@@ -22,8 +22,8 @@ inline void* narrow(cclgen_cpu_matrix& matrix, int64_t rows, int64_t columns, in
   if (!matrix.data || length <= 0 || lines <= 0 || batches <= 0 || matrix.leading < length) return nullptr;
   if (CCLGEN_VENDOR(MallocAsync)(&copy, sizeof *copy * length * lines * batches, stream, site))
     unsupported("a product in reduced precision with no memory to spare", site);
-  const cclgen_kernel::Launch launch(1, 1, 0, stream, site);
-  cclgen_kernel::start(0, [=, from = matrix] {
+  cclgen_kernel::Launch launch(1, 1, 0, stream, site);
+  cclgen_kernel::start([=, from = matrix] {
     for (int64_t line = 0; line < lines * batches; ++line) {
       const float* const source =
           static_cast<const float*>(from.data) + line / lines * from.batch_stride + line % lines * from.leading;

@@ -1,9 +1,7 @@
 // What NCCL and RCCL 2.28.3 have beyond the calls that generated code uses.
 #pragma once
 
-#include <limits.h>
-
-#include "../include/cclgen_cpu_ccl.h"
+#include "vendor_ccl_config.h"
 #include "vendor_memory.h"
 
 #define NCCL_MAJOR 2
@@ -15,23 +13,10 @@
 #define NCCL_VERSION_CODE 22803
 #define NCCL_UNIQUE_ID_BYTES 128
 #define NCCL_COMM_NULL nullptr
-#define NCCL_CONFIG_UNDEF_INT INT_MIN
-#define NCCL_CONFIG_UNDEF_PTR nullptr
-#define NCCL_CONFIG_INITIALIZER \
-  {}
-
-// No field changes a result. On the fast device a non-blocking communicator's calls are finished when they return.
-struct ncclConfig_t {
-  int blocking = INT_MIN, cgaClusterSize = INT_MIN, minCTAs = INT_MIN, maxCTAs = INT_MIN;
-  const char* netName = nullptr;
-  int splitShare = INT_MIN, trafficClass = INT_MIN;
-  const char* commName = nullptr;
-  int collnetEnable = INT_MIN, CTAPolicy = INT_MIN, shrinkShare = INT_MIN, nvlsCTAs = INT_MIN;
-};
 
 namespace cclgen_vendor {
 
-inline const char* last_ccl_error = "";
+inline Notes<ncclComm_t> registrations;
 
 // One peer's part of a buffer. A null start with no elements is fine.
 struct Part {
@@ -50,8 +35,7 @@ class Exchange {
   }
 
   ncclResult_t refuse(const char* rule, const char* message) const {
-    cclgen_cpu_refuse(rule, last_ccl_error = message, name_, site_);
-    return ncclInvalidArgument;
+    return refuse_ccl(rule, message, name_, site_);
   }
 
   // sent(peer) and received(peer) give Parts. Only if in_place may the rank's own two be the same memory.
@@ -138,12 +122,14 @@ inline const char* ncclGetLastError(ncclComm_t) { return cclgen_vendor::last_ccl
 
 inline ncclResult_t ncclCommInitRankConfig(ncclComm_t* comm, int ranks, ncclUniqueId id, int rank,
                                            ncclConfig_t* config, cclgen_vendor::Site site = {}) {
+  if (const ncclResult_t result = cclgen_vendor::check_config(config, "ncclCommInitRankConfig", site)) return result;
   return ncclResult_t(cclgen_cpu_comm_init_rank_config(comm, ranks, id, rank, !config || config->blocking, site));
 }
 
 // With no config the parent's holds. Otherwise what the config leaves undefined has its default.
 inline ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t* part, ncclConfig_t* config,
                                   cclgen_vendor::Site site = {}) {
+  if (const ncclResult_t result = cclgen_vendor::check_config(config, "ncclCommSplit", site)) return result;
   return ncclResult_t(cclgen_cpu_comm_split_config(comm, color, key, part, config ? config->blocking != 0 : -1, site));
 }
 
@@ -167,14 +153,28 @@ inline ncclResult_t ncclMemFree(void* block, cclgen_vendor::Site site = {}) {
 }
 
 // Registration changes only the speed.
-inline ncclResult_t ncclCommRegister(ncclComm_t comm, void* buffer, size_t, void** handle) {
-  if (!comm || !handle) return ncclInvalidArgument;
-  *handle = buffer;
+inline ncclResult_t ncclCommRegister(ncclComm_t comm, void* buffer, size_t bytes, void** handle,
+                                     cclgen_vendor::Site site = {}) {
+  int ranks;
+  if (const ncclResult_t result = ncclCommCount(comm, &ranks, site)) return result;
+  if (!handle) return ncclInvalidArgument;
+  *handle = buffer && bytes > 0 ? new char : nullptr;
+  if (*handle) cclgen_vendor::registrations.add(*handle, comm);
   return ncclSuccess;
 }
 
-inline ncclResult_t ncclCommDeregister(ncclComm_t comm, void*) {
-  return comm ? ncclSuccess : ncclInvalidArgument;
+inline ncclResult_t ncclCommDeregister(ncclComm_t comm, void* handle, cclgen_vendor::Site site = {}) {
+  using namespace cclgen_vendor;
+  int ranks;
+  if (const ncclResult_t result = ncclCommCount(comm, &ranks, site); result || !handle) return result;
+  const ncclComm_t* const owner = registrations.find(handle);
+  if (!owner || *owner != comm) {
+    return refuse_ccl("invalid-call", "the handle is not registered with this communicator", "ncclCommDeregister", site,
+                      ncclInvalidUsage);
+  }
+  registrations.remove(handle);
+  delete static_cast<char*>(handle);
+  return ncclSuccess;
 }
 
 inline ncclResult_t ncclBcast(void* buffer, size_t count, ncclDataType_t type, int root, ncclComm_t comm,

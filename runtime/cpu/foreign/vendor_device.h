@@ -151,11 +151,15 @@ inline cclgen_vendor::Error CCLGEN_VENDOR(DeviceGetAttribute)(
 }
 
 template <class Kernel>
-cclgen_vendor::Error CCLGEN_VENDOR(OccupancyMaxActiveBlocksPerMultiprocessor)(int* blocks, Kernel,
+cclgen_vendor::Error CCLGEN_VENDOR(OccupancyMaxActiveBlocksPerMultiprocessor)(int* blocks, Kernel kernel,
                                                                               int threads,
-                                                                              size_t shared_bytes) {
+                                                                              size_t shared_bytes,
+                                                                              cclgen_vendor::Site site = {}) {
   const cclgen_vendor::Properties device;
+  const cclgen_kernel::Facts* const facts = cclgen_kernel::facts_of((const void*)kernel, site);
+  if (!facts) return CCLGEN_VENDOR(ErrorInvalidDeviceFunction);
   if (threads <= 0) return cclgen_vendor::invalid_value();
+  if (shared_bytes > facts->allowed_shared_bytes) return cclgen_vendor::answer(blocks, 0);
   size_t most = device.maxThreadsPerMultiProcessor / threads;
   if (most > static_cast<size_t>(device.maxBlocksPerMultiProcessor)) most = device.maxBlocksPerMultiProcessor;
   if (most * shared_bytes > device.sharedMemPerMultiprocessor)
@@ -165,12 +169,16 @@ cclgen_vendor::Error CCLGEN_VENDOR(OccupancyMaxActiveBlocksPerMultiprocessor)(in
 
 template <class Kernel>
 cclgen_vendor::Error CCLGEN_VENDOR(OccupancyMaxPotentialBlockSize)(int* blocks, int* threads, Kernel kernel,
-                                                                   size_t shared_bytes = 0, int limit = 0) {
+                                                                   size_t shared_bytes = 0, int limit = 0,
+                                                                   cclgen_vendor::Site site = {}) {
   const cclgen_vendor::Properties device;
   if (!blocks || !threads) return cclgen_vendor::invalid_value();
   *threads = limit > 0 && limit < device.maxThreadsPerBlock ? limit : device.maxThreadsPerBlock;
+  const cclgen_kernel::Facts* const facts = cclgen_kernel::facts_of((const void*)kernel, site);
+  if (!facts) return CCLGEN_VENDOR(ErrorInvalidDeviceFunction);
+  if (const int bound = facts->thread_bound; bound > 0 && bound < *threads) *threads = bound;
   const cclgen_vendor::Error error =
-      CCLGEN_VENDOR(OccupancyMaxActiveBlocksPerMultiprocessor)(blocks, kernel, *threads, shared_bytes);
+      CCLGEN_VENDOR(OccupancyMaxActiveBlocksPerMultiprocessor)(blocks, kernel, *threads, shared_bytes, site);
   *blocks *= device.multiProcessorCount;
   return error;
 }

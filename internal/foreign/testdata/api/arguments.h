@@ -70,6 +70,52 @@ void grouped_initialisation(int rank, ncclComm_t world, int* in, int* out) {
   OK(ncclCommDestroy(rank == 0 ? next : previous) || ncclCommDestroy(rank == 0 ? previous : next) || ncclCommDestroy(part));
 }
 
+__global__ void __launch_bounds__(128) bounded() {}
+__global__ void count_in_block(int* count) { atomicAdd_block(count, 1); }
+
+// What is set for one kernel says nothing of another.
+void kernel_attributes() {
+  int blocks, threads;
+  OK(V(OccupancyMaxPotentialBlockSize)(&blocks, &threads, bounded));
+  CHECK(threads == 128);
+  INVALID(V(FuncSetAttribute)(bounded, V(FuncAttributePreferredSharedMemoryCarveout), 101));
+#ifndef HIP
+  OK(V(FuncSetAttribute)(bounded, V(FuncAttributeMaxDynamicSharedMemorySize), 60000));
+  (void)V(GetLastError)();
+  bounded<<<1, 1, 60000>>>();
+  OK(V(GetLastError)());
+  count_in_block<<<1, 1, 60000>>>(managed<int>(1));
+  CHECK(V(GetLastError)() != V(Success));
+#endif
+}
+
+void refused_configs(int, ncclComm_t comm, int* in, int*) {
+  ncclComm_t part;
+  ncclConfig_t bare = {}, unbounded = NCCL_CONFIG_INITIALIZER;
+  unbounded.minCTAs = 4;
+  CHECK(ncclCommSplit(comm, 0, 0, &part, &bare) == ncclInvalidArgument);
+  CHECK(ncclCommSplit(comm, 0, 0, &part, &unbounded) == ncclInvalidArgument);
+  CHECK(ncclCommDeregister(comm, in) == ncclInvalidUsage);
+}
+
+// Two faults for the checked device.
+void block_scope() {
+  int* count = managed<int>(1);
+  *count = 0;
+  count_in_block<<<2, 2>>>(count);
+  (void)V(DeviceSynchronize)();
+  (void)V(Free)(count);
+}
+
+void early_use() {
+  V(Stream_t) stream;
+  int *x, *y;
+  OK(V(StreamCreateWithFlags)(&stream, V(StreamNonBlocking)) || V(Malloc)(&x, 4));
+  OK(V(MemsetAsync)(x, 0, 4, stream) || V(MallocAsync)(&y, 4, stream));
+  (void)V(MemsetAsync)(y, 0, 4, 0);
+  (void)V(Free)(x), (void)V(Free)(y), (void)V(StreamDestroy)(stream);
+}
+
 void refused_arguments() {
   V(Stream_t) stream;
   V(Event_t) event;

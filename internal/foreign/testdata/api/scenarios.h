@@ -32,7 +32,9 @@ extern "C" void run(const char* scenario) {
   if (is("products")) products(), reduced_precision();
   if (is("collectives")) on_each_rank(collectives);
   if (is("grouped initialisation")) on_each_rank(grouped_initialisation);
-  if (is("refused arguments")) refused_arguments();
+  if (is("refused arguments")) refused_arguments(), kernel_attributes(), on_each_rank(refused_configs);
+  if (is("block scope")) block_scope();
+  if (is("early use")) early_use();
   if (is("all-to-all in place")) on_each_rank(all_to_all_in_place);
   if (is("all-to-all of unequal counts")) on_each_rank(all_to_all_of_unequal_counts);
   if (is("unfinished memset")) unfinished_memset();
