@@ -126,6 +126,9 @@ func (c *crew) verifyCases(ctx context.Context) (all []result, failed bool, err 
 		if all, failed, err = c.verifyCall(ctx, call); failed {
 			return all, failed, err
 		}
+		if slices.ContainsFunc(all, func(r result) bool { return r.CaseUnsettled }) {
+			break
+		}
 		c.result.CaseCalls++
 		spent := time.Since(start)
 		late, err := gather(ctx, c.rank, spent+spent/time.Duration(c.result.CaseCalls) > budget)
@@ -152,6 +155,9 @@ func (c *crew) verifyCall(ctx context.Context, call laterCall) (all []result, fa
 	}
 	if err != nil {
 		return nil, true, err
+	}
+	if call.kind != nil && c.options.Cases == nil && c.result.Unsettled != "" { // nobody asked for it, so it is left out
+		c.result.Unsettled, c.result.CaseUnsettled = "", true
 	}
 	all, failed, err = c.standings(ctx)
 	if i := slices.IndexFunc(all, func(r result) bool { return r.Wrong > 0 && len(r.Failures) > 0 }); i >= 0 && call.kind == nil {

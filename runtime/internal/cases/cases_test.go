@@ -22,13 +22,18 @@ type planned struct {
 func plan(t *testing.T, p *program.Program, ranks int) planned {
 	b, err := p.Bind(ranks, nil)
 	require.NoError(t, err)
+	params := defaultParams(p)
+	cases, err := Plan(p, b, params)
+	require.NoError(t, err)
+	return planned{setting{p, b, params}, t, cases}
+}
+
+func defaultParams(p *program.Program) map[string]float64 {
 	params := map[string]float64{}
 	for _, param := range p.Params {
 		params[param.Name] = param.Default
 	}
-	cases, err := Plan(p, b, params)
-	require.NoError(t, err)
-	return planned{setting{p, b, params}, t, cases}
+	return params
 }
 
 func shipped(t *testing.T, name string, ranks int) planned {
