@@ -14,7 +14,7 @@ import (
 // The most that a run is checked at unasked. The unit is one element of a tile, on its way through the
 // checked device. A product costs far less in BLAS than in a kernel's own loops.
 const (
-	affordableWork = 1 << 25
+	affordableWork = 20e6
 	blasFLOPs      = 512
 	kernelFLOPs    = 8
 )

@@ -68,15 +68,15 @@ CCLGEN_CPU_INLINE T* within_block(T* at) {
 }  // namespace cclgen_kernel
 
 // Each takes the types that its vendor has it for, so that what would not build there does not build here.
-#define CCLGEN_SCOPES(define, name, ...)                                                               \
+#define CCLGEN_SCOPES(define, name, ...)                                                           \
   define(name, at, __VA_ARGS__) define(name##_block, cclgen_kernel::within_block(at), __VA_ARGS__) \
       define(name##_system, at, __VA_ARGS__)
-#define CCLGEN_UPDATE(name, place, T, updated)                                         \
-  CCLGEN_CPU_INLINE T name(T* at, T value) {                                           \
+#define CCLGEN_UPDATE(name, place, T, updated)                                            \
+  CCLGEN_CPU_INLINE T name(T* at, T value) {                                              \
     return cclgen_kernel::atomic(place, [=]([[maybe_unused]] T old) { return updated; }); \
   }
-#define CCLGEN_SWAP(name, place, T)                              \
-  CCLGEN_CPU_INLINE T name(T* at, T expected, T value) {         \
+#define CCLGEN_SWAP(name, place, T)                                 \
+  CCLGEN_CPU_INLINE T name(T* at, T expected, T value) {            \
     return cclgen_kernel::compare_and_swap(place, expected, value); \
   }
 #define CCLGEN_ATOMIC(name, T, updated) CCLGEN_SCOPES(CCLGEN_UPDATE, name, T, updated)
