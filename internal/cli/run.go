@@ -109,6 +109,10 @@ func (h harnessRun) start(c *cli.Context) error {
 	if h.wantsJSON {
 		cmd.Stdout = stdout
 	}
+	stderr := &starvationWatcher{Writer: cmd.Stderr, limits: hostLimits()}
+	if len(stderr.limits) > 0 { // else the harness keeps its terminal
+		cmd.Stderr = stderr
+	}
 	// To the system, the parent is the thread that starts the process.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -130,6 +134,9 @@ func (h harnessRun) start(c *cli.Context) error {
 	var exit *exec.ExitError
 	if !errors.As(err, &exit) {
 		return environmentError(err)
+	}
+	if stderr.starved {
+		return stderr.cause()
 	}
 	failed := describeExit(exit.Sys().(syscall.WaitStatus))
 	if stdout.written || (exit.Exited() && !h.wantsJSON) {

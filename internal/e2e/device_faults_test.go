@@ -25,7 +25,7 @@ func TestTheCheckedDeviceFindsFaultsAndInventsNone(t *testing.T) {
 	})
 
 	for rule, traps := range map[string]string{
-		"unwritten":          "global reused workspace output shared lane flag index copy collective gemm beta host",
+		"unwritten":          "global reused workspace output shared lane flag index copy collective gemm beta mpi host",
 		"race":               "atomic_and_plain",
 		"kernel-race":        "plain_after_atomic half_word far_race spin",
 		"out-of-bounds":      "overrun outer_overrun",

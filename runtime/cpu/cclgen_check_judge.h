@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#include <memory>
+
 extern "C" {
 
 // A call that the device does not make itself, such as one of MPI's.
@@ -39,5 +41,14 @@ void cclgen_check_workspace(int rank, const void* start, size_t bytes);
 // Judges a range that the host is about to read or write.
 void cclgen_check_host_range(cclgen_check_call call, const void* start, size_t bytes, int write);
 }
+
+// Which bytes of a message come of memory that was never written. It is null if none do.
+using cclgen_check_leftovers = std::shared_ptr<const void>;
+
+cclgen_check_leftovers cclgen_check_leftovers_in(cclgen_check_call call, const void* start, size_t bytes);
+// Follows the write of a message to a range.
+void cclgen_check_received(const void* start, size_t bytes, const cclgen_check_leftovers& leftovers);
+// Those of a reduction of terms that lie side by side, each of `bytes`.
+cclgen_check_leftovers cclgen_check_folded(const void* start, size_t bytes, size_t terms, size_t element_bytes);
 
 #endif

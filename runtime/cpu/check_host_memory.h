@@ -18,7 +18,8 @@ struct HostRange {
   size_t bytes;
 
   Gaps gaps() const;
-  void assign(const Gaps& gaps) const;
+  // contents are the bytes that it has, or is about to get.
+  void assign(const Gaps& gaps = {}, const void* contents = nullptr) const;
 };
 
 void note_host_use(const HostRange& range, bool write, uintptr_t pc);

@@ -2,6 +2,7 @@
 
 // Lets the judge's MPI stand-in take part in the checks.
 #include "cclgen_check_judge.h"
+#include "check_arena.h"
 #include "check_device.h"
 #include "check_host_memory.h"
 
@@ -14,6 +15,15 @@ Place place_of(const cclgen_check_call& call) {
   if (place.rank != call.rank) place.stack.clear();  // the stack is this thread's
   place.rank = call.rank;
   return place;
+}
+
+HostRange range_of(const void* start, size_t bytes) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(start);
+  return {in_arena(address) ? find_owner(address, bytes, -1).get() : nullptr, address, bytes};
+}
+
+cclgen_check_leftovers packed(Gaps gaps) {
+  return gaps.empty() ? nullptr : std::make_shared<const Gaps>(std::move(gaps));
 }
 
 }  // namespace
@@ -55,10 +65,7 @@ void cclgen_check_workspace(int rank, const void* start, size_t bytes) {
 void cclgen_check_host_range(cclgen_check_call call, const void* start, size_t bytes, int write) {
   const Place place = place_of(call);
   Touch touch{};
-  const Resolved resolved = resolve(start, bytes, write != 0, place, &touch);
-  if (write && resolved != Resolved::reported)
-    HostRange{touch.allocation.get(), reinterpret_cast<uintptr_t>(start), bytes}.assign({});
-  if (resolved != Resolved::allocation) return;
+  if (resolve(start, bytes, write != 0, place, &touch) != Resolved::allocation) return;
   if (!touch.allocation->pinned) {
     return report("host-touches-device",
                   "MPI is given device memory, which only a GPU-aware MPI accepts; copy it to the host first",
@@ -66,4 +73,22 @@ void cclgen_check_host_range(cclgen_check_call call, const void* start, size_t b
   }
   if (!place.stack.empty()) touch.pc = place.stack[0];
   host_touches(touch);
+}
+
+cclgen_check_leftovers cclgen_check_leftovers_in(cclgen_check_call call, const void* start, size_t bytes) {
+  const Gaps gaps = range_of(start, bytes).gaps();
+  return gaps.empty() ? nullptr : packed(after_read(gaps, place_of(call)));
+}
+
+void cclgen_check_received(const void* start, size_t bytes, const cclgen_check_leftovers& leftovers) {
+  range_of(start, bytes).assign(leftovers ? *static_cast<const Gaps*>(leftovers.get()) : Gaps(), start);
+}
+
+cclgen_check_leftovers cclgen_check_folded(const void* start, size_t bytes, size_t terms, size_t element_bytes) {
+  Gaps all;
+  for (size_t term = 0; term < terms; ++term) {
+    const Gaps gaps = range_of(static_cast<const char*>(start) + term * bytes, bytes).gaps();
+    all.insert(all.end(), gaps.begin(), gaps.end());
+  }
+  return packed(merged(std::move(all), element_bytes));
 }

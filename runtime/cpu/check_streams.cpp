@@ -128,7 +128,7 @@ int cclgen_cpu_memcpy_async(void* to, const void* from, size_t bytes, int kind, 
     if (!target.allocation) device.synchronize(lock, Clock(on.tail), call);
   });
   if (status != CCLGEN_CPU_SUCCESS || target.allocation) return status;
-  pageable(to).assign(*moved);
+  pageable(to).assign(*moved, to);
   if (!staged && *source.allocation->spoiled && host_thread().kernel != 0) mislead_host();
   return status;
 }

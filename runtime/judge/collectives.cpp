@@ -4,6 +4,7 @@
 #include <functional>
 #include <type_traits>
 
+#include "checker.h"
 #include "delivery.h"
 #include "messages.h"
 
@@ -128,6 +129,9 @@ int reduce(const Context& context, const void* send, void* recv, int count, MPI_
   std::vector<char> all(bytes * context.comm.size());
   exchange(context, same({send == MPI_IN_PLACE ? recv : send, count, type}),
            blocks(context, all.data(), count, nullptr, nullptr, type));
+  Request result{0, 0, 0, recv, count, type};
+  CCLGEN_IF_CHECKED(result.message.leftovers = cclgen_check_folded(all.data(), bytes, terms, context.bytes(1, type)));
+  CCLGEN_IF_CHECKED(cclgen_check_received(all.data(), all.size(), nullptr));
   if (terms == 0) return MPI_SUCCESS;
   with_type(type, [&](auto zero) {
     auto* const values = reinterpret_cast<decltype(zero)*>(all.data());
@@ -135,7 +139,6 @@ int reduce(const Context& context, const void* send, void* recv, int count, MPI_
       values[i % count] = combine(context, op, values[i % count], values[i]);
   });
   all.resize(bytes);
-  Request result{0, 0, 0, recv, count, type};
   result.message.type = type;
   result.message.bytes = std::move(all);
   context.unpack(result);

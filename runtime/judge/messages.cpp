@@ -118,7 +118,9 @@ Message Context::pack(const void* buffer, int count, MPI_Datatype type, int tag)
   const size_t length = bytes(count, type);
   check_buffer(*this, buffer, length, false);
   const char* const first = static_cast<const char*>(buffer);
-  return {comm.id, comm.rank, tag, type, {first, first + length}, call, rank.index, MPI_REQUEST_NULL};
+  Message message{comm.id, comm.rank, tag, type, {first, first + length}, call, rank.index, MPI_REQUEST_NULL};
+  CCLGEN_IF_CHECKED(message.leftovers = cclgen_check_leftovers_in(checker::place(rank.index, call), buffer, length));
+  return message;
 }
 
 MPI_Request Context::post(void* buffer, int count, MPI_Datatype type, int from, int tag) const {
@@ -153,6 +155,7 @@ void Context::unpack(const Request& request) const {
     mismatch("ranks disagree on the datatype of an MPI call", request.call, message);
   check_buffer(*this, request.buffer, message.bytes.size(), true);
   std::memcpy(request.buffer, message.bytes.data(), message.bytes.size());
+  CCLGEN_IF_CHECKED(cclgen_check_received(request.buffer, message.bytes.size(), message.leftovers));
 }
 
 }  // namespace cclgen_judge

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct Message {
   Call call;
   int world_rank;
   MPI_Request request;  // the sender's, which the match finishes; null within a collective
+  std::shared_ptr<const void> leftovers = nullptr;  // for the checked device
 };
 
 struct Communicator {

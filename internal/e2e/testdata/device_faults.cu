@@ -164,6 +164,7 @@ void reduce_padded(float* out, const float* x, int n, float* p, float* q) {
   ncclAllGather(p, q, kPadded, ncclFloat, comm, a);
   std::vector<float> host(kPadded), copy(kPadded);
   cudaMemcpyAsync(host.data(), q + kPadded * rank, kPadded * sizeof(float), cudaMemcpyDeviceToHost, a);
+  MPI_Allreduce(MPI_IN_PLACE, host.data(), kPadded, MPI_FLOAT, MPI_MAX, MPI_COMM_WORLD);
   for (int i = 0; i < kPadded; ++i) copy[i] = host[i];
   cudaMemcpyAsync(p, std::vector<float>(copy).data(), kPadded * sizeof(float), cudaMemcpyHostToDevice, a);
   unpack<<<1, kPadded, 0, a>>>(out, (float4*)p, n);
@@ -182,6 +183,13 @@ void read_leftovers(float* out, int n, float* p, float* q) {
   if (is("beta")) cudaMemsetAsync(p, 0, kPadded * sizeof(float), a);
   if (is("gemm") || is("beta")) multiply(q, p, is("beta"));
   if (is("copy") || is("collective") || is("gemm") || is("beta")) lower<<<1, n, 0, a>>>(out, q);
+  if (is("mpi")) {
+    float own = -INFINITY, floor;
+    if (rank == 1) cudaMemcpyAsync(&own, p, sizeof own, cudaMemcpyDeviceToHost, a);
+    MPI_Allreduce(&own, &floor, 1, MPI_FLOAT, MPI_MAX, MPI_COMM_WORLD);  // finds mpi
+    cudaMemcpyAsync(q, &floor, sizeof floor, cudaMemcpyHostToDevice, a);
+    raise<<<1, 1, 0, a>>>(out, q);
+  }
   if (is("host")) {
     int steps;
     cudaMemcpyAsync(&steps, p, sizeof steps, cudaMemcpyDeviceToHost, a);  // finds host
