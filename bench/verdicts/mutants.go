@@ -64,6 +64,9 @@ func (s *session) mutants(ctx context.Context) ([]row, error) {
 	}
 	reasons := equivalents()
 	var failed, failedSmall, equivalent int
+	if err := s.controls(ctx, &result); err != nil {
+		return nil, err
+	}
 	err := each(ctx, s.jobs, all, func(ctx context.Context, m mutant) error {
 		s.announce("judging %s", m.name)
 		return s.inFolder(m.of.name, func(dir string) (keep bool, err error) {
@@ -90,6 +93,24 @@ func (s *session) mutants(ctx context.Context) ([]row, error) {
 	result.result = fmt.Sprintf("%d of %d FAIL (%.1f%%), %d of them only at small sizes; %d survivors are equivalent",
 		failed+failedSmall, len(all), 100*float64(failed+failedSmall)/float64(max(1, len(all))), failedSmall, equivalent)
 	return []row{result}, err
+}
+
+// controls judges each recipe's own export, since a mutant's FAIL shows nothing unless that passes.
+func (s *session) controls(ctx context.Context, result *row) error {
+	return each(ctx, s.jobs, s.shipped, func(ctx context.Context, r *subject) error {
+		s.announce("judging %s unchanged", r.name)
+		return s.inFolder(r.name, func(dir string) (keep bool, err error) {
+			got, small, err := mutant{of: r, text: render(r.tree())}.judge(ctx, dir)
+			if got.Verdict == pass {
+				got = small
+			}
+			if err != nil || got.Verdict == pass {
+				return false, err
+			}
+			s.remark(&result.misses, r.name+" unchanged", got)
+			return true, nil
+		})
+	})
 }
 
 func (m mutant) judge(ctx context.Context, dir string) (own, small outcome, err error) {

@@ -10,6 +10,7 @@ from torch import Tensor
 
 Fold = Callable[[Tensor], Tensor]
 
+LONGEST_CHAIN = 1 << 20  # a longer one in f32 is wrong, as docs/verification.md says
 PRODUCTS_AT_ONCE = 1 << 22
 BELOW_F32 = (1 << 29) - 1  # the bits of an f64 that an f32 lacks
 
@@ -39,6 +40,8 @@ def folded(x: Tensor, width: int) -> Tensor:
 
 
 def sequential(x: Tensor) -> Tensor:
+    if len(x) > LONGEST_CHAIN:
+        x = torch.stack([sequential(chain) for chain in x.split(LONGEST_CHAIN)])
     if x[0].numel() == 1:  # NumPy adds in pairs only along its innermost axis
         return chain_scan(x)[-1]
     return torch.from_numpy(np.add.reduce(x.contiguous().numpy(), 0))
