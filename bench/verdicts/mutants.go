@@ -68,7 +68,6 @@ func (s *session) mutants(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	err := each(ctx, s.jobs, all, func(ctx context.Context, m mutant) error {
-		s.announce("judging %s", m.name)
 		return s.inFolder(m.of.name, func(dir string) (keep bool, err error) {
 			own, small, err := m.judge(ctx, dir)
 			what, reason := fmt.Sprintf("`%s` (%s)", m.name, m.kind), reasons[m.name]
@@ -76,6 +75,7 @@ func (s *session) mutants(ctx context.Context) ([]row, error) {
 			case err != nil:
 				return false, fmt.Errorf("%s: %w", m.name, err)
 			case own.Verdict == fail:
+				s.announce("%s: %s", m.name, own.summary())
 				s.locked(func() { failed++ })
 				return false, nil
 			case own.Verdict == pass && small.Verdict == fail:
