@@ -51,7 +51,7 @@ func readSpy(got outcome) (all []spiedWork) {
 func workOfACall(t *testing.T, binary, sizes string) map[string]int {
 	counts := map[string]int{}
 	for iters, sign := range map[string]int{"1": -1, "2": 1} {
-		for _, w := range readSpy(passes(t, binary, append(sizeFlags(sizes), "--ranks", "4", "--iters", iters)...)) {
+		for _, w := range readSpy(passes(t, binary, append(sizeFlags(sizes), "--ranks", "4", "--case", "none", "--iters", iters)...)) {
 			counts[w.kind] += sign
 		}
 	}

@@ -95,7 +95,7 @@ func (m mutated) flagsOf(mu mutant) []string {
 func (m mutated) catches(t *testing.T, mu mutant, seed int) {
 	t.Helper()
 	got := execute(t, "env", slices.Concat(strings.Fields(mu.env), []string{mutantVariable + "=" + strconv.Itoa(mu.id), m.binary,
-		"--json", "--timeout", "30", "--iters", "2", "--warmup", "0", "--seed", strconv.Itoa(seed)}, m.flagsOf(mu))...)
+		"--json", "--timeout", "30", "--iters", "2", "--warmup", "0", "--case", "none", "--seed", strconv.Itoa(seed)}, m.flagsOf(mu))...)
 	require.Equal(t, 1, got.code, "seed %d: %s", seed, got)
 	report := decode[checkedReport](t, got.stdout)
 	require.NotEmpty(t, report.Findings, "seed %d: %s", seed, got)

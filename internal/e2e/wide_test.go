@@ -25,7 +25,7 @@ func runWide(t *testing.T, recipe string, edit func(map[string][]byte), verdict 
 		t.Skip("needs about 10 GiB; set CCLGEN_LONG=1")
 	}
 	binary := harness(t, writeRecipe(t, recipe), build.Request{Edit: edit})
-	got := execute(t, binary, strings.Fields("--ranks 1 --iters 1 --warmup 0 --timeout 5m --json")...)
+	got := execute(t, binary, strings.Fields("--ranks 1 --iters 1 --warmup 0 --case none --timeout 5m --json")...)
 	report := decode[sampledReport](t, got.stdout)
 	require.Equal(t, verdict, report.Verdict, got)
 	assert.Equal(t, total, report.Elements.Total)

@@ -118,6 +118,9 @@ func (c *crew) verifyCases(ctx context.Context) (all []result, failed bool, err 
 	if all, failed, err = c.standings(ctx); failed { // which no case is to be blamed for
 		return all, failed, err
 	}
+	if fits, err := c.anyRoutingFits(ctx); err != nil || !fits && c.options.Cases == nil {
+		return nil, err != nil, err
+	}
 	start, budget := time.Now(), max(leastForCases, time.Since(c.began))
 	if c.options.Check {
 		budget = max(leastForCheckedCases, time.Since(c.began)/2)

@@ -62,5 +62,5 @@ func TestCasesThatAreLeftOutAreNamed(t *testing.T) {
 	j.further.kinds, j.further.calls = []*cases.Case{first, second, third}, []laterCall{{kind: first}, {kind: second}, {kind: third}}
 	var r reach
 	r.recordReach(j, []result{{CaseCalls: 2, Ways: oracle.NewTally(j.manifest.Program).Ways()}})
-	assert.Equal(t, "  cases: first, second\n  note:  left out for time: 2 more calls of first, third; --case all runs every case\n", r.reachText())
+	assert.Equal(t, "  cases: first, second\n  note:  left out for time or memory: 2 more calls of first, third; --case all runs every case\n", r.reachText())
 }

@@ -3,8 +3,10 @@ package harness
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // checkMemory refuses sizes whose tensors cannot fit, before anything is allocated.
@@ -23,6 +25,23 @@ func (c *crew) checkMemory(ctx context.Context) error {
 		return exitError{exitBadInput, fmt.Errorf("%w, or use fewer --workers: each of the %d has its own", err, workers)}
 	}
 	return err
+}
+
+// anyRoutingFits reports whether each rank has room for all dispatched rows, which other inputs may send to one.
+func (c *crew) anyRoutingFits(ctx context.Context) (bool, error) {
+	available, err := c.rank.AvailableMemory()
+	if err != nil {
+		return false, err
+	}
+	var needed float64
+	for _, v := range c.manifest.Program.Values {
+		if v.Type.Layout.Rows != nil {
+			needed += float64(program.Tile{Shape: c.binding.Shape(v.Type)}.Len()) * float64(v.Type.DType.Bytes())
+		}
+	}
+	const headroom = 1.25 // with which the buffers of rows grow
+	fits, err := gather(ctx, c.rank, needed*headroom*float64(len(c.workers)) <= float64(available))
+	return !slices.Contains(fits, false), err
 }
 
 type memoryUse struct {

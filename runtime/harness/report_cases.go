@@ -109,7 +109,7 @@ func (r *reach) reachText() (text string) {
 		text += "  cases: " + strings.Join(passed, ", ") + "\n"
 	}
 	if len(leftOut) > 0 {
-		text += "  note:  left out for time: " + strings.Join(leftOut, ", ") + "; --case all runs every case\n"
+		text += "  note:  left out for time or memory: " + strings.Join(leftOut, ", ") + "; --case all runs every case\n"
 	}
 	for _, c := range r.Untested[:min(len(r.Untested), conditionsShown)] {
 		text += fmt.Sprintf("  untested: in step %s, %s %s", c.Step, c.Condition, c.Missed)
