@@ -85,10 +85,10 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 	return c.finish(ctx)
 }
 
-// standings returns every rank's result so far, and whether the run can no longer pass.
+// standings returns every rank's result so far, and whether the run is over.
 func (c *crew) standings(ctx context.Context) (all []result, failed bool, err error) {
 	all, err = gather(ctx, c.rank, c.result)
-	return all, err != nil || len(failuresOf(all)) > 0 || pooled(all).doubt() != "", err
+	return all, err != nil || len(failuresOf(all)) > 0 || pooled(all).Unsettled != "", err
 }
 
 // announce shows the first rank's stage as the run's.

@@ -126,6 +126,8 @@ type intFold struct {
 	integers
 	step   func(integers, intSpan, intSpan) intSpan
 	values []intSpan
+
+	idempotent bool // a term that equals the value changes nothing
 }
 
 func newIntFold(r reduction, n int) *intFold {
@@ -143,15 +145,19 @@ func newIntFold(r reduction, n int) *intFold {
 	case program.All:
 		step, identity = integers.lesser, 1
 	}
-	return &intFold{t, step, fillWith(make([]intSpan, n), intSpan{lo: identity, hi: identity})}
+	return &intFold{t, step, fillWith(make([]intSpan, n), intSpan{lo: identity, hi: identity}), r.kind != program.Sum && r.kind != program.Prod}
 }
 
 func (f *intFold) absorb(terms block, places []int32) {
 	for i, x := range terms.ints {
-		f.values[places[i]] = f.each(f.step, f.values[places[i]], x)
+		if value := &f.values[places[i]]; !f.idempotent || x != *value {
+			*value = f.each(f.step, *value, x)
+		}
 	}
 }
 
 func (f *intFold) soFar(into block, _ int64, _ *noise) { copy(into.ints, f.values) }
 func (f *intFold) release()                            {}
-func (f *intFold) clone() fold                         { return &intFold{f.integers, f.step, slices.Clone(f.values)} }
+func (f *intFold) clone() fold {
+	return &intFold{f.integers, f.step, slices.Clone(f.values), f.idempotent}
+}

@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/cclgen/cclgen/runtime/program"
 )
@@ -71,7 +72,11 @@ func compareBlocks(wanted outcomes, a, b block) block {
 		return compareRanges(t.order(x.lo), t.order(x.hi), t.order(y.lo), t.order(y.hi)).truth(wanted)
 	}
 	for i, x := range a.ints {
-		result.ints[i] = t.each(compare, x, b.ints[i])
+		if y := b.ints[i]; x.only == nil && y.only == nil {
+			result.ints[i] = compareRanges(t.order(x.lo), t.order(x.hi), t.order(y.lo), t.order(y.hi)).truth(wanted)
+		} else {
+			result.ints[i] = t.each(compare, x, y)
+		}
 	}
 	a.release()
 	b.release()
@@ -83,7 +88,12 @@ func compareWithZero(fn program.Fn, a block) block {
 	return compareBlocks(comparisons[fn], a, zeroBlock(a.dtype, a.axes, a.len()))
 }
 
-func isTrue(a block) block { return compareWithZero(program.FnNeq, a) }
+func isTrue(a block) block {
+	if a.dtype == program.I32 && !slices.ContainsFunc(a.ints, func(x intSpan) bool { return uint64(x.lo|x.hi) > 1 }) {
+		return a
+	}
+	return compareWithZero(program.FnNeq, a)
+}
 
 // choose is where(condition, a, b). An open condition allows both sides.
 func choose(condition, a, b block) block {
