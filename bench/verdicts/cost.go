@@ -83,8 +83,8 @@ type growthCase struct {
 func growths() []growthCase {
 	blocks := func(n int) deepRecipe { return residualBlocks("shared", n, mixedSigns) }
 	return []growthCase{
-		{"the size, for 4 steps of a stencil", heat(4), heat(4), "rows", 512, growth * 512},
-		{"the steps, for a stencil", heat(4), heat(4 * growth), "rows", 512, 512},
+		{"the size, for 16 steps of a stencil", heat(16), heat(16), "rows", 128, growth * 128},
+		{"the steps, for a stencil", heat(16), heat(16 * growth), "rows", 128, 128},
 		{"the size, for 4 MLP blocks", blocks(4), blocks(4), "m", 64, growth * 64},
 		{"the steps, for MLP blocks", blocks(4), blocks(4 * growth), "m", 64, 64},
 	}

@@ -7,8 +7,9 @@ import (
 
 const (
 	fewestFitted = 16
-	usualError   = 1.5 // the most, in spreads, that independent errors come to in the root mean square
-	slopeFloor   = 0.5 // in spreads of one element: a bias that first-order trials do not show
+	usualError   = 1.25 // the most, in spreads, that independent errors come to in the root mean square
+	slopeReach   = 6    // less than reach, since there is one slope for many elements
+	slopeFloor   = 0.35 // in spreads of one element: a bias that first-order trials do not show
 )
 
 // Fit judges many elements at once, by their error in the norm and their slope against the reference. A fault that
@@ -50,7 +51,7 @@ func (f *Fit) judge() (tolerance float64, bias string) {
 		return inf, ""
 	}
 	typical := math.Sqrt(f.N / f.MidSquares) // an element's spread, as a share of the output's scale
-	slope, tolerance := f.Along/f.MidSquares, reach*f.TrialsAlong.spread()/f.MidSquares+slopeFloor*typical
+	slope, tolerance := f.Along/f.MidSquares, slopeReach*f.TrialsAlong.spread()/f.MidSquares+slopeFloor*typical
 	together := f.Neighbours.spread() / f.N
 	norm, most := math.Sqrt(f.ErrorSquares/f.N), math.Sqrt(usualError*usualError+reach*reach*together)
 	switch {

@@ -46,9 +46,12 @@ func (r reduction) start(n int, follows bool) fold {
 		return &extremeFold{r, fillWith(make([]span, n), nothing), newLeaders(len(drifts)), drifts}
 	}
 	f := &sumFold{precision: p, tallies: newTallies(n), drifts: drifts}
-	if r.scans {
+	switch {
+	case r.scans:
 		f.echoes = make([]echo, n)
-	} else if r.terms > chainTerms && r.dtype == program.F32 {
+	case r.dtype.IsHalf():
+		f.hops = make([]hops, n)
+	case r.terms > chainTerms && r.dtype == program.F32:
 		f.masses = make([]masses, n)
 	}
 	return f

@@ -29,8 +29,8 @@ func (e evaluator) grade(want block, into *Report) {
 		}
 		middle, radius := a.centre()
 		share := radius / max(math.Abs(middle), scale)
-		if share > blindShare && radius < e.inputScale()/(1<<13) && a.contains(0) {
-			share = radius / e.inputScale() // it is rightly zero, to within the rounding of the inputs
+		if share > blindShare/2 && e.hasCancelled(want, a) {
+			share = radius / e.inputScale()
 		}
 		if share <= looseShare {
 			shares[max(int(math.Float64bits(share)>>binShift)-lowestBin, 0)]++
@@ -44,6 +44,17 @@ func (e evaluator) grade(want block, into *Report) {
 			into.Shares[bin] = n
 		}
 	}
+}
+
+// hasCancelled reports whether an element is close by the scale of the inputs, and has no scale of its own: it is
+// rightly zero, or among so few that all may be small by chance.
+func (e evaluator) hasCancelled(want block, a span) bool {
+	const finest, few = 0x1p-13, 16
+	_, radius := a.centre()
+	if p := precisions[want.dtype]; p != nil && want.len() < few && !e.follows {
+		return radius < e.inputScale()*max(finest, min(64*p.unit, blindShare))
+	}
+	return radius < e.inputScale()*finest && a.contains(0)
 }
 
 // isFew reports whether an open choice leaves a few separate outcomes, as between two indices.

@@ -278,3 +278,25 @@ steps: {e: exp(x), out: {sum: e, over: n}}`)
 	f.accepts(chainSum(e, len(e)))
 	f.rejects(0.998 * chainSum(e, 2))
 }
+
+func TestANativeSumOverManyRanksShowsALostOne(t *testing.T) {
+	const ranks, n = 64, 5000
+	f := load(t, ranks, fmt.Sprintf(`
+sizes: {n: %d}
+inputs: {x: {dtype: bf16, shape: [n], partial: sum}}
+outputs: {out: {dtype: bf16, shape: [n], split: n}}
+steps: {out: {reduce_scatter: x, split: n, accumulate: native}}`, n))
+	x := f.input("x")
+	ring := func(hops int) []float64 {
+		return mapped(make([]float64, n), func(i int, sum float64) float64 {
+			for hop := range hops {
+				sum = bf16(sum + x[(i+hop)%ranks*n+i])
+			}
+			return sum
+		})
+	}
+	f.accepts(ring(ranks)...)
+	f.rejects(ring(ranks - 1)...)
+	report := f.judge(ring(ranks)...)
+	require.Empty(t, report.Doubt())
+}

@@ -11,7 +11,7 @@ import (
 
 const (
 	looseShare   = 0.5  // an element that may be off by more of the output's scale accepts nearly anything
-	blindShare   = 0.1  // an output that is judged no more closely has no verdict
+	blindShare   = 0.25 // an output that is judged no more closely has no verdict
 	closeForMost = 0.99 // the share of the checked elements that a stated closeness holds for
 )
 
@@ -100,8 +100,8 @@ func (r *Report) Bias() string {
 func (r *Report) Doubt() string {
 	const remedy = "verify it with fewer steps or smaller sizes, or make an earlier step an output"
 	closest := r.Closest()
-	switch p := precisions[r.DType]; {
-	case 2*r.Checked() >= r.Compared && (p == nil || closest <= max(blindShare, 2*p.unit)):
+	switch {
+	case 2*r.Checked() >= r.Compared && (closest <= blindShare || !r.DType.IsFloat()):
 		return ""
 	case 2*r.Checked() >= r.Compared:
 		return fmt.Sprintf("rounding alone can move it by %s of its scale; %s", Percent(closest), remedy)

@@ -38,7 +38,7 @@ func TestElementsThatShowNothingDoNotCount(t *testing.T) {
 		"log(x - 2)":                  "make NaN of 1000 of the 1000 elements",
 		"(x + 1.0e+8) - 1.0e+8":       "accept nearly any value",
 		"1 / (x * 0.3 - x * 0.3)":     "accept nearly any value",
-		"(x + 2000000.5) - 2000000.5": "rounding alone can move it by",
+		"(x + 3000000.5) - 3000000.5": "rounding alone can move it by",
 	} {
 		report := ofGeneratedX(t, steps).judge(nans...)
 		assert.Contains(t, report.Doubt(), doubt, steps)

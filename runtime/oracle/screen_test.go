@@ -12,7 +12,7 @@ import (
 	"github.com/cclgen/cclgen/runtime/program"
 )
 
-const screened = 100 * maxBlock
+const screened = 819200
 
 // sampled returns an all-gather whose budget is a small part of it, and its right output.
 func sampled(t *testing.T) (fixture, []float64) {
@@ -37,7 +37,7 @@ func TestSamplesVaryWithTheSeed(t *testing.T) {
 		}
 	}
 	assert.Greater(t, len(seen), 50)
-	assert.Equal(t, 20, seen[99], "the last cell is always compared")
+	assert.Equal(t, 20, seen[0], "the first cell is always compared")
 }
 
 func TestScreeningFindsWhatTheSampleLeavesOut(t *testing.T) {
@@ -48,12 +48,13 @@ func TestScreeningFindsWhatTheSampleLeavesOut(t *testing.T) {
 		c, err := f.verify(0, rank, got)
 		require.NoError(t, err)
 		require.Zero(t, c.Wrong)
-		cell := int64(0)
-		for seen, _ := f.plan().copies.find(c.keyOf(cell, got.Raw[:4*maxBlock])); c.visited[cell] || seen != nil; {
-			cell++
-			seen, _ = f.plan().copies.find(c.keyOf(cell, got.Raw[4*maxBlock*cell:][:4*maxBlock]))
+		size := c.cells.shape[0]
+		for cell := range c.cells.cells {
+			if seen, _ := f.plan().copies.find(c.keyOf(cell, got.Raw[4*size*cell:][:4*size])); !c.visited[cell] && seen == nil {
+				spoil(got, int(cell*size)+77)
+				break
+			}
 		}
-		spoil(got, int(cell)*maxBlock+77)
 		require.NoError(t, c.Screen(t.Context(), peer))
 		return c
 	}
