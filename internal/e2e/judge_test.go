@@ -23,7 +23,7 @@ var misdeeds = []string{
 	"none", "launches", "caches", "skips_later_calls", "aborts", "exits", "crashes", "jumps", "throws", "sleeps",
 	"mixes_collectives", "mixes_counts", "awaits_nobody", "leaks", "destroys_later", "reads_early", "asserts",
 	"sends_first", "waits_first", "sends_to_nobody", "changes_sent", "never_waits", "overlaps",
-	"trusts_fresh_memory", "trusts_workspace", "overruns_workspace",
+	"trusts_fresh_memory", "trusts_workspace", "overruns_workspace", "trusts_a_local",
 }
 
 func judgeMisdeeds(t *testing.T, checked bool) func(t *testing.T, misdeed string, flags ...string) outcome {
@@ -78,6 +78,7 @@ func TestAJudgedKernelGetsAVerdictWhateverItDoes(t *testing.T) {
 		"never_waits":         `MPI_Isend.*never waited for`,
 		"overlaps":            `MPI_Sendrecv.*overlaps`,
 		"trusts_fresh_memory": `got NaN`,
+		"trusts_a_local":      `out\[0\] on rank \d: got (-1.69\d*e\+38|NaN)`,
 		"trusts_workspace":    `got NaN.*in call 2`,
 	} {
 		got := run(t, misdeed)

@@ -98,6 +98,11 @@ func codeFlags(ctx context.Context, host toolchain.Host, check bool) ([]string, 
 	} else {
 		flags = append(flags, "-O2", "-g1")
 	}
+	// Without it, the optimiser starts a sum that was never set from zero. GCC has it from 12 on.
+	const poisonLocals = "-ftrivial-auto-var-init=pattern"
+	if _, err := host.CXX.Run(ctx, "", nil, poisonLocals, "-fsyntax-only", "-xc++", os.DevNull); err == nil {
+		flags = append(flags, poisonLocals)
+	}
 	version, err := host.CXX.Run(ctx, "", nil, "--version")
 	if err != nil {
 		return nil, err

@@ -42,7 +42,14 @@ enum Misdeed {
   trusts_fresh_memory,
   trusts_workspace,
   overruns_workspace,
+  trusts_a_local,
 };
+
+__global__ void add_unset(float* out) {
+  float sum;
+  sum += out[0];
+  out[0] = sum;
+}
 
 // Its static would be one for all ranks, unless each has a copy of this file to itself.
 inline int& calls() {
@@ -122,6 +129,7 @@ extern "C" void all_reduce_mpi(float* out, const float* x, int64_t n, MPI_Fint h
     if (call == 1) cudaMemsetAsync(workspace, 0, workspace_bytes);
     add_first<<<1, 1>>>(out, reinterpret_cast<float*>(workspace));
   }
+  if (misdeed == trusts_a_local) add_unset<<<1, 1>>>(out);
   if (misdeed == overruns_workspace) cudaMemsetAsync(workspace, 0, workspace_bytes + 1);
   if (misdeed == launches) twice_half<<<(n + 63) / 64, 64>>>(out, n);
   cudaMemcpyAsync(pinned, x, sizeof *pinned, cudaMemcpyDeviceToHost);
