@@ -133,7 +133,7 @@ func (c *intContraction) multiply() {
 		x, y := c.panels[0][i/c.n*c.k:][:c.k], c.panels[1][(i/(c.m*c.n)*c.n+i%c.n)*c.k:][:c.k]
 		var exact int64
 		for j := range x {
-			if c.open && !(x[j].isExact() && y[j].isExact()) {
+			if c.open && (!x[j].isExact() || !y[j].isExact()) {
 				c.sums.ints[i] = t.add(c.sums.ints[i], t.mul(x[j], y[j]))
 			} else {
 				exact += x[j].lo * y[j].lo
