@@ -42,6 +42,22 @@ func TestTooLittleJudgedIsNoVerdict(t *testing.T) {
 	assert.Contains(t, got.stderr, "NO VERDICT")
 }
 
+func TestACaseThatShowsNothingIsNotPassed(t *testing.T) {
+	binary := harness(t, writeRecipe(t, `
+cclgen: 1
+name: wave
+sizes: {n: 100}
+inputs: {x: {dtype: f32, shape: [n], split: n}}
+outputs: {out: {dtype: f32, shape: [n], split: n}}
+steps: {out: sin(x * 0.3)}
+cases: {fast: {x: {scale: 1.0e+9}}, slow: {x: {scale: 0.5}}}
+`), build.Request{})
+	assert.Contains(t, passes(t, binary).stdout, "cases: slow\n  note:  too little could be judged in: fast;")
+	got := execute(t, binary, "--case", "fast")
+	assert.Equal(t, 4, got.code)
+	assert.Regexp(t, `^NO VERDICT.*accept nearly any value.*case fast`, got.stdout)
+}
+
 func TestVerifyingKeepsToTheTimeout(t *testing.T) {
 	if !long {
 		t.Skip("waits for a timeout; set CCLGEN_LONG=1")

@@ -42,6 +42,15 @@ func pooled(results []result) (all examined) {
 	return all
 }
 
+// caseDoubt is doubt for the latest call of a case.
+func caseDoubt(results []result) string {
+	ofCase := make([]result, len(results))
+	for i, rank := range results {
+		ofCase[i].examined = rank.Case
+	}
+	return pooled(ofCase).doubt()
+}
+
 // failuresOf returns every rank's failures, or else those that show only in all ranks' outputs together.
 func failuresOf(results []result) (all []failure) {
 	for _, rank := range results {

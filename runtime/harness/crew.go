@@ -42,6 +42,8 @@ type result struct {
 	ReferenceTimes []time.Duration // of the generated kernel, under --kernel
 	RDMA           *rdmaCounts     // from one rank of each process, with several workers
 	CaseCalls      int             // those of further cases that passed
+	Case           examined        // the latest of them
+	BlindCalls     []int           // those among them of which too little could be judged
 	CaseUnsettled  bool            // verifying the next took too long
 	Ways           []program.Ways  // of the program's conditions; nil unless the run came to its end
 }

@@ -92,7 +92,7 @@ func (j *job) caseOfKind(kind *cases.Case, seed uint64, call int) (inputCase, er
 		}
 		made.globals, made.plain = append(made.globals, source), append(made.plain, !kind.Changes(id))
 	}
-	return j.withOracle(made, oracle.Brief, true), nil
+	return j.withOracle(made, oracle.Brief, false), nil
 }
 
 // finish follows the last ordinary call: it verifies the further cases, and ends the run.
@@ -125,12 +125,19 @@ func (c *crew) verifyCases(ctx context.Context) (all []result, failed bool, err 
 	if c.options.Check {
 		budget = max(leastForCheckedCases, time.Since(c.began)/2)
 	}
-	for _, call := range c.further.calls {
+	for i, call := range c.further.calls {
+		c.result.Case = examined{}
 		if all, failed, err = c.verifyCall(ctx, call); failed {
 			return all, failed, err
 		}
 		if slices.ContainsFunc(all, func(r result) bool { return r.CaseUnsettled }) {
 			break
+		}
+		if doubt := caseDoubt(all); doubt != "" && slices.Contains(c.options.Cases, call.kind.Name) {
+			all[0].Unsettled = doubt
+			return all, true, nil
+		} else if doubt != "" {
+			c.result.BlindCalls = append(c.result.BlindCalls, i)
 		}
 		c.result.CaseCalls++
 		spent := time.Since(start)

@@ -36,7 +36,7 @@ func TestCasesFollowTheOrdinaryCalls(t *testing.T) {
 		code int
 		want string
 	}{
-		{"--case all", 1, `^FAIL .*got 1000.*in call 5\); this was case wrong \(fault: 6\), which --case wrong runs alone\n`},
+		{"--case all", 1, `^FAIL .*got 1000.*in call 5\); this was case wrong \(fault: 6\), which --case wrong runs without the other cases\n`},
 		{"--case wrong --json", 1, `in call 3(?s).*"failed_case":"wrong"`},
 		{"--case broken", 1, `^ERROR .*someCall.*this was case broken`},
 		{"--case all --param fault=7", 1, `in call 2\)\n`},

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cclgen/cclgen/runtime/program"
@@ -21,6 +22,7 @@ type caseReport struct {
 	Inputs  string `json:"inputs"`
 	Calls   int    `json:"calls"` // that passed
 	LeftOut int    `json:"calls_left_out,omitempty"`
+	Blind   int    `json:"calls_unjudged,omitempty"`
 }
 
 // conditionReport is a condition that did not go both ways.
@@ -43,12 +45,14 @@ func (r *reach) recordReach(j *job, results []result) {
 	}
 	for _, kind := range j.further.kinds {
 		c := caseReport{Name: kind.Name, Inputs: kind.Text}
-		for _, call := range j.further.calls[:results[0].CaseCalls] {
-			if call.kind == kind {
+		for i, call := range j.further.calls[:results[0].CaseCalls] {
+			if call.kind == kind && slices.Contains(results[0].BlindCalls, i) {
+				c.Blind++
+			} else if call.kind == kind {
 				c.Calls++
 			}
 		}
-		c.LeftOut = kind.Calls - c.Calls
+		c.LeftOut = kind.Calls - c.Calls - c.Blind
 		r.Cases = append(r.Cases, c)
 	}
 	if newCoverage(results).Total > 0 {
@@ -87,16 +91,18 @@ func (r *report) blameCase() {
 	if strings.Contains(*message, "\n") {
 		separator = "\n"
 	}
-	*message += fmt.Sprintf("%sthis was case %s (%s), which --case %[2]s runs alone", separator, r.FailedCase, r.Cases[0].Inputs)
+	*message += fmt.Sprintf("%sthis was case %s (%s), which --case %[2]s runs without the other cases", separator, r.FailedCase, r.Cases[0].Inputs)
 }
 
 func (r *reach) reachText() (text string) {
 	if r.FailedCase != "" {
 		return ""
 	}
-	var passed, leftOut []string
+	var passed, leftOut, blind []string
 	for _, c := range r.Cases {
 		switch {
+		case c.Blind > 0:
+			blind = append(blind, c.Name)
 		case c.Calls == 0:
 			leftOut = append(leftOut, c.Name)
 		case c.LeftOut > 0:
@@ -107,6 +113,9 @@ func (r *reach) reachText() (text string) {
 	}
 	if len(passed) > 0 {
 		text += "  cases: " + strings.Join(passed, ", ") + "\n"
+	}
+	if len(blind) > 0 {
+		text += "  note:  too little could be judged in: " + strings.Join(blind, ", ") + "; --case NAME says why\n"
 	}
 	if len(leftOut) > 0 {
 		text += "  note:  left out for time or memory: " + strings.Join(leftOut, ", ") + "; --case all runs every case\n"

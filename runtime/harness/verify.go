@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/cclgen/cclgen/runtime/internal/tensor"
 	"github.com/cclgen/cclgen/runtime/oracle"
+	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // failure is one reason for a FAIL. Only a wrong output has the fields from Output on.
@@ -33,11 +35,12 @@ func (w *worker) verify(ctx context.Context) error {
 		all = append(all, index)
 	}
 	comparisons, err := w.verifyOutputs(ctx, all)
+	record := &w.result.examined
 	if w.kind != "" { // only ordinary inputs count toward the verdict's figures
-		return err
+		record = &w.result.Case
 	}
 	for index, c := range comparisons {
-		w.result.add(index, w.arguments.outputs[index].name, c.Report)
+		record.add(index, w.arguments.outputs[index].name, c.Report)
 	}
 	return err
 }
@@ -140,6 +143,9 @@ func (w *worker) request(index int) oracle.Request {
 	return request
 }
 
+// likeARounding is the most that a few roundings to 16 bits move an element, as a share of its output's scale.
+const likeARounding = 0.016
+
 func (w *worker) failIfWrong(c *oracle.Comparison) {
 	output, m := w.arguments.outputs[c.Output], c.First
 	if m == nil {
@@ -156,6 +162,11 @@ func (w *worker) failIfWrong(c *oracle.Comparison) {
 	message += fmt.Sprintf(" (%d wrong of %d checked, in call %d)", c.Wrong, c.Compared, w.calls)
 	if w.judged != nil && output.holdsPoison(m.Index) {
 		message += "; it holds poison, so it was never written, or was made from memory that never was"
+	}
+	if c.Furthest > 0 && c.Furthest < likeARounding && c.Wrong*100 > c.Compared && (w.judged != nil || w.stored != nil) &&
+		slices.ContainsFunc(w.manifest.Program.Values, func(v program.Value) bool { return v.Type.DType.IsHalf() }) {
+		message += fmt.Sprintf("; none is off by more than %s of the output's scale: a small fault, or a rounding to 16 bits "+
+			"that the recipe has no `as` for, or has elsewhere", oracle.Percent(c.Furthest))
 	}
 	w.result.Wrong += c.Wrong
 	w.fail(failure{Message: message, Rank: m.Rank, Output: m.Output, Index: m.Index, Got: m.Got, Want: m.Want})

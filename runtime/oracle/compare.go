@@ -104,7 +104,7 @@ func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *Repo
 
 	piece, first := Report{Compared: int64(got.len())}, 0
 	for i := len(got.floats) - 1; i >= 0; i-- {
-		if g, w := &got.floats[i], &want.floats[i]; g.nan && !w.nan || !g.nan && !w.contains(g.lo) {
+		if !want.floats[i].allows(got.floats[i]) {
 			piece.Wrong, first = piece.Wrong+1, i
 		}
 	}
@@ -115,7 +115,7 @@ func (c *Comparison) comparePiece(e evaluator, r region, raw []byte, found *Repo
 		}
 	}
 	if piece.Wrong > 0 {
-		piece.First = c.describe(r, first, got, want)
+		piece.First, piece.Furthest = c.describe(r, first, got, want), furthest(got, want)
 	}
 	e.grade(want, &piece)
 	if want.drifts != nil {

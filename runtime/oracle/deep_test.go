@@ -254,3 +254,17 @@ steps: {a: {matmul: [s0, w], over: n, as: bf16}, b: {matmul: [a, v], over: k, as
 		})
 	}
 }
+
+func TestTiesOfAQuantiserDoNotBlindALongGEMM(t *testing.T) {
+	const k = 7168
+	f := load(t, 1, fmt.Sprintf(`
+sizes: {m: 1, n: 64, k: %d}
+inputs: {x: {dtype: bf16, shape: [m, k], fill: {normal: [0, 1]}}, w: {dtype: f8e4m3, shape: [n, k]}}
+outputs: {out: {dtype: f32, shape: [m, n]}}
+steps: {q: {expr: x / 0.3 * 0.3, as: f8e4m3}, out: {matmul: [q, w], over: k}}`, k))
+	q := mapped(f.input("x"), func(_ int, x float64) float64 { return tensor.Round(program.F8E4M3, x) })
+	out := adders["pairs"].times(q, f.input("w"), k)
+	f.accepts(out...)
+	report := f.judge(out...)
+	assert.Less(t, report.Closest(), 0.02)
+}

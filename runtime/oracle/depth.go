@@ -10,6 +10,9 @@ import (
 const (
 	widestInterval = 1 << 14
 	mostlyFactor   = 8
+
+	// Quotients of 16-bit numbers often tie between two 8-bit ones, which leaves far more of them open than chance would.
+	tiedWidth = 1 << 12
 )
 
 // depth estimates the width of a value's intervals, as a share of its size and in units of roundoff.
@@ -30,6 +33,9 @@ func (o *Oracle) measureDepths() {
 			inherited.own = max(inherited.own, o.depths[arg].own)
 		}
 		growth, own := o.growthOf(v)
+		if to := v.Type.DType; to != v.Natural && v.Natural.IsFloat() && to.Bytes() == 1 && inherited.own+own > 0 {
+			inherited.width += tiedWidth
+		}
 		d := depth{min(inherited.width*growth+own, math.MaxFloat32), inherited.own + own}
 		o.depths[id], o.follows = d, o.follows || d.width > max(widestInterval, mostlyFactor*d.own)
 	}

@@ -33,6 +33,8 @@ func (e evaluator) grade(want block, into *Report) {
 			share = radius / e.inputScale()
 		}
 		if share <= looseShare {
+			weighted := share * max(math.Abs(middle)/scale, 1)
+			into.Spread += weighted * weighted
 			shares[max(int(math.Float64bits(share)>>binShift)-lowestBin, 0)]++
 		} else {
 			into.Loose++
@@ -55,6 +57,22 @@ func (e evaluator) hasCancelled(want block, a span) bool {
 		return radius < e.inputScale()*max(finest, min(64*p.unit, blindShare))
 	}
 	return radius < e.inputScale()*finest && a.contains(0)
+}
+
+// furthest returns the largest error among a piece's floats, as a share of their scale and at most 1.
+func furthest(got, want block) (most float64) {
+	scale := want.rootMeanSquare()
+	for i, g := range got.floats {
+		if w := want.floats[i]; !w.allows(g) {
+			middle, _ := w.centre()
+			share := math.Abs(g.lo-middle) / max(math.Abs(middle), scale)
+			if !(share < 1) {
+				return 1
+			}
+			most = max(most, share)
+		}
+	}
+	return most
 }
 
 // isFew reports whether an open choice leaves a few separate outcomes, as between two indices.

@@ -24,9 +24,11 @@ type Report struct {
 	Loose, NaN      int64 // compared, but they accept nearly anything, or a NaN from generated inputs
 
 	Shares map[int]int64 // counts the checked elements that have a tolerance, by its share of the output's scale
+	Spread float64       // the sum of the squares of those tolerances, in units of that scale
 	Fit    *Fit          // nil unless errors were followed
 
-	First *Mismatch // the wrong element of lowest index; nil if there is none
+	Furthest float64   // the largest error of a wrong float, as a share of the output's scale, and at most 1
+	First    *Mismatch // the wrong element of lowest index; nil if there is none
 }
 
 // Mismatch is an element that no correct kernel gives.
@@ -43,6 +45,7 @@ func (r *Report) Add(part Report) {
 	r.Total, r.Compared, r.Wrong = r.Total+part.Total, r.Compared+part.Compared, r.Wrong+part.Wrong
 	r.Loose, r.NaN = r.Loose+part.Loose, r.NaN+part.NaN
 	r.Screened, r.DType = r.Screened+part.Screened, cmp.Or(r.DType, part.DType)
+	r.Spread, r.Furthest = r.Spread+part.Spread, max(r.Furthest, part.Furthest)
 	if part.Fit != nil {
 		r.Fit = cmp.Or(r.Fit, new(Fit))
 		r.Fit.add(part.Fit)
@@ -62,7 +65,13 @@ func (r *Report) Add(part Report) {
 func (r *Report) Checked() int64 { return r.Compared - r.Loose - r.NaN }
 
 // Within returns the tolerance as a share of the output's scale. It is 0 if every checked element is exact.
+// The few elements that carry a peaked output count through the norm of the tolerances.
 func (r *Report) Within() float64 {
+	return max(r.withinFor(closeForMost), math.Sqrt(r.Spread/float64(max(r.Checked(), 1))))
+}
+
+// withinFor returns the tolerance that holds for a part of the checked elements.
+func (r *Report) withinFor(part float64) float64 {
 	var bins []int
 	for bin := range r.Shares {
 		bins = append(bins, bin)
@@ -71,7 +80,7 @@ func (r *Report) Within() float64 {
 		return 0
 	}
 	slices.Sort(bins)
-	spare := int64((1 - closeForMost) * float64(r.Checked()))
+	spare := int64((1 - part) * float64(r.Checked()))
 	for i := len(bins) - 1; i >= 0; i-- {
 		if spare -= r.Shares[bins[i]]; spare < 0 {
 			return shareOfBin(bins[i])
@@ -98,8 +107,8 @@ func (r *Report) Bias() string {
 
 // Doubt says why too little of the output could be judged, and what helps. It is empty if enough could.
 func (r *Report) Doubt() string {
-	const remedy = "verify it with fewer steps or smaller sizes, or make an earlier step an output"
-	closest := r.Closest()
+	const remedy = "verify it at smaller sizes, or make an earlier step the output in its place"
+	closest := min(r.Closest(), r.withinFor(0.5))
 	switch {
 	case 2*r.Checked() >= r.Compared && (closest <= blindShare || !r.DType.IsFloat()):
 		return ""

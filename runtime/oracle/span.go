@@ -31,6 +31,9 @@ func (a span) hasInfinity() bool       { return a.hasNumbers() && (a.lo == -inf 
 func (a span) isFinite() bool          { return !a.nan && a.lo >= -math.MaxFloat64 && a.hi <= math.MaxFloat64 }
 func (a span) magnitude() float64      { return max(-a.lo, a.hi) }
 
+// allows takes a single number, or NaN.
+func (a span) allows(x span) bool { return x.nan && a.nan || !x.nan && a.contains(x.lo) }
+
 // isOpen reports whether a span holds several numbers, and nothing else.
 func (a span) isOpen() bool { return a.lo < a.hi && a.isFinite() }
 

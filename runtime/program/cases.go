@@ -33,6 +33,8 @@ const (
 	CaseLarge    = "large"
 	CaseSmall    = "small"
 	CaseTiny     = "tiny"
+	CaseBalanced = "balanced"
+	CaseOffset   = "offset"
 	CaseNegative = "negative"
 	CasePositive = "positive"
 	CaseTies     = "ties"
@@ -44,8 +46,8 @@ const (
 
 // DerivedCases lists them in the order of a run. Those that change what the ranks exchange come first.
 var DerivedCases = []string{
-	CaseSkewed, CasePadding, CaseDropped, CaseEdges, CaseLarge, CaseSmall, CaseTiny, CaseNegative, CasePositive,
-	CaseTies, CaseNaN, CaseInf, CaseMinusInf, CasePeaks,
+	CaseSkewed, CasePadding, CaseDropped, CaseEdges, CaseLarge, CaseSmall, CaseTiny, CaseBalanced, CaseOffset,
+	CaseNegative, CasePositive, CaseTies, CaseNaN, CaseInf, CaseMinusInf, CasePeaks,
 }
 
 // The values of --case that name no case.

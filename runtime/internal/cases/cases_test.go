@@ -93,6 +93,20 @@ func placesOf(values []float64, holds func(float64) bool) (places []int) {
 	return places
 }
 
+func TestDrownedTermsAndMeansComeToMatter(t *testing.T) {
+	p, err := check.Source("r.yaml", []byte(`cclgen: 1
+name: r
+sizes: {m: 4, n: 4096, k: 4096}
+inputs: {x: {dtype: bf16, shape: [m, k]}, w: {dtype: bf16, shape: [n, k]}, bias: {dtype: bf16, shape: [n]}}
+outputs: {out: {dtype: bf16, shape: [m, n]}}
+steps: {mu: {mean: x, over: k}, c: x - mu, y: {matmul: [c, w], over: k}, out: 4 * y + bias}`))
+	require.NoError(t, err)
+	planned := plan(t, p, 2)
+	assert.Greater(t, magnitude(planned.input("balanced", "bias", 0, 0)), 80.0)
+	mean, deviation := moments(planned.input("offset", "x", 0, 0))
+	assert.InDelta(t, 1, mean/deviation, 0.2)
+}
+
 func TestShippedRecipesGetTheCasesThatMatterToThem(t *testing.T) {
 	for name, want := range map[string]string{
 		"all_reduce":        "",
@@ -104,7 +118,7 @@ func TestShippedRecipesGetTheCasesThatMatterToThem(t *testing.T) {
 		"top_k":             "negative ties peaks",
 		"rmsnorm":           "small peaks",
 		"layernorm":         "small peaks",
-		"sharded_adam":      "small",
+		"sharded_adam":      "small balanced",
 		"clip_grad_norm":    "low_limit small tiny peaks",
 		"unscale_grad":      "nan inf minus_inf",
 		"embedding":         "padding edges",

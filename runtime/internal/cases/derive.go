@@ -65,6 +65,8 @@ func derive(s setting) (map[string]*Case, error) {
 	d.deriveIDs()
 	d.deriveEdges()
 	large := d.deriveScales()
+	d.deriveBalanced()
+	d.deriveOffset()
 	d.deriveOneSign(program.CaseNegative, 1, large)
 	d.deriveOneSign(program.CasePositive, -1, large)
 	d.deriveTies()
