@@ -96,6 +96,7 @@ func (b block) rootMeanSquare() float64 {
 }
 
 // measureInputs returns the size of the smallest input that is not zero, by the first elements of each.
+// It is at most 1, since a norm or a bounded function gives that size whatever it is fed.
 func (o *Oracle) measureInputs() (scale float64) {
 	for id, input := range o.program.Inputs() {
 		whole := o.whole(input.Type.Axes)
@@ -109,5 +110,5 @@ func (o *Oracle) measureInputs() (scale float64) {
 			}
 		}
 	}
-	return scale
+	return min(scale, 1)
 }
