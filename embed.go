@@ -11,11 +11,11 @@ import (
 	"sync"
 )
 
-//go:embed runtime
+//go:embed runtime internal/base internal/program internal/options internal/harness
 var embedded embed.FS
 
-// RuntimeSource returns the runtime's source files, less its tests, by their slash-separated path
-// below runtime/. Callers share the texts, and must not change them.
+// RuntimeSource returns the source files of the runtime and the harness, less their tests, by their
+// slash-separated path in the module. Callers share the texts, and must not change them.
 func RuntimeSource() (map[string][]byte, error) {
 	files, err := readRuntime()
 	return maps.Clone(files), err
@@ -23,7 +23,7 @@ func RuntimeSource() (map[string][]byte, error) {
 
 var readRuntime = sync.OnceValues(func() (map[string][]byte, error) {
 	files := map[string][]byte{}
-	err := fs.WalkDir(embedded, "runtime", func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(embedded, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -32,7 +32,7 @@ var readRuntime = sync.OnceValues(func() (map[string][]byte, error) {
 		case entry.IsDir(), strings.HasSuffix(name, "_test.go"), path.Ext(name) == ".md":
 			return nil
 		}
-		files[strings.TrimPrefix(name, "runtime/")], err = embedded.ReadFile(name)
+		files[name], err = embedded.ReadFile(name)
 		return err
 	})
 	return files, err

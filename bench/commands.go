@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/gen"
+	"github.com/cclgen/cclgen/internal/build/gen"
 	"github.com/cclgen/cclgen/recipes"
 )
 

@@ -18,7 +18,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
 const ranks = 2

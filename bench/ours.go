@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/recipes"
 	"github.com/cclgen/cclgen/runtime/result"
 )

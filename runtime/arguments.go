@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cclgen/cclgen/runtime/internal/inplace"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/inplace"
 )
 
 // signature is what a kernel takes on one rank, at its present sizes.

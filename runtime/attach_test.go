@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/cclgen/cclgen/internal/testkernel"
-	"github.com/cclgen/cclgen/internal/testkernel/host"
+	"github.com/cclgen/cclgen/internal/testing/testkernel"
+	"github.com/cclgen/cclgen/internal/testing/testkernel/host"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	"github.com/cclgen/cclgen/runtime/cpu"
 )

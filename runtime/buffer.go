@@ -3,7 +3,7 @@ package cclgenrt
 import (
 	"unsafe"
 
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // Tensor is an argument of a kernel. Only *Buffer[T] implements it, so host memory cannot be one.

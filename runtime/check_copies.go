@@ -18,7 +18,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // compareCopies has the device compare a call's params, and the tiles of which other ranks hold copies.

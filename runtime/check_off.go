@@ -5,7 +5,7 @@ package cclgenrt
 import (
 	"context"
 
-	"github.com/cclgen/cclgen/runtime/internal/control"
+	"github.com/cclgen/cclgen/internal/base/control"
 )
 
 const checkedMode = false

@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/cclgen/cclgen/runtime/internal/checked"
-	"github.com/cclgen/cclgen/runtime/internal/control"
+	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/control"
 )
 
 const checkedMode = true

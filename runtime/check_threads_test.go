@@ -13,7 +13,7 @@ import (
 
 	"github.com/cclgen/cclgen/examples/groupnorm/groupnorm"
 	"github.com/cclgen/cclgen/examples/moe/moe"
-	"github.com/cclgen/cclgen/internal/testkernel"
+	"github.com/cclgen/cclgen/internal/testing/testkernel"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 

@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/runtime/internal/processor"
-	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // DeviceInfo says what a rank runs on.

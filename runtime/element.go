@@ -1,8 +1,8 @@
 package cclgenrt
 
 import (
-	"github.com/cclgen/cclgen/runtime/internal/half"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/base/half"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // Element is the Go type of one of the dtypes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/runtime/internal/checked"
+	"github.com/cclgen/cclgen/internal/base/checked"
 )
 
 type (

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cclgen/cclgen/runtime/internal/control"
-	"github.com/cclgen/cclgen/runtime/internal/launch"
+	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/runtime/internal/mpi"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // Kernel is one rank's instance of a Definition, with its events and workspaces.

@@ -1,6 +1,6 @@
 package cclgenrt
 
-import "github.com/cclgen/cclgen/runtime/program"
+import "github.com/cclgen/cclgen/internal/program"
 
 // A struct literal that omits a field holds 0 there, which is also a size and a param that a caller may mean. So a
 // generated Sizes or Params remembers whether it began as the recipe's defaults, and only then is its 0 believed.

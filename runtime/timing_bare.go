@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 

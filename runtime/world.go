@@ -19,7 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cclgen/cclgen/runtime/internal/control"
+	"github.com/cclgen/cclgen/internal/base/control"
 )
 
 // Backend returns "cpu", "cuda" or "hip".

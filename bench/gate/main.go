@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/cclgen/cclgen/internal/cli"
-	"github.com/cclgen/cclgen/internal/compare"
+	"github.com/cclgen/cclgen/internal/tools/compare"
 )
 
 const (

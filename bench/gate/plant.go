@@ -10,7 +10,7 @@ import (
 	"path"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/recipes"
 )
 

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/emit/gpu"
-	"github.com/cclgen/cclgen/internal/export"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/build/export"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 // kernel is the export of an edited recipe, compiled to be judged against the true one.

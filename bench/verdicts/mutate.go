@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/diag"
-	"github.com/cclgen/cclgen/internal/recipe"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/compiler/diag"
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // mutant is a recipe with one fault, and the signature of the true one.

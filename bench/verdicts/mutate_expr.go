@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/recipe"
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
 )
 
 // The kinds of mutant.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // setting is a recipe with the flags that size it.

@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/check"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/recipes"
-	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // subject is a recipe that verdicts are asked of.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/recipe"
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
 )
 
 // The functions here edit a recipe's syntax tree by copying, and write it out again.

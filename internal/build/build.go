@@ -10,13 +10,14 @@ import (
 	"path/filepath"
 
 	"github.com/cclgen/cclgen"
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/internal/toolchain"
-	"github.com/cclgen/cclgen/internal/variant"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/build/variant"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
-const harnessModule = "cclgen.local/harness"
+// harnessModule lies below cclgen's own path, so that its main may import internal packages.
+const harnessModule = gen.ModulePath + "/harness"
 
 // KernelImport is the import path of the generated package, for a Request's own Main.
 const KernelImport = harnessModule + "/kernel"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/cclgen/cclgen/internal/atomicfile"
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/runtime/hostfile"
+	"github.com/cclgen/cclgen/internal/base/atomicfile"
+	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/build/gen"
 )
 
 const keepUnused = 30 * 24 * time.Hour
@@ -43,7 +43,7 @@ func (c cache) runtimeModule(source gen.Files) (string, error) {
 		return "", err
 	}
 	markUsed(dir)
-	return dir, writeFiles(filepath.Join(dir, "runtime"), source)
+	return dir, writeFiles(dir, source)
 }
 
 // writeFiles also repairs a folder that has lost or changed some of its files.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
 // DeviceCode compiles a package's GPU source with the vendor's compiler. It returns the files that

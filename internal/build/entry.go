@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/export"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/build/export"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // entryFile is what the compilers call the code that follows a judged kernel.

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/emit/golang"
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 )
 
 // checkTag selects the checked cpu device.
@@ -37,7 +37,7 @@ func (j *job) goArguments() []string {
 		link = []string{"-s", "-w"}
 	}
 	if j.Version != "" && j.Version != "devel" { // which the harness says by itself
-		link = append(link, fmt.Sprintf("-X '%s/harness.toolVersion=%s'", gen.RuntimeImport, j.Version))
+		link = append(link, fmt.Sprintf("-X '%s/internal/harness.toolVersion=%s'", gen.ModulePath, j.Version))
 	}
 	return []string{"build", "-tags=" + strings.Join(tags, ","), "-ldflags=" + strings.Join(link, " ")}
 }

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 
 	"github.com/cclgen/cclgen"
-	"github.com/cclgen/cclgen/internal/foreign"
-	"github.com/cclgen/cclgen/internal/intindex"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/handwritten"
+	"github.com/cclgen/cclgen/internal/build/handwritten/intindex"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
 // NarrowIndices searches a hand-written kernel for 32-bit indices. On every backend it reads the source with
@@ -33,7 +33,7 @@ func NarrowIndices(ctx context.Context, request Request, source string) ([]intin
 	if source, err = filepath.Abs(source); err != nil {
 		return nil, err
 	}
-	flags := foreign.ReadingFlags(source, filepath.Join(dir, "runtime", "cpu"))
+	flags := handwritten.ReadingFlags(source, filepath.Join(dir, "runtime", "cpu"))
 	findings, err := intindex.Find(ctx, cxx, flags, source, intindex.EntryOf(request.Program))
 	if err != nil {
 		return nil, fmt.Errorf("--check-index cannot search %s: %w", filepath.Base(source), err)

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen"
-	"github.com/cclgen/cclgen/internal/foreign"
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/handwritten"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
 // KernelError is a fault in a hand-written kernel's source.
@@ -24,7 +24,7 @@ type KernelError struct{ error }
 // The harness defines what these calls become, so that a kernel cannot end its process.
 var wrapExits = []string{"-Wl,--wrap=exit,--wrap=_exit,--wrap=_Exit,--wrap=quick_exit,--wrap=__cxa_atexit"}
 
-// allocators are wrapped too, by runtime/judge/poison.cpp.
+// allocators are wrapped too, by internal/harness/judge/poison.cpp.
 var allocators = map[toolchain.Backend]string{
 	toolchain.CPU:  "cclgen_cpu_malloc cclgen_cpu_malloc_host",
 	toolchain.CUDA: "cudaMalloc cudaMallocAsync cudaMallocPitch cudaMallocManaged cudaMallocHost cudaHostAlloc ncclMemAlloc",
@@ -153,13 +153,13 @@ func (k *kernelJob) compile(ctx context.Context, cache cache, object string) (wa
 	if err := writeFiles(dir, gen.Files{name: k.entry.source(k.path)}); err != nil {
 		return nil, err
 	}
-	return foreign.Compile(ctx, k.host, filepath.Join(dir, name), filepath.Join(runtimeDir, "runtime", "cpu"), object,
+	return handwritten.Compile(ctx, k.host, filepath.Join(dir, name), filepath.Join(runtimeDir, "runtime", "cpu"), object,
 		k.Check, k.wrapFlags()...)
 }
 
 // vendorArchive compiles against the stand-in's mpi.h.
 func (k *kernelJob) vendorArchive(ctx context.Context, dir, name string) (archive, warnings []byte, err error) {
-	if err := writeFiles(dir, gen.Files{"mpi/mpi.h": k.runtime["judge/mpi.h"]}); err != nil {
+	if err := writeFiles(dir, gen.Files{"mpi/mpi.h": k.runtime["internal/harness/judge/mpi.h"]}); err != nil {
 		return nil, nil, err
 	}
 	return k.gpu.Archive(ctx, k.host, k.Arch, name, k.entry.source(k.path), filepath.Join(dir, "mpi"))
@@ -169,7 +169,7 @@ func (k *kernelJob) compileForGPU(ctx context.Context, dir, name, object string)
 	archive, warnings, err := k.vendorArchive(ctx, dir, name)
 	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) && firstError.MatchString(err.Error()) {
 		_, output, _ := strings.Cut(err.Error(), "\n")
-		return nil, cmp.Or(unsupportedMPI(output), error(&foreign.CompileError{Output: output}))
+		return nil, cmp.Or(unsupportedMPI(output), error(&handwritten.CompileError{Output: output}))
 	} else if err != nil {
 		return nil, err
 	}
@@ -199,7 +199,7 @@ func unsupportedMPI(output string) error {
 
 // explain puts a compiler's refusal in the user's terms.
 func (k *kernelJob) explain(err error) error {
-	var refused *foreign.CompileError
+	var refused *handwritten.CompileError
 	if !errors.As(err, &refused) {
 		return err
 	}
@@ -207,5 +207,5 @@ func (k *kernelJob) explain(err error) error {
 		return KernelError{fmt.Errorf("%s %s", k.name, fault)}
 	}
 	output, _, _ := strings.Cut(includedHere.ReplaceAllString(refused.Output, ""), "\n"+entryFile) // which only follows
-	return KernelError{&foreign.CompileError{Source: k.name, Output: output}}
+	return KernelError{&handwritten.CompileError{Source: k.name, Output: output}}
 }

@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/foreign"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/handwritten"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
 // VendorResult names the compiler that has accepted a file, or else says why none could be asked.
@@ -117,7 +117,7 @@ func (k *kernelJob) tryVendor(ctx context.Context, dir string) (outcome string, 
 	case strings.Contains(string(warnings), "cclgen-older") && aboutVendorAPI(first, output):
 		return "is older than the API that the cpu backend has: " + strings.TrimPrefix(first, filepath.Dir(k.path)+"/"), nil
 	}
-	err = k.explain(&foreign.CompileError{Output: output})
+	err = k.explain(&handwritten.CompileError{Output: output})
 	return "", KernelError{fmt.Errorf("the values were right on the cpu backend, but with %s for %s, %w", filepath.Base(k.gpu.Compiler), k.Arch, err)}
 }
 

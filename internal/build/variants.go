@@ -12,8 +12,8 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 // kernelPackage is one program's package in a harness. Its import path makes its C symbols unique.
@@ -50,7 +50,7 @@ func (j *job) addKernel(p *program.Program, importPath string) error {
 }
 
 func (j *job) harnessMain(imports []string) ([]byte, error) {
-	const harness = gen.RuntimeImport + "/harness"
+	const harness = gen.ModulePath + "/internal/harness"
 	f := jen.NewFile("main")
 	for _, kernel := range j.kernels {
 		f.ImportAlias(kernel.importPath, path.Base(kernel.importPath))

@@ -14,12 +14,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/internal/standin"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/testing/standin"
 	"github.com/cclgen/cclgen/recipes"
-	"github.com/cclgen/cclgen/runtime/program"
 )
 
 // needGPUToolchain skips the test if the backend cannot be built here, except in CI.

@@ -8,8 +8,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/variant"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/build/variant"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 const benchName = "bench"

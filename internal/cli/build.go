@@ -12,10 +12,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cclgen/cclgen/internal/base/progress"
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/toolchain"
-	"github.com/cclgen/cclgen/runtime/harness/options"
-	"github.com/cclgen/cclgen/runtime/harness/progress"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 const archUsage = "GPU architectures, with commas (default: this machine's, else the data-centre ones)"

@@ -9,8 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/runtime/harness/options"
-	"github.com/cclgen/cclgen/runtime/harness/progress"
+	"github.com/cclgen/cclgen/internal/base/progress"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 // The exit codes. Only a harness gives the first.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/starter"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
 // completeRequest is the first argument when a shell's script asks for candidates. The scripts know

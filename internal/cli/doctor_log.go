@@ -12,9 +12,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/results"
-	"github.com/cclgen/cclgen/runtime/harness/network"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/base/network"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/results"
 )
 
 // examineLogs reads its files as the logs of one job.

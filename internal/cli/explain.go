@@ -6,9 +6,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/compile"
-	"github.com/cclgen/cclgen/internal/explain"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler/explain"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 const drawingMarker = "<!-- Drawn by cclgen explain. -->\n"

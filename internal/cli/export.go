@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/emit/gpu"
-	"github.com/cclgen/cclgen/internal/export"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/build/export"
+	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 func exportCommand() *cli.Command {

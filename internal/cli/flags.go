@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/diag"
-	"github.com/cclgen/cclgen/internal/toolchain"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/compiler/diag"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 // textFlag keeps every value that it is given, as written, for the harness's own parser to read.

@@ -17,9 +17,9 @@ import (
 	"golang.org/x/mod/module"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/gen"
-	"github.com/cclgen/cclgen/internal/toolchain"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 // exitStale is the exit code of gen --verify when gen has work to do.

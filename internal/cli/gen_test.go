@@ -10,8 +10,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/standin"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/testing/standin"
 )
 
 // TestGenScripts plays a user's module, offline. $CHECKOUT is this repository, and the conditions

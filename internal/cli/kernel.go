@@ -9,8 +9,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/toolchain"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 // followKernel takes the dialect from the extension of the --kernel file, if there is one.

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/atomicfile"
+	"github.com/cclgen/cclgen/internal/base/atomicfile"
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/options"
 )
 
 // Before there is a harness the ranks cannot talk, so rank 0 leaves what it has reported in the build cache.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cclgen/cclgen/runtime/hostfile"
+	"github.com/cclgen/cclgen/internal/base/hostfile"
 )
 
 // markedKind is a kind of file that starts with a marker.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/qualify"
-	"github.com/cclgen/cclgen/runtime/harness/options"
-	"github.com/cclgen/cclgen/runtime/harness/progress"
+	"github.com/cclgen/cclgen/internal/base/progress"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/qualify"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/qualify"
-	"github.com/cclgen/cclgen/internal/starter"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/qualify"
+	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
 // candidate is a recipe to qualify. Its binary is built only when asked for, so a machine with no GPU is

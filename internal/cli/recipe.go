@@ -10,10 +10,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/diag"
-	"github.com/cclgen/cclgen/internal/starter"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/compiler/diag"
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
 // recipeSource is a recipe's text, with the program that it gives.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	benchreport "github.com/cclgen/cclgen/internal/report"
-	"github.com/cclgen/cclgen/internal/results"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/options"
+	benchreport "github.com/cclgen/cclgen/internal/tools/report"
+	"github.com/cclgen/cclgen/internal/tools/results"
 )
 
 const defaultReport = "report.html"

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/results"
+	"github.com/cclgen/cclgen/internal/tools/results"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/results"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/results"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/schema"
+	"github.com/cclgen/cclgen/internal/compiler/schema"
 )
 
 func schemaCommand() *cli.Command {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/matrix"
-	"github.com/cclgen/cclgen/runtime/harness/options"
-	"github.com/cclgen/cclgen/runtime/harness/progress"
-	"github.com/cclgen/cclgen/runtime/program"
+	"github.com/cclgen/cclgen/internal/base/progress"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/tools/matrix"
 )
 
 func testCommand() *cli.Command {

@@ -13,10 +13,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/check"
-	"github.com/cclgen/cclgen/internal/matrix"
-	"github.com/cclgen/cclgen/internal/starter"
-	"github.com/cclgen/cclgen/runtime/harness/options"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/matrix"
+	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
 // readMatrix refuses all that would be wrong for every entry. The request lacks only its program.

@@ -1,6 +1,6 @@
 // What the checked device offers to the judge of hand-written kernels.
 //
-// runtime/cpu and runtime/judge hold equal copies of this file, because Go's build cache sees only a
+// runtime/cpu and internal/harness/judge hold equal copies of this file, because Go's build cache sees only a
 // package's own.
 #ifndef CCLGEN_CHECK_JUDGE_H
 #define CCLGEN_CHECK_JUDGE_H

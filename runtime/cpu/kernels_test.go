@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/emit/golang"
+	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 )
 
 func TestCheckedDeviceJudgesKernels(t *testing.T) {

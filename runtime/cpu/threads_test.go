@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/emit/golang"
-	"github.com/cclgen/cclgen/internal/foreign"
-	"github.com/cclgen/cclgen/internal/toolchain"
+	"github.com/cclgen/cclgen/internal/build/handwritten"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 )
 
 // The scenarios of testdata/threads.cu, with the rule that each breaks on the checked device and what
@@ -97,7 +97,7 @@ func twoCopies(t *testing.T, source string, check bool) []string {
 	tools, err := toolchain.FindHost()
 	require.NoError(t, err)
 	copies := []string{filepath.Join(t.TempDir(), "first.so"), filepath.Join(t.TempDir(), "second.so")}
-	warnings, err := foreign.Compile(t.Context(), tools, "testdata/"+source, ".", copies[0], check)
+	warnings, err := handwritten.Compile(t.Context(), tools, "testdata/"+source, ".", copies[0], check)
 	require.NoError(t, err)
 	assert.Empty(t, string(warnings))
 	object, err := os.ReadFile(copies[0])

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/cclgen/cclgen/runtime/hostfile"
+	"github.com/cclgen/cclgen/internal/base/hostfile"
 )
 
 // Kind knows a result file by its version, which Write puts first.

@@ -11,7 +11,7 @@
 #include "cclgen_threads.h"
 #include "vendor_types.h"
 
-// For a source that internal/foreign translates, these are defined as themselves.
+// For a source that internal/build/handwritten translates, these are defined as themselves.
 #ifndef __global__
 #define __global__
 #define __device__

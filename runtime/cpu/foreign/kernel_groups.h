@@ -1,4 +1,4 @@
-// Cooperative groups: the block, and tiles within a warp. internal/foreign names the others as unsupported.
+// Cooperative groups: the block, and tiles within a warp. internal/build/handwritten names the others as unsupported.
 #pragma once
 
 #include "kernel_warp.h"

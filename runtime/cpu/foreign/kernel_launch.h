@@ -1,4 +1,4 @@
-// Launches. internal/foreign makes each kernel a function that passes its body to `start`, and each
+// Launches. internal/build/handwritten makes each kernel a function that passes its body to `start`, and each
 // <<<>>> a Launch that lives while that function is called.
 #pragma once
 

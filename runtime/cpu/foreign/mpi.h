@@ -1,2 +1,2 @@
 // The MPI stand-in lives with its implementation, since the vendors' compilers use it too.
-#include "../../judge/mpi.h"
+#include "../../../internal/harness/judge/mpi.h"

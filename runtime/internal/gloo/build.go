@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cclgen/cclgen/runtime/hostfile"
+	"github.com/cclgen/cclgen/internal/base/hostfile"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 

@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"strconv"
 
-	"github.com/cclgen/cclgen/runtime/internal/launch"
+	"github.com/cclgen/cclgen/internal/base/launch"
 )
 
 const libraryVariable = "CCLGEN_MPI_LIBRARY"

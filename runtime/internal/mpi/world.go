@@ -14,7 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cclgen/cclgen/runtime/internal/control"
+	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
@@ -64,7 +65,7 @@ func Init(getenv func(string) string) (*World, error) {
 	if err != nil {
 		// A lone rank has nobody to wait for, and this ends the daemon that Open MPI starts for it. A low thread
 		// level brings every rank here, and the launcher would kill the rest if one left without finalising.
-		if (w.size == 1 || errors.Is(err, ErrThreadLevel)) && w.finalise != nil {
+		if (w.size == 1 || errors.Is(err, launch.ErrThreadLevel)) && w.finalise != nil {
 			_ = w.finalise() // err is the cause
 		}
 		return nil, err
@@ -163,7 +164,7 @@ func (w *World) connect(comm handle) error {
 	if level < C.CCLGEN_MPI_SERIALIZED {
 		return fmt.Errorf("%s runs with MPI_THREAD_%s, and %w; "+
 			"ask for that in MPI_Init_thread or %s, or use an MPI that supports threads",
-			w.library, strings.ToUpper(levels[level]), ErrThreadLevel, levelVariable)
+			w.library, strings.ToUpper(levels[level]), launch.ErrThreadLevel, levelVariable)
 	}
 	w.multiple = level == C.CCLGEN_MPI_MULTIPLE
 	var forLink, forWire handle

@@ -1,0 +1,138 @@
+// Package gen assembles the files of a generated package, and writes them without harm to a user's.
+package gen
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen"
+	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// The module and the runtime, as a module that requires cclgen imports them.
+const (
+	ModulePath    = "github.com/cclgen/cclgen"
+	RuntimeImport = ModulePath + "/runtime"
+)
+
+// includeDir is the package's subfolder for the headers that stand in for the vendors'.
+const includeDir = "cclgen_cpu"
+
+// Files holds contents by slash-separated relative path.
+type Files map[string][]byte
+
+// Hash identifies the files' names and contents, in hexadecimal.
+func (f Files) Hash() string {
+	var listing []byte
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		listing = fmt.Appendf(listing, "%q %x\n", name, sha256.Sum256(f[name]))
+	}
+	sum := sha256.Sum256(listing)
+	return hex.EncodeToString(sum[:16])
+}
+
+// Options places a generated package.
+type Options struct {
+	ImportPath string // of the package; it makes the C symbols unique
+	Runtime    string // import path of the runtime
+	Name       string // of the Go package; by default it follows the recipe's name
+
+	// Edit, if set, may change the API, the device code and its headers before they are hashed.
+	Edit func(files map[string][]byte)
+}
+
+// Package is a generated package in memory.
+type Package struct {
+	Files    Files
+	Stem     string // what the files' names start with: the sources are Stem.cu and Stem.hip
+	UsesBLAS bool
+
+	golang golang.Package
+}
+
+// Generate compiles a program to a package. The result depends on nothing but its arguments.
+func Generate(p *program.Program, options Options) (*Package, error) {
+	stem := golang.PackageName(p.Name)
+	pathHash := sha256.Sum256([]byte(options.ImportPath))
+	symbol := fmt.Sprintf("cclgen_%s_%x", stem, pathHash[:4])
+	device, err := compileDevice(p, symbol)
+	if err != nil {
+		return nil, err
+	}
+	pkg := &Package{
+		Files:    Files{},
+		Stem:     stem,
+		UsesBLAS: device.usesBLAS,
+		golang:   golang.Package{Manifest: device.manifest, Name: stem, Runtime: options.Runtime, Symbol: symbol},
+	}
+	if options.Name != "" {
+		pkg.golang.Name = options.Name
+	}
+	if err := pkg.addSources(device); err != nil {
+		return nil, err
+	}
+	if options.Edit != nil {
+		options.Edit(pkg.Files)
+	}
+	if err := pkg.addGlue(); err != nil {
+		return nil, err
+	}
+	return pkg, nil
+}
+
+func (p *Package) addSources(device deviceCode) error {
+	api, err := p.golang.API()
+	if err != nil {
+		return err
+	}
+	p.add(p.Stem+".go", api)
+	p.add(p.Stem+".cu", device.cuda)
+	p.add(p.Stem+".hip", device.hip)
+	p.add(p.Stem+"_cpu.cpp", fmt.Appendf(nil, cpuSource, golang.CPUConstraint, golang.HIPDialectMacro, p.Stem))
+
+	runtime, err := cclgen.RuntimeSource()
+	if err != nil {
+		return err
+	}
+	for name, text := range runtime {
+		if header, ok := strings.CutPrefix(name, "runtime/cpu/include/"); ok {
+			p.Files[path.Join(includeDir, header)] = mark(header, "", text)
+		}
+	}
+	return nil
+}
+
+const cpuSource = `//go:build %[1]s
+
+// The cpu backend compiles the GPU source itself, against the headers in ` + includeDir + `.
+#ifdef %[2]s
+#include "%[3]s.hip"
+#else
+#include "%[3]s.cu"
+#endif
+`
+
+func (p *Package) addGlue() error {
+	p.golang.SourceHash = p.Files.Hash()[:16]
+	definition, err := p.golang.Definition()
+	if err != nil {
+		return err
+	}
+	cpu, err := p.golang.CPU(includeDir)
+	if err != nil {
+		return err
+	}
+	p.add(p.Stem+"_definition.go", definition)
+	p.add(p.Stem+"_cpu.go", cpu)
+	return nil
+}
+
+func (p *Package) add(name string, text []byte) {
+	p.Files[name] = mark(name, p.golang.Manifest.Program.Source, text)
+}

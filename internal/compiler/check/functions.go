@@ -1,0 +1,214 @@
+package check
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// rule says how a function's dtype follows from its operands'.
+type rule int
+
+const (
+	numeric    rule = iota // the operands' common dtype
+	floating               // the same, but integers become floats
+	rounding               // an integer is its own result
+	comparison             // i32, from operands of a common dtype
+	logical                // i32, from operands of any dtypes
+	selection              // a condition, then as numeric
+)
+
+type function struct {
+	fn       program.Fn
+	rule     rule
+	arity    int
+	variadic bool
+}
+
+func (f function) example(name string) string {
+	return name + "(" + strings.Join([]string{"a", "b", "c"}[:f.arity], ", ") + ")"
+}
+
+var operators = map[string]function{
+	"+":  {fn: program.FnAdd},
+	"-":  {fn: program.FnSub},
+	"*":  {fn: program.FnMul},
+	"%":  {fn: program.FnMod},
+	"/":  {fn: program.FnQuo, rule: floating},
+	"<":  {fn: program.FnLess, rule: comparison},
+	"<=": {fn: program.FnLeq, rule: comparison},
+	">":  {fn: program.FnMore, rule: comparison},
+	">=": {fn: program.FnGeq, rule: comparison},
+	"==": {fn: program.FnEq, rule: comparison},
+	"!=": {fn: program.FnNeq, rule: comparison},
+	"&&": {fn: program.FnAnd, rule: logical},
+	"||": {fn: program.FnOr, rule: logical},
+	"!":  {fn: program.FnNot, rule: logical},
+}
+
+var functions = map[string]function{
+	"where":   {fn: program.FnWhere, rule: selection, arity: 3},
+	"min":     {fn: program.FnMin, arity: 2, variadic: true},
+	"max":     {fn: program.FnMax, arity: 2, variadic: true},
+	"div":     {fn: program.FnDiv, arity: 2},
+	"abs":     {fn: program.FnAbs, arity: 1},
+	"relu":    {fn: program.FnRelu, arity: 1},
+	"floor":   {fn: program.FnFloor, rule: rounding, arity: 1},
+	"round":   {fn: program.FnRound, rule: rounding, arity: 1},
+	"pow":     {fn: program.FnPow, rule: floating, arity: 2},
+	"exp":     {fn: program.FnExp, rule: floating, arity: 1},
+	"log":     {fn: program.FnLog, rule: floating, arity: 1},
+	"sqrt":    {fn: program.FnSqrt, rule: floating, arity: 1},
+	"rsqrt":   {fn: program.FnRsqrt, rule: floating, arity: 1},
+	"tanh":    {fn: program.FnTanh, rule: floating, arity: 1},
+	"erf":     {fn: program.FnErf, rule: floating, arity: 1},
+	"sin":     {fn: program.FnSin, rule: floating, arity: 1},
+	"cos":     {fn: program.FnCos, rule: floating, arity: 1},
+	"sigmoid": {fn: program.FnSigmoid, rule: floating, arity: 1},
+	"silu":    {fn: program.FnSilu, rule: floating, arity: 1},
+	"gelu":    {fn: program.FnGelu, rule: floating, arity: 1},
+}
+
+// call types one application of f, and converts each operand to the dtype that f works in.
+func (c *checker) call(f function, at *recipe.Expr, args ...*term) *term {
+	partial, ok := c.partialResult(f.fn, at, args)
+	if !ok {
+		return nil
+	}
+	conditions := 0
+	switch f.rule {
+	case logical:
+		conditions = len(args)
+	case selection:
+		conditions = 1
+	case rounding:
+		if !args[0].expr.DType.IsFloat() {
+			return args[0]
+		}
+	}
+	weak := !slices.ContainsFunc(args, func(t *term) bool { return !t.weak })
+	dtype := workingDType(f.rule, args[conditions:], weak)
+	operandsAs := func(dtype program.DType) []*program.Expr {
+		operands := make([]*program.Expr, len(args))
+		for i, arg := range args {
+			if i < conditions {
+				operands[i] = c.convert(arg, widened(arg.expr.DType))
+			} else {
+				operands[i] = c.convert(arg, dtype)
+			}
+		}
+		return operands
+	}
+	operands := operandsAs(dtype)
+	if slices.Contains(operands, nil) {
+		return nil
+	}
+	if f.rule == comparison || f.rule == logical {
+		dtype = program.I32
+	}
+	result := &term{expr: apply(f.fn, dtype, operands...), weak: weak, partial: partial}
+	if dtype == program.F32 && !slices.ContainsFunc(args[conditions:], func(t *term) bool { return !t.adapts() }) {
+		result.wide = func() *program.Expr { return apply(f.fn, program.F64, operandsAs(program.F64)...) }
+	}
+	return result
+}
+
+// workingDType is the dtype that args are converted to. weak says that the result is weak.
+func workingDType(r rule, args []*term, weak bool) program.DType {
+	var strong program.DType
+	float, weakOperand := r == floating, false
+	for _, arg := range args {
+		float = float || arg.expr.DType.IsFloat()
+		switch dtype := arg.expr.DType; {
+		case arg.weak:
+			weakOperand = true
+		case strong == "" || dtype == program.F64:
+			strong = dtype
+		case strong != dtype && strong != program.F64:
+			strong = program.I64
+		}
+	}
+	switch {
+	case float && (weak || strong == program.F64):
+		return program.F64
+	case float:
+		return program.F32
+	case strong == "", r == comparison && weakOperand && strong != program.U64:
+		return program.I64
+	}
+	return strong
+}
+
+// partialResult returns an operand that makes a function's result partial, if there is one. It
+// fails unless the function of the terms reduces to the function of the value.
+func (c *checker) partialResult(fn program.Fn, at *recipe.Expr, args []*term) (*tensor, bool) {
+	var partials []*tensor
+	for _, arg := range args {
+		if arg.partial != nil {
+			partials = append(partials, arg.partial)
+		}
+	}
+	if len(partials) == 0 {
+		return nil, true
+	}
+	p := partials[0]
+	if i := slices.IndexFunc(partials, func(t *tensor) bool { return !isLinear(t.Type) }); i >= 0 {
+		p, fn = partials[i], ""
+	}
+	cause := "so " + at.Text + " cannot be applied to it"
+	switch fn {
+	case program.FnNeg:
+		return p, true
+	case program.FnAdd, program.FnSub:
+		if len(partials) == 2 {
+			return p, c.sameTerms(p, partials[1])
+		}
+		cause = "so the other operand of " + at.Text + " must be one too"
+	case program.FnMul:
+		if len(partials) == 1 {
+			return p, true
+		}
+		cause = "so it can be multiplied only by a whole value"
+	case program.FnQuo:
+		if args[1].partial == nil {
+			return p, true
+		}
+		p, cause = args[1].partial, "so nothing can be divided by it"
+	}
+	c.Errorf(p.pos, "%s is %s, %s", p.name, describe(p.Layout), cause).Fix("%s", finishFix(p))
+	return nil, false
+}
+
+func widened(dtype program.DType) program.DType {
+	if dtype.IsNarrow() {
+		return program.F32
+	}
+	return dtype
+}
+
+// settled is the dtype of a weak term that meets nothing.
+func settled(dtype program.DType) program.DType {
+	if dtype.IsFloat() {
+		return program.F32
+	}
+	return program.I64
+}
+
+// cast converts e. A narrow float goes through f32, which is exact.
+func cast(e *program.Expr, dtype program.DType) *program.Expr {
+	if e.DType == dtype {
+		return e
+	}
+	if e.DType.IsNarrow() && dtype != program.F32 {
+		e = cast(e, program.F32)
+	}
+	return apply(program.FnCast, dtype, e)
+}
+
+func overflowsF32(f float64) bool {
+	const halfStep = 0x1p103 // what still rounds down to the largest f32
+	return math.Abs(f) >= math.MaxFloat32+halfStep
+}

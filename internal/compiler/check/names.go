@@ -1,0 +1,242 @@
+package check
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/compiler/diag"
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// symbolKind says what a name stands for, in the words that errors use.
+type symbolKind string
+
+const (
+	sizeSymbol  symbolKind = "a size"
+	meshSymbol  symbolKind = "a mesh dimension"
+	paramSymbol symbolKind = "a param"
+	inputSymbol symbolKind = "an input"
+	stepSymbol  symbolKind = "a step"
+)
+
+func (k symbolKind) noun() string {
+	_, noun, _ := strings.Cut(string(k), " ")
+	return noun
+}
+
+const infinity = "inf"
+
+// symbol is a name in the recipe's one namespace.
+type symbol struct {
+	name    string
+	kind    symbolKind
+	pos     program.Pos
+	node    *recipe.Node
+	visited bool
+	fixed   bool          // a size that cannot be set
+	invalid bool          // declared twice or misnamed, so that no use of it can be judged
+	size    *program.Expr // the default of a size or mesh dimension
+	tensor  *tensor       // nil for an input or step that has errors
+	index   *tensor       // a top_k's second result; tensor is its values
+
+	twin func() program.ValueID // the step in f64, if no tensor decides its dtype
+}
+
+// tensor is an input or a step as an operand.
+type tensor struct {
+	program.Type
+	id   program.ValueID
+	name string
+	pos  program.Pos // of this use
+}
+
+var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func (c *checker) declareAll(r *recipe.Recipe) {
+	for _, section := range []struct {
+		kind    symbolKind
+		entries []recipe.Entry
+		fixed   bool
+	}{
+		{sizeSymbol, r.Sizes, false}, {sizeSymbol, r.Fixed, true}, {meshSymbol, r.Mesh, false},
+		{paramSymbol, r.Params, false}, {inputSymbol, r.Inputs, false}, {stepSymbol, r.Steps, false},
+	} {
+		for _, entry := range section.entries {
+			c.declare(&symbol{name: entry.Key.Text, kind: section.kind, fixed: section.fixed, pos: entry.Key.Pos, node: entry.Value})
+		}
+	}
+}
+
+func (c *checker) declare(s *symbol) {
+	switch first := c.symbols[s.name]; {
+	case first != nil:
+		c.Errorf(s.pos, "%q is already %s, on line %d", s.name, first.kind, first.pos.Line).
+			Fix("rename one: sizes, mesh dimensions, params, inputs and steps share one namespace")
+		first.invalid = true
+		return
+	case s.name == program.Ranks || s.name == infinity:
+		c.Errorf(s.pos, "%q is built in and cannot name %s", s.name, s.kind).Fix("choose another name")
+		s.invalid = true
+	case !identifier.MatchString(s.name) || len(s.name) > recipe.MaxNameLength:
+		c.Errorf(s.pos, "%q cannot name %s", s.name, s.kind).
+			Fix("use up to %d ASCII letters, digits and _, starting with a letter or _", recipe.MaxNameLength)
+		s.invalid = true
+	default:
+		c.order = append(c.order, s)
+	}
+	c.symbols[s.name] = s
+}
+
+func (c *checker) each(kind symbolKind, visit func(*symbol)) {
+	for _, s := range c.order {
+		if s.kind == kind {
+			visit(s)
+		}
+	}
+}
+
+// names lists the names of some kinds that the size or step being resolved could use.
+func (c *checker) names(kinds ...symbolKind) []string {
+	var names []string
+	// Comparing thousands of unknown names with thousands of known ones would take minutes.
+	if c.Count() >= maxSuggestions {
+		return nil
+	}
+	for _, s := range c.order {
+		if slices.Contains(kinds, s.kind) && !s.invalid && (len(c.stack) == 0 || s != c.stack[len(c.stack)-1]) {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}
+
+// maxSuggestions is the number of errors after which no names are suggested.
+const maxSuggestions = 40
+
+// lookup finds a name of one of the given kinds. what is the word for an unknown one.
+func (c *checker) lookup(name string, pos program.Pos, what string, kinds ...symbolKind) *symbol {
+	s := c.symbols[name]
+	switch {
+	case s == nil:
+		choices := c.names(kinds...)
+		e := c.Errorf(pos, "unknown %s %q", what, name)
+		e.Suggest(name, choices)
+		if what == "axis" && diag.Near(name, choices) == "" {
+			e.Fix("declare it under sizes, as in %s: 1024", name)
+		}
+	case s.invalid:
+	case !slices.Contains(kinds, s.kind):
+		wanted := make([]string, len(kinds))
+		for i, kind := range kinds {
+			wanted[i] = string(kind)
+		}
+		c.Errorf(pos, "%q is %s, but %s is needed here", name, s.kind, strings.Join(wanted, " or ")).
+			Suggest(name, c.names(kinds...))
+	default:
+		return s
+	}
+	return nil
+}
+
+// lookupValue is lookup for a place that takes a size's value, which a mesh dimension has too.
+func (c *checker) lookupValue(name string, pos program.Pos, what string, kinds ...symbolKind) *symbol {
+	if s := c.symbols[name]; s != nil && s.kind == meshSymbol && !s.invalid {
+		return s
+	}
+	return c.lookup(name, pos, what, kinds...)
+}
+
+// resolve checks a size, a mesh dimension or a step, after everything that it reads.
+func (c *checker) resolve(s *symbol) {
+	if s.visited {
+		return
+	}
+	s.visited = true
+	c.stack = append(c.stack, s)
+	if s.kind != stepSymbol {
+		s.size = c.size(s)
+	} else {
+		c.step(s)
+	}
+	c.stack = c.stack[:len(c.stack)-1]
+}
+
+// require resolves a size or step that is read at pos, and reports whether that closes no cycle.
+func (c *checker) require(s *symbol, pos program.Pos) bool {
+	first := slices.Index(c.stack, s)
+	if first < 0 {
+		c.resolve(s)
+		return true
+	}
+	var cycle []string
+	for _, member := range c.stack[first:] {
+		cycle = append(cycle, member.name)
+	}
+	what := s.kind.noun()
+	c.Errorf(pos, "%ss form a cycle: %s -> %s", what, strings.Join(cycle, " -> "), s.name).
+		Fix("a %s cannot depend on itself; make one of these read something else", what)
+	return false
+}
+
+// use returns an input or step as the operand at pos. part is what follows a dot in its name.
+func (c *checker) use(s *symbol, part string, pos program.Pos) *tensor {
+	if s == nil || s.kind == stepSymbol && !c.require(s, pos) || s.tensor == nil {
+		return nil
+	}
+	t := *s.tensor
+	switch {
+	case s.index == nil && part != "":
+		c.Errorf(pos, "%s has no .%s: only a top_k has two results", s.name, part).Fix("write %s alone", s.name)
+		return nil
+	case s.index != nil && part == "index":
+		t = *s.index
+	case s.index != nil && part != "value":
+		c.Errorf(pos, "%s is a top_k, which has two results", s.name).Fix("write %s.value or %[1]s.index", s.name)
+		return nil
+	}
+	t.pos = pos
+	return &t
+}
+
+// operand reads the name of an input or step.
+func (c *checker) operand(node *recipe.Node) *tensor {
+	if node == nil {
+		return nil
+	}
+	name, part, _ := strings.Cut(node.Text, ".")
+	if !identifier.MatchString(part) {
+		name, part = node.Text, ""
+	}
+	if c.symbols[name] == nil && !identifier.MatchString(name) {
+		e := c.Errorf(node.Pos, "expected the name of an input or a step, not %s", node.Describe())
+		if node.Kind == recipe.List || node.IsEmpty() {
+			e.Fix("write one name")
+		} else {
+			e.Fix("make it a step of its own, and write that step's name here")
+		}
+		return nil
+	}
+	return c.use(c.lookup(name, node.Pos, "input or step", inputSymbol, stepSymbol), part, node.Pos)
+}
+
+// define adds the value of an input or step to the program.
+func (c *checker) define(s *symbol, value program.Value) {
+	if len(value.Type.Axes) > maxAxes {
+		c.Errorf(s.pos, "%s has %d axes, and the limit is %d", s.name, len(value.Type.Axes), maxAxes).
+			Fix("declare neighbouring axes as one")
+		return
+	}
+	value.Name, value.Pos = s.name, s.pos
+	if value.Op == program.OpTopValue {
+		s.index = c.add(topIndex(value))
+		value.Name, value.Args = s.name+".value", append(value.Args, s.index.id)
+	}
+	s.tensor = c.add(value)
+}
+
+func (c *checker) add(value program.Value) *tensor {
+	c.program.Values = append(c.program.Values, value)
+	return &tensor{Type: value.Type, id: program.ValueID(len(c.program.Values) - 1), name: value.Name}
+}

@@ -1,0 +1,81 @@
+package check
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+const defaultEps = 1e-5
+
+func (c *checker) groupNorm(s stepFields) *program.Value {
+	x := c.operand(s.subject)
+	value := &program.Value{
+		Op:     program.OpGroupNorm,
+		Groups: c.count(s.Need("groups", "groups: 32"), "groups"),
+		Chunks: c.count(s.Get("chunks"), "chunks"),
+	}
+	eps := c.eps(s.Get("eps"))
+	of, ok := c.axis(s.Need("of", "of: channels"), x)
+	over, overOK := c.axes(s.Get("over"), x)
+	if x == nil || eps == nil || !ok || !overOK && s.Get("over") != nil {
+		return nil
+	}
+	value.Axis, value.Over = of.name, axisNames(over)
+	if i := slices.Index(value.Over, of.name); i >= 0 {
+		c.Errorf(over[i].pos, "%s is both the grouped axis and under over", of.name).
+			Fix("remove it from over: each group already spans its part of %s", of.name)
+		return nil
+	}
+	if !c.finished(x, s.op) || !c.payload(x, append(over, of)...) {
+		return nil
+	}
+	if value.Across, ok = c.momentsDim(x, append(over, of)); !ok || !c.confirmAcross(s, value.Across) {
+		return nil
+	}
+	value.Args, value.Type = ids(x), x.Type
+	value.Type.DType = arithmetic(x)
+	value.Eps = epsAs(eps, value.Type.DType)
+	return value
+}
+
+// epsAs converts an eps as it was written, so that an earlier conversion leaves no trace.
+func epsAs(eps *program.Expr, dtype program.DType) *program.Expr {
+	if eps.Fn == program.FnCast {
+		eps = eps.Args[0]
+	}
+	if f, ok := constant(eps); ok {
+		return floatConst(f, dtype)
+	}
+	return cast(eps, dtype)
+}
+
+// momentsDim returns the mesh dimension that a group spreads along, or "" if each is on one rank.
+func (c *checker) momentsDim(x *tensor, spanned []axis) (across string, ok bool) {
+	for _, a := range spanned {
+		dim, split := x.Layout.SplitOf(a.name)
+		if split && across != "" {
+			c.Errorf(a.pos, "group_norm communicates along one mesh dimension, but %s is %s", x.name, describe(x.Layout)).
+				Fix("join one of them first, in a step %s", wholeStep(x, across))
+			return "", false
+		}
+		if split {
+			across = dim
+		}
+	}
+	return across, true
+}
+
+func (c *checker) eps(node *recipe.Node) *program.Expr {
+	if node == nil {
+		return floatConst(defaultEps, program.F64)
+	}
+	eps := c.number(node)
+	if f, ok := constant(eps); ok && (f < 0 || f > math.MaxFloat32) {
+		c.Errorf(node.Pos, "eps cannot be %s", node).Fix("use a small number of 0 or more, such as 1e-5")
+		return nil
+	}
+	return eps
+}

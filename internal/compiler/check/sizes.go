@@ -1,0 +1,181 @@
+package check
+
+import (
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+const sizeFix = "a size is made of integers, other sizes, ranks, + - * / %, div, min and max"
+
+var sizeFunctions = map[string]program.Fn{
+	"+": program.FnAdd, "-": program.FnSub, "*": program.FnMul, "/": program.FnQuo, "%": program.FnMod,
+	"div": program.FnDiv, "min": program.FnMin, "max": program.FnMax,
+}
+
+func sizeRef(name string) *program.Expr {
+	return &program.Expr{Fn: program.FnSize, DType: program.I64, Name: name}
+}
+
+func paramRef(name string) *program.Expr {
+	return &program.Expr{Fn: program.FnParam, DType: program.F64, Name: name}
+}
+
+func intConst(n int64) *program.Expr {
+	return &program.Expr{Fn: program.FnConst, DType: program.I64, Int: n}
+}
+
+func floatConst(f float64, dtype program.DType) *program.Expr {
+	return &program.Expr{Fn: program.FnConst, DType: dtype, Float: f}
+}
+
+func apply(fn program.Fn, dtype program.DType, args ...*program.Expr) *program.Expr {
+	return &program.Expr{Fn: fn, DType: dtype, Args: args}
+}
+
+// size returns the default of a size or a mesh dimension.
+func (c *checker) size(s *symbol) *program.Expr {
+	if s.node.Kind != recipe.Scalar || s.node.IsEmpty() {
+		c.Errorf(s.node.Pos, "%s %s needs a value, not %s", s.kind.noun(), s.name, s.node.Describe()).Fix("%s", sizeFix)
+		return nil
+	}
+	return c.sizeText(s.node)
+}
+
+// offset reads an option that is an expression of sizes, and may be negative.
+func (c *checker) offset(node *recipe.Node, key string, otherwise *program.Expr) *program.Expr {
+	switch {
+	case node == nil:
+		return otherwise
+	case node.Kind != recipe.Scalar || node.IsEmpty():
+		c.Errorf(node.Pos, "%s cannot be %s", key, node.Describe()).Fix("write an integer, or an expression of sizes")
+		return nil
+	}
+	return c.sizeText(node)
+}
+
+func (c *checker) sizeText(node *recipe.Node) *program.Expr {
+	e := recipe.ParseExpr(node, c.Reporter)
+	if e == nil {
+		return nil
+	}
+	return c.sizeExpr(e)
+}
+
+// sizeExpr translates the expression of a size. Parts with errors are nil.
+func (c *checker) sizeExpr(e *recipe.Expr) *program.Expr {
+	switch e.Kind {
+	case recipe.Number:
+		return c.integer(e.Text, e.Pos)
+	case recipe.Name:
+		if e.Text != program.Ranks {
+			if s := c.lookupValue(e.Text, e.Pos, "size", sizeSymbol); s != nil {
+				c.require(s, e.Pos)
+			}
+		}
+		return sizeRef(e.Text)
+	}
+	fn, ok := sizeFunctions[e.Text]
+	if !ok {
+		c.Errorf(e.Pos, "%s cannot be used in a size", e.Text).Fix("%s", sizeFix)
+		return nil
+	}
+	if e.Kind == recipe.Call && !c.arity(e, functions[e.Text]) {
+		return nil
+	}
+	result := c.sizeExpr(e.Args[0])
+	if len(e.Args) == 1 {
+		return apply(program.FnNeg, program.I64, result)
+	}
+	for _, arg := range e.Args[1:] {
+		result = apply(fn, program.I64, result, c.sizeExpr(arg))
+	}
+	return result
+}
+
+func (c *checker) literal(text string, pos program.Pos) (recipe.Literal, bool) {
+	literal, err := recipe.ParseNumber(text)
+	if err != nil {
+		c.Errorf(pos, "%q %v", text, err).Fix("write a finite number such as 4096, 0.5 or 1e-5")
+	}
+	return literal, err == nil
+}
+
+func (c *checker) integer(text string, pos program.Pos) *program.Expr {
+	literal, ok := c.literal(text, pos)
+	switch {
+	case !ok:
+	case literal.Int == nil:
+		c.Errorf(pos, "%s is not an integer", text).Fix("write it with no point and no exponent")
+	case !literal.Int.IsInt64():
+		c.Errorf(pos, "%s does not fit in i64", text).Fix("use a smaller number")
+	default:
+		return intConst(literal.Int.Int64())
+	}
+	return nil
+}
+
+func (c *checker) param(s *symbol) {
+	if s.node.Kind != recipe.Scalar || s.node.IsEmpty() {
+		c.Errorf(s.node.Pos, "param %s needs a number, not %s", s.name, s.node.Describe()).
+			Fix("give its default, as in %s: 1e-5", s.name)
+		return
+	}
+	if literal, ok := c.literal(s.node.Text, s.node.Pos); ok {
+		c.program.Params = append(c.program.Params, program.Param{Name: s.name, Default: literal.Float})
+	}
+}
+
+// number reads an option that is a number or the name of a size or param, as an i64 or an f64.
+func (c *checker) number(node *recipe.Node) *program.Expr {
+	switch {
+	case node.Kind != recipe.Scalar || node.IsEmpty():
+		c.Errorf(node.Pos, "expected a number, not %s", node.Describe()).Fix("write a number, a size or a param")
+		return nil
+	case node.Text == program.Ranks:
+		return sizeRef(node.Text)
+	case identifier.MatchString(node.Text) && node.Text != infinity:
+		s := c.lookupValue(node.Text, node.Pos, "size or param", sizeSymbol, paramSymbol)
+		if s == nil {
+			return nil
+		}
+		if s.kind != paramSymbol {
+			return sizeRef(s.name)
+		}
+		return paramRef(s.name)
+	}
+	literal, err := recipe.ParseNumber(node.Text)
+	switch {
+	case err != nil:
+		c.Errorf(node.Pos, "%s %v", node.Describe(), err).
+			Fix("write a finite number or the name of a size or param; an integer expression goes under sizes")
+		return nil
+	case literal.Int != nil && literal.Int.IsInt64():
+		return intConst(literal.Int.Int64())
+	default:
+		return floatConst(literal.Float, program.F64)
+	}
+}
+
+// count reads an option that is a positive integer or the name of a size.
+func (c *checker) count(node *recipe.Node, key string) *program.Expr {
+	if node == nil {
+		return nil
+	}
+	e := c.number(node)
+	if e != nil && (e.DType != program.I64 || e.Fn == program.FnConst && e.Int < 1) {
+		c.Errorf(node.Pos, "%s cannot be %s", key, node.Describe()).Fix("write a positive integer or the name of a size")
+		return nil
+	}
+	return e
+}
+
+// constant returns the value of an expression that is a constant.
+func constant(e *program.Expr) (float64, bool) {
+	if e == nil || e.Fn != program.FnConst {
+		return 0, false
+	}
+	if e.DType.IsFloat() {
+		return e.Float, true
+	}
+	return float64(e.Int), true
+}

@@ -1,0 +1,135 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/cclgen/cclgen/internal/compiler/diag"
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+var (
+	inputKeys  = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "root", "fill"}}
+	outputKeys = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "root"}}
+)
+
+// declaration reads the keys that inputs and outputs share. The fields are nil if it is not a map.
+func (c *checker) declaration(name, role string, node *recipe.Node, keys recipe.Keys) (program.Type, *recipe.Fields, bool) {
+	if node.Kind != recipe.Map {
+		c.Errorf(node.Pos, "%s %s must be a map, not %s", role, name, node.Describe()).
+			Fix("write %s: {dtype: f32, shape: [n]}", name)
+		return program.Type{}, nil, false
+	}
+	fields := keys.Read(node, role+" "+name, c.Reporter)
+	t := program.Type{DType: c.dtype(fields.Need("dtype", "dtype: f32"))}
+	axes, ok := c.axes(fields.Need("shape", "shape: [n], or shape: [] for a scalar"), nil)
+	t.Axes = axisNames(axes)
+	layout, placed := c.declaredLayout(&tensor{Type: t, name: name}, ok, fields)
+	t.Layout = layout
+	return t, fields, ok && placed && t.DType != "" && !fields.Stray
+}
+
+func (c *checker) input(s *symbol) {
+	t, fields, ok := c.declaration(s.name, "input", s.node, inputKeys)
+	if fields == nil {
+		return
+	}
+	fill := c.fill(fields.Get("fill"), t.DType)
+	if ok {
+		c.define(s, program.Value{Op: program.OpInput, Type: t, Natural: t.DType, Fill: fill})
+	}
+}
+
+func (c *checker) output(entry recipe.Entry) {
+	name, pos := entry.Key.Text, entry.Key.Pos
+	declared, fields, ok := c.declaration(name, "output", entry.Value, outputKeys)
+	s := c.symbols[name]
+	switch {
+	case s == nil:
+		e := c.Errorf(pos, "output %s has no step of that name", name)
+		e.Fix("add a step named %s", name)
+		if near := diag.Near(name, c.names(stepSymbol)); near != "" {
+			e.Fix("did you mean %q? An output has the name of its step", near)
+		}
+		return
+	case s.invalid:
+		return
+	case s.kind != stepSymbol:
+		c.Errorf(pos, "output %s has the name of %s", name, s.kind).
+			Fix("rename it and add a step of that name, as in %s_out: %s", name, name)
+		return
+	}
+	if s.index != nil {
+		c.Errorf(pos, "output %s is a top_k, which has two results", name).
+			Fix("name the top_k top_%s, and add the step %[1]s: top_%[1]s.value or %[1]s: top_%[1]s.index", name)
+		return
+	}
+	step := s.tensor
+	if !ok || step == nil || !c.matches(step, declared, pos, fields) {
+		return
+	}
+	id := step.id
+	if declared.DType == program.F64 {
+		id = c.inF64(id)
+	}
+	c.program.Outputs = append(c.program.Outputs, program.Output{Name: name, Pos: pos, Value: id, Type: declared})
+}
+
+// matches reports whether a step can be stored as the output declared at pos.
+func (c *checker) matches(step *tensor, declared program.Type, pos program.Pos, fields *recipe.Fields) bool {
+	if step.Layout.Rows != nil {
+		c.Errorf(pos, "output %s is dispatched rows, which cannot leave the kernel", step.name).
+			Fix("bring them home with {combine: ...}")
+		return false
+	}
+	extra, missing := without(step.Axes, declared.Axes...), without(declared.Axes, step.Axes...)
+	if len(extra)+len(missing) > 0 {
+		e := c.Errorf(fields.Get("shape").Pos, "output %s is declared with shape %s, but its step has %s",
+			step.name, shapeText(declared.Axes), shapeText(step.Axes))
+		e.Fix("declare the step's axes, in any order")
+		if len(missing) == 0 {
+			e.Fix("declare the step's axes, in any order, or reduce over %s", shapeText(extra))
+		}
+		return false
+	}
+	if !sameLayout(step.Layout, declared.Layout) {
+		c.Errorf(pos, "output %s is declared %s, but its step is %s", step.name, describe(declared.Layout), describe(step.Layout)).
+			Fix("%s", c.layoutFix(step.Layout, declared.Layout))
+		return false
+	}
+	return c.roundable(step.name, step.Type, declared.DType, fields.Get("dtype").Pos)
+}
+
+// layoutFix says how an output gets from its step's layout to the declared one.
+func (c *checker) layoutFix(have, want program.Layout) string {
+	redeclare := "declare the output with " + layoutKeys(have)
+	for _, dim := range c.dims() {
+		from, to := along(have, dim), along(want, dim)
+		if sameLayout(from, to) {
+			continue
+		}
+		step := collectiveBetween(from, to, "...", dim)
+		if formOf(from) == wholeForm && isRooted(to) {
+			step = keepStep("...", want)
+		}
+		if step != "" {
+			return fmt.Sprintf("end with a step %s, or %s", step, redeclare)
+		}
+		if isSplit(to) {
+			return fmt.Sprintf("%s, or give the step an operand that is %s", redeclare, describe(to))
+		}
+		break
+	}
+	return redeclare
+}
+
+// roundable refuses to round each term of a partial float to an integer: the result would depend on
+// the rank count.
+func (c *checker) roundable(name string, from program.Type, to program.DType, pos program.Pos) bool {
+	if isPartial(from.Layout) && from.DType.IsFloat() && !to.IsFloat() {
+		c.Errorf(pos, "%s is %s of floats, whose terms cannot be rounded to %s", name, describe(from.Layout), to).
+			Fix("convert it after the all_reduce or reduce_scatter")
+		return false
+	}
+	return true
+}

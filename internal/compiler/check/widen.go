@@ -1,0 +1,74 @@
+package check
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// A float that is made of numbers, params and integers owes its f32 to no tensor. Such a step has a twin,
+// the same step in f64, which joins the program when something in f64 first reads it.
+
+// checked is a step's value. wide is nil if a tensor decides its dtype, and else builds it in f64.
+type checked struct {
+	*program.Value
+	wide func() program.Value
+}
+
+// ownDType are the ops that have no twin, since a second one would route or pick anew.
+var ownDType = []program.Op{program.OpDispatch, program.OpTopValue}
+
+// settle applies those rules to the value of an op other than an expression.
+func (c *checker) settle(value *program.Value) checked {
+	if value == nil {
+		return checked{}
+	}
+	wide := func() program.Value {
+		twin := *value
+		twin.Type.DType, twin.Args = program.F64, slices.Clone(value.Args)
+		for i, id := range value.Args {
+			twin.Args[i] = c.inF64(id)
+		}
+		if twin.Eps != nil {
+			twin.Eps = epsAs(twin.Eps, program.F64)
+		}
+		return twin
+	}
+	decides := func(id program.ValueID) bool { return c.program.Values[id].Type.DType.IsFloat() && c.twinOf(id) == nil }
+	switch {
+	case slices.Contains(ownDType, value.Op):
+	case value.Type.DType == program.F64:
+		*value = wide()
+	case value.Type.DType == program.F32 && !slices.ContainsFunc(value.Args, decides):
+		return checked{value, wide}
+	}
+	return checked{Value: value}
+}
+
+// offerTwin lets the readers of a step ask for it in f64.
+func (c *checker) offerTwin(s *symbol, wide func() program.Value) {
+	s.twin = sync.OnceValue(func() program.ValueID {
+		twin, step := wide(), c.program.Values[s.tensor.id]
+		twin.Name, twin.Pos, twin.Text, twin.Natural, twin.Type.Layout = step.Name, step.Pos, step.Text, program.F64, step.Type.Layout
+		return c.add(twin).id
+	})
+}
+
+func (c *checker) twinOf(id program.ValueID) func() program.ValueID {
+	if s := c.symbols[c.program.Values[id].Name]; s != nil {
+		return s.twin
+	}
+	return nil
+}
+
+// inF64 returns the twin of a value, or the value if it has none.
+func (c *checker) inF64(id program.ValueID) program.ValueID {
+	if twin := c.twinOf(id); twin != nil {
+		return twin()
+	}
+	return id
+}
+
+// adapts reports whether no float tensor decides the dtype of t.
+func (t *term) adapts() bool { return t.weak || t.wide != nil || !t.expr.DType.IsFloat() }

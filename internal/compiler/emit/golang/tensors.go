@@ -1,0 +1,78 @@
+package golang
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// tensor is an input or output. Its field has the same name in Shapes as in Inputs or Outputs.
+type tensor struct {
+	name, field string
+	typ         program.Type
+}
+
+func (p Package) tensors() (inputs, outputs []tensor) {
+	var names []string
+	for _, input := range p.Manifest.Program.Inputs() {
+		inputs, names = append(inputs, tensor{name: input.Name, typ: input.Type}), append(names, input.Name)
+	}
+	for _, output := range p.Manifest.Program.Outputs {
+		outputs, names = append(outputs, tensor{name: output.Name, typ: output.Type}), append(names, output.Name)
+	}
+	fields := fieldNames(names)
+	for _, list := range [][]tensor{inputs, outputs} {
+		for i := range list {
+			list[i].field = fields[list[i].name]
+		}
+	}
+	return inputs, outputs
+}
+
+func (p Package) declareBuffers(f *jen.File, typeName string, tensors []tensor) {
+	f.Type().Id(typeName).StructFunc(func(g *jen.Group) {
+		for _, t := range tensors {
+			comment(g, "%s is %s: %s.%s", t.field, t.name, describeType(t.typ), p.describeSharing(t.name))
+			g.Id(t.field).Op("*").Add(p.runtime("Buffer")).Types(p.element(t.typ.DType))
+		}
+	})
+}
+
+// describeSharing says what in_place steps mean for a caller's buffer.
+func (p Package) describeSharing(name string) string {
+	var text string
+	if slices.Contains(p.Manifest.Consumed, name) {
+		text = " Run may overwrite it."
+	}
+	for _, view := range p.Manifest.Views {
+		if view.Output == name {
+			text += fmt.Sprintf(" It may share memory with the input %s, which saves a copy: make the "+
+				"smaller tile a View of the larger, at its place in the global tensor.", view.Input)
+		}
+	}
+	return text
+}
+
+var builtinElements = map[program.DType]string{
+	program.F64: "float64", program.F32: "float32",
+	program.I64: "int64", program.U64: "uint64",
+	program.I32: "int32", program.U32: "uint32",
+	program.I8: "int8", program.U8: "uint8",
+}
+
+func (p Package) element(dtype program.DType) jen.Code {
+	switch dtype {
+	case program.BF16:
+		return p.runtime("BF16")
+	case program.F16:
+		return p.runtime("F16")
+	case program.F8E4M3:
+		return p.runtime("F8E4M3")
+	case program.F8E5M2:
+		return p.runtime("F8E5M2")
+	}
+	return jen.Id(builtinElements[dtype])
+}

@@ -1,0 +1,151 @@
+// Package gpu prints a plan as one self-contained CUDA or HIP source file: the support code that the
+// plan uses, its kernels, and the host schedule behind the C interface.
+package gpu
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"github.com/cclgen/cclgen/internal/compiler/ir"
+	"github.com/cclgen/cclgen/templates"
+)
+
+// Dialect is a vendor's flavour of the source. It names a folder of templates.
+type Dialect string
+
+// The dialects.
+const (
+	CUDA Dialect = "cuda"
+	HIP  Dialect = "hip"
+)
+
+// emitter gathers what the file needs while its kernels and schedule are printed.
+type emitter struct {
+	plan      *ir.Plan
+	templates *template.Template
+	err       error // the first failure of a template
+
+	features    map[string]bool
+	functions   []function
+	axes        []*ir.Axis // whose extents the source mentions
+	params      []*ir.Param
+	kernels     []string
+	kernelNames ir.Names
+	conversions map[ir.Expr]string // the functors that are defined
+	declared    map[*ir.Buffer]bool
+}
+
+// Emit returns the source of plan. Everything that it exports starts with symbol.
+func Emit(plan *ir.Plan, dialect Dialect, symbol string) ([]byte, error) {
+	printer, err := newPrinter(plan, dialect, symbol, map[string]bool{"marks": true})
+	if err != nil {
+		return nil, err
+	}
+	return printer.Print("source", nil)
+}
+
+// Printer prints files from the templates, for one plan.
+type Printer struct {
+	emitter *emitter
+	dialect Dialect
+	view    fields
+}
+
+// NewPrinter reads the dialect's templates, and those that match the further patterns. Its schedule is for
+// hosts other than the runtime, so it has no marks for a profile.
+func NewPrinter(plan *ir.Plan, dialect Dialect, symbol string, patterns ...string) (*Printer, error) {
+	return newPrinter(plan, dialect, symbol, map[string]bool{}, patterns...)
+}
+
+func newPrinter(plan *ir.Plan, dialect Dialect, symbol string, features map[string]bool, patterns ...string) (*Printer, error) {
+	e := &emitter{plan: plan, features: features, conversions: map[ir.Expr]string{}}
+	err := e.readTemplates(append([]string{string(dialect) + "/*.tmpl"}, patterns...))
+	if err != nil {
+		return nil, fmt.Errorf("reading the %s templates: %w", dialect, err)
+	}
+	return &Printer{emitter: e, dialect: dialect, view: e.file(symbol)}, nil
+}
+
+// commonTemplates are parsed once, since that takes longer than printing a source. An emitter binds a copy to itself.
+var commonTemplates = sync.OnceValues(func() (*template.Template, error) {
+	return template.New("").Funcs(sprig.TxtFuncMap()).Funcs(new(emitter).templateFuncs()).
+		ParseFS(templates.Files, "*.tmpl", "support/*.tmpl")
+})
+
+func (e *emitter) readTemplates(patterns []string) error {
+	common, err := commonTemplates()
+	if err != nil {
+		return err
+	}
+	if e.templates, err = common.Clone(); err != nil {
+		return err
+	}
+	_, err = e.templates.Option("missingkey=error").Funcs(e.templateFuncs()).ParseFS(templates.Files, patterns...)
+	return err
+}
+
+func (e *emitter) templateFuncs() template.FuncMap {
+	return template.FuncMap{
+		"api":     e.vendorName,
+		"include": e.render,
+		"uses":    func(feature string) bool { return e.features[feature] },
+		"comment": commentLines,
+		"plain":   plain,
+	}
+}
+
+// Print renders the template name, which sees the plan's fields and those of more.
+func (p *Printer) Print(name string, more map[string]any) ([]byte, error) {
+	view := maps.Clone(p.view)
+	maps.Copy(view, more)
+	text := p.emitter.render(name, view)
+	if p.emitter.err != nil {
+		return nil, fmt.Errorf("internal error in the %s templates: %w", p.dialect, p.emitter.err)
+	}
+	return []byte(tidy(text)), nil
+}
+
+// UsesBLAS reports whether the source of plan calls cuBLAS or hipBLAS.
+func UsesBLAS(plan *ir.Plan) bool {
+	return slices.ContainsFunc(plan.Ops, func(op ir.Op) bool {
+		_, ok := op.(*ir.Gemm)
+		return ok
+	})
+}
+
+func (e *emitter) render(name string, data any) string {
+	var text strings.Builder
+	if err := e.templates.ExecuteTemplate(&text, name, data); err != nil && e.err == nil {
+		e.err = err
+	}
+	return strings.Trim(text.String(), "\n")
+}
+
+// vendorName spells a name of the runtime API: the vendor's prefix and the name, unless the vendor's
+// templates define an exception.
+func (e *emitter) vendorName(name string) string {
+	if e.templates.Lookup("api."+name) != nil {
+		return e.render("api."+name, nil)
+	}
+	return e.render("api", nil) + name
+}
+
+// use asks for sections of the support code.
+func (e *emitter) use(features ...string) {
+	for _, feature := range features {
+		e.features[feature] = true
+	}
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,171 @@
+// Package explain describes a plan at given sizes, for the author of a recipe. It runs nothing.
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/compiler/ir"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// Explanation is what a recipe compiles to. Bytes are those of the rank that has the most.
+type Explanation struct {
+	Recipe  string             `json:"recipe"`
+	Ranks   int                `json:"ranks"`
+	Sizes   map[string]int64   `json:"sizes"`
+	Preset  string             `json:"preset,omitempty"`  // for the caller to set
+	Presets []string           `json:"presets,omitempty"` // all that the recipe has
+	Blocks  map[string][]int64 `json:"blocks,omitempty"`  // the lengths, where they are not the usual deal
+	Steps   []Step             `json:"steps"`
+	Work    []Work             `json:"schedule"`
+	Notes   []Note             `json:"notes"`
+
+	WireBytes float64 `json:"wire_bytes"` // sent in one call
+	Memory    Memory  `json:"memory_bytes"`
+
+	sizeNames []string
+	routed    bool // some figures assume uniform routing
+}
+
+// Step is an input or a step of the recipe.
+type Step struct {
+	Name   string   `json:"name"`
+	DType  string   `json:"dtype"`
+	Axes   []string `json:"axes"`
+	Shape  []int64  `json:"shape"`
+	Layout string   `json:"layout"`
+	Fate   string   `json:"fate"` // what the compiler made of it
+}
+
+// Work is one op of the schedule. Ops are numbered from 1, in order of issue.
+type Work struct {
+	Number    int     `json:"number"`
+	Stream    string  `json:"stream"`
+	Step      string  `json:"step"`
+	What      string  `json:"what"`
+	Chunks    int64   `json:"chunks"`
+	WaitsFor  int     `json:"waits_for,omitempty"` // the op of the other stream whose event it waits for
+	PerChunk  bool    `json:"waits_per_chunk,omitempty"`
+	HostWaits bool    `json:"host_waits,omitempty"`
+	WireBytes float64 `json:"wire_bytes,omitempty"`
+
+	stage int
+}
+
+// Note is a choice of the compiler that may surprise.
+type Note struct {
+	Step string `json:"step"`
+	Text string `json:"text"`
+}
+
+// Memory is one rank's device memory. An output that can be in place is counted as such.
+type Memory struct {
+	Inputs    float64 `json:"inputs"`
+	Outputs   float64 `json:"outputs"`
+	Workspace float64 `json:"workspace"`
+	Total     float64 `json:"total"`
+}
+
+// Of explains plan under a binding of its sizes.
+func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
+	e := &Explanation{Recipe: plan.Program.Name, Ranks: binding.Ranks, Sizes: map[string]int64{}, Notes: []Note{}}
+	e.sizeNames, e.Presets, e.Blocks = plan.Program.SettableSizes(), plan.Program.PresetNames(), unusualBlocks(plan.Program, binding)
+	for _, name := range e.sizeNames {
+		e.Sizes[name] = binding.Sizes[name]
+	}
+	for _, note := range plan.Notes {
+		e.Notes = append(e.Notes, Note(note))
+	}
+	e.noteShortAxes(plan, binding)
+	e.addSteps(plan, binding)
+	e.addWork(plan, newRank(binding, 0))
+	for index := range binding.Ranks {
+		r, sent := newRank(binding, index), 0.0
+		for i, op := range plan.Ops {
+			bytes := r.wireBytes(op)
+			e.Work[i].WireBytes, sent = max(e.Work[i].WireBytes, bytes), sent+bytes
+		}
+		e.WireBytes = max(e.WireBytes, sent)
+		if memory := r.memory(plan); memory.Total >= e.Memory.Total {
+			e.Memory = memory
+		}
+	}
+	return e
+}
+
+// noteShortAxes notes the pipelines that have more chunks than any rank has positions to slice.
+func (e *Explanation) noteShortAxes(plan *ir.Plan, binding *program.Binding) {
+	seen := map[*ir.Pipeline]bool{nil: true}
+	for _, stage := range plan.Stages {
+		p := stage.Pipeline
+		if seen[p] {
+			continue
+		}
+		seen[p] = true
+		chunks, longest := newRank(binding, 0).integer(p.Chunks), int64(0)
+		for index := range binding.Ranks {
+			longest = max(longest, int64(newRank(binding, index).extent(p.Along)))
+		}
+		if chunks <= max(longest, 1) {
+			continue
+		}
+		effect := "some chunks are empty"
+		if longest <= 1 {
+			effect = "nothing overlaps"
+		}
+		e.Notes = append(e.Notes, Note{p.Step, fmt.Sprintf("chunks is %d, but at these sizes a rank has at most %d of the axis %s, so %s",
+			chunks, longest, p.Along.Root().Size, effect)})
+	}
+}
+
+func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
+	own, hosts := map[string][]string{}, map[string][]string{}
+	for i, op := range plan.Ops {
+		number := fmt.Sprintf("#%d", i+1)
+		own[op.Info().Step] = append(own[op.Info().Step], number)
+		for _, step := range ir.FusedSteps(op) {
+			hosts[step] = append(hosts[step], number)
+		}
+	}
+	manifest, needed := plan.Manifest(), plan.Program.Needed()
+	computed := map[string]bool{}
+	for id, value := range plan.Program.Values {
+		computed[value.Name] = computed[value.Name] || needed[id]
+	}
+	for id, value := range plan.Program.Values {
+		var fate []string
+		switch {
+		case slices.Contains(manifest.Consumed, value.Name):
+			fate = append(fate, "input, consumed")
+		case value.Op == program.OpInput:
+			fate = append(fate, "input")
+		case !needed[id] && computed[value.Name]: // but only in f64
+			continue
+		case !needed[id]:
+			fate = append(fate, "dropped: no output needs it")
+		case own[value.Name] == nil && hosts[value.Name] == nil:
+			fate = append(fate, "no work: it names its operand")
+		}
+		if ops := own[value.Name]; ops != nil {
+			fate = append(fate, strings.Join(ops, " "))
+		}
+		if ops := hosts[value.Name]; ops != nil {
+			fate = append(fate, "fused into "+strings.Join(ops, " "))
+		}
+		for _, view := range manifest.Views {
+			if view.Output == value.Name {
+				fate = append(fate, "in place with "+view.Input)
+			}
+		}
+		step := Step{
+			Name: value.Name, DType: string(value.Type.DType), Axes: append([]string{}, value.Type.Axes...), Shape: []int64{},
+			Layout: describeLayout(value.Type.Layout, binding), Fate: strings.Join(fate, ", "),
+		}
+		for _, axis := range step.Axes {
+			step.Shape = append(step.Shape, binding.Sizes[axis])
+		}
+		e.Steps = append(e.Steps, step)
+	}
+}

@@ -1,0 +1,98 @@
+package explain
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/compiler/compile"
+)
+
+const mib = 1 << 20
+
+func explained(t testing.TB, recipe string, ranks int, sizes map[string]int64) *Explanation {
+	t.Helper()
+	p, err := check.Load(filepath.Join("../../..", recipe))
+	require.NoError(t, err)
+	plan, err := compile.Compile(p)
+	require.NoError(t, err)
+	binding, err := p.Bind(ranks, sizes)
+	require.NoError(t, err)
+	return Of(plan, binding)
+}
+
+func TestReduceScatter(t *testing.T) {
+	even := explained(t, "recipes/reduce_scatter.yaml", 4, nil)
+	assert.EqualValues(t, 48*mib, even.WireBytes)
+	assert.Equal(t, Memory{Inputs: 64 * mib, Total: 64 * mib}, even.Memory)
+	assert.Equal(t, "reduce_scatter of f32, in place", even.Work[0].What)
+
+	// Blocks of 4, 3 and 3: the first rank stages two terms of its 4, and the last sends 7.
+	uneven := explained(t, "recipes/reduce_scatter.yaml", 3, map[string]int64{"n": 10})
+	assert.EqualValues(t, 7*4, uneven.WireBytes)
+	assert.EqualValues(t, 2*4*4, uneven.Memory.Workspace)
+	assert.Contains(t, uneven.Work[0].What, "by send/recv")
+}
+
+func TestMoETraffic(t *testing.T) {
+	// Each rank has 256 tokens of 1024 and 512 rows, three quarters of them for others. A token goes out in bf16
+	// unless both its experts are among the 12 that a peer lacks. A row has an index, and comes back in f32.
+	const counts, parcels = 3 * (16 + 4 + 2) * 8, 3 * 256 * (1 - 12.0/16*11/15)
+	assert.InDelta(t, parcels*1024*2+384*(8+1024*4)+counts, explained(t, "recipes/moe.yaml", 4, nil).WireBytes, 1)
+}
+
+func TestOnlyRanksThatShareAGroupSend(t *testing.T) {
+	assert.Zero(t, explained(t, "recipes/groupnorm.yaml", 2, nil).WireBytes)
+	const edges = 8 * 2 * 32 // two records for each item of the batch
+	assert.EqualValues(t, edges, explained(t, "recipes/groupnorm.yaml", 4, nil).WireBytes)
+	assert.EqualValues(t, 127*edges, explained(t, "recipes/groupnorm.yaml", 1024, nil).WireBytes)
+}
+
+func TestTextSaysWhatFusedAndWhatWasStaged(t *testing.T) {
+	assert.Regexp(t, `normed +f32 +\[batch=8, channels=256, pixels=4096\] +split on channels +#1 #2 #3 #4, fused into #5\n`,
+		explained(t, "recipes/groupnorm.yaml", 4, nil).Text())
+	assert.Contains(t, explained(t, "testdata/cases/reduce_scatter_bf16/recipe.yaml", 4, nil).Text(),
+		"out: in_place is staged: bf16 is reduced in f32")
+	assert.Regexp(t, `#2 +comm +total +reduce_scatter of f32, in place +4 +waits for its chunk of #1 +3.9 KiB`,
+		explained(t, "testdata/cases/gemm_reduce_scatter/recipe.yaml", 2, nil).Text())
+}
+
+func TestTopKAcrossRanksSendsOnlyItsWinners(t *testing.T) {
+	e := explained(t, "recipes/top_k.yaml", 3, nil)
+	assert.EqualValues(t, 2*32*8*16, e.WireBytes) // to two ranks, a value and an index for each token and slot
+	assert.Contains(t, e.Text(), "all_gather of winners")
+	assert.Contains(t, e.Text(), "kernel: copy, converted to i64")
+}
+
+func TestNotesOnChunksThatCannotOverlap(t *testing.T) {
+	text := explained(t, "internal/compiler/explain/testdata/summa.yaml", 4, nil).Text()
+	assert.Contains(t, text, "all_b: chunks overlaps no other step")
+	assert.NotContains(t, text, "all_a: chunks overlaps no other step")
+	assert.NotContains(t, text, "at these sizes")
+	assert.Contains(t, text, "kernel: transposed copy")
+
+	for m, effect := range map[int64]string{2: "1 of the axis m, so nothing overlaps", 5: "3 of the axis m, so some chunks are empty"} {
+		assert.Contains(t, explained(t, "internal/compiler/explain/testdata/summa.yaml", 4, map[string]int64{"m": m}).Text(),
+			"all_a: chunks is 4, but at these sizes a rank has at most "+effect)
+	}
+}
+
+func TestDrawingPutsAChunksCollectiveBesideTheNextGemm(t *testing.T) {
+	boxes, arrows, _ := explained(t, "testdata/cases/gemm_reduce_scatter/recipe.yaml", 2, nil).layOut()
+	rows := map[string]int{}
+	for _, b := range boxes {
+		rows[b.Title] = b.row
+	}
+	assert.Equal(t, 1, rows["#1 part, chunk 2 of 4"])
+	assert.Equal(t, 1, rows["#2 total, chunk 1 of 4"])
+	assert.Len(t, arrows, 8)
+}
+
+func BenchmarkExplain1024Ranks(b *testing.B) {
+	for b.Loop() {
+		explained(b, "recipes/groupnorm.yaml", 1024, map[string]int64{"channels": 4096, "groups": 1})
+	}
+}

@@ -1,0 +1,109 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// The records that a group norm keeps in buffers.
+const (
+	MomentsRecord program.DType = "Moments"
+	EdgeRecord    program.DType = "Edge"
+)
+
+// ElementBytes is the size of a dtype or a record.
+func ElementBytes(dtype program.DType) int64 {
+	switch dtype {
+	case MomentsRecord:
+		return 24
+	case EdgeRecord:
+		return 32
+	default:
+		return dtype.Bytes()
+	}
+}
+
+// Buffer is a dense, row-major array on the device. Exactly one op writes it, but for the tables of
+// a route, which are filled in stages.
+type Buffer struct {
+	Name  string // unique among the plan's buffers
+	DType program.DType
+
+	// Dims may hold one Slice. The buffer is then tiled: a dense array per chunk, one after another.
+	Dims []*Axis
+
+	Role     Role
+	Argument int // Input, Output: its place among the kernel's tensors
+
+	// Inside is the buffer that this one lies in, in the vendor's in-place form.
+	Inside *Buffer
+	IsView bool // it is all of Inside, under other axes
+
+	// Twin is the input that the caller may place this output in, or around.
+	Twin *Buffer
+
+	// Slot is the workspace of a Temporary or Table that is inside no other buffer.
+	Slot *Slot
+}
+
+// Role says who owns a buffer's memory, and for how long.
+type Role int
+
+// The roles.
+const (
+	Temporary Role = iota // lives within a call
+	Table                 // filled when sizes are bound
+	Input
+	Output
+)
+
+// Slot is a workspace allocation, as large as the largest of the buffers that take turns in it.
+type Slot struct {
+	Index   int
+	Buffers []*Buffer
+	Route   *Route // if set, the slot grows with this route's traffic
+}
+
+// Outermost returns the buffer whose memory b uses.
+func (b *Buffer) Outermost() *Buffer {
+	for b.Inside != nil {
+		b = b.Inside
+	}
+	return b
+}
+
+// Viewed returns the buffer that b is a view of, or else b.
+func (b *Buffer) Viewed() *Buffer {
+	for b.IsView {
+		b = b.Inside
+	}
+	return b
+}
+
+// Tile returns the Slice that b is tiled along, or nil.
+func (b *Buffer) Tile() *Axis { return b.dimOfKind(Slice) }
+
+// GrowsWith returns the route whose traffic decides b's size, or nil.
+func (b *Buffer) GrowsWith() *Route {
+	if rows := b.dimOfKind(Received, Foreign, Delivered); rows != nil {
+		return rows.Route
+	}
+	return nil
+}
+
+func (b *Buffer) dimOfKind(kinds ...AxisKind) *Axis {
+	if i := slices.IndexFunc(b.Dims, func(a *Axis) bool { return slices.Contains(kinds, a.Kind) }); i >= 0 {
+		return b.Dims[i]
+	}
+	return nil
+}
+
+// All returns the access that visits each element of b in order.
+func (b *Buffer) All() *Access {
+	at := make([]Coord, len(b.Dims))
+	for i, dim := range b.Dims {
+		at[i] = Coord{Axis: dim}
+	}
+	return &Access{Buffer: b, At: at}
+}

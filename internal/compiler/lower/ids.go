@@ -1,0 +1,57 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/compiler/ir"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// checkIDs looks for an id past the table of each take. It comes last, so that it delays no step and
+// splits no pipeline.
+func (l *lowering) checkIDs() {
+	p := l.plan.Program
+	for id, needed := range p.Needed() {
+		value := &p.Values[id]
+		if !needed || value.Op != program.OpTake || value.ZeroOutside {
+			continue
+		}
+		if source := p.Values[p.Origin(value.Args[1])]; source.Op == program.OpTopIndex && source.Axis == value.Axis {
+			continue
+		}
+		l.origin = originOf(value)
+		l.add(&ir.CheckIDs{Largest: l.largestID(value).All(), Along: l.sizes[value.Axis], IDs: p.Values[value.Args[1]].Name})
+	}
+}
+
+func (l *lowering) largestID(take *program.Value) *ir.Buffer {
+	ids, t := l.operand(take, 1)
+	name := take.Name + "_largest_id"
+	var id ir.Expr = ids.All()
+	if ids.DType == program.U64 {
+		id = ir.Call(program.FnMin, id, &ir.Const{Type: program.U64, Int: math.MaxInt64})
+	}
+	if id = ir.Cast(id, program.I64); len(ids.Dims) > 0 {
+		id, _ = l.reduce(name, program.Max, spaceOf(ids.Dims), ids.Dims, id)
+	}
+	largest := l.compute(name, nil, id)
+	for _, team := range l.plan.Teams {
+		if l.mustAgree(t.Layout, team.Name) {
+			all := l.plan.NewBuffer(name, program.I64)
+			l.add(&ir.Collective{Kind: ir.AllReduce, Team: team, Reduce: program.Max, In: largest.All(), Out: all.All()})
+			largest = all
+		}
+	}
+	return largest
+}
+
+// mustAgree reports whether ranks along dim hold different ids, and have to fail together. On a mesh of
+// several dimensions a bad input ends the world, so those that exchange nothing need not hear of it.
+func (l *lowering) mustAgree(ids program.Layout, dim string) bool {
+	p := l.plan.Program
+	differ := ids.Rows != nil && ids.Rows.Dim == dim ||
+		slices.ContainsFunc(ids.Splits, func(split program.Split) bool { return split.Dim == dim }) ||
+		slices.ContainsFunc(ids.Roots, func(root program.Root) bool { return root.Dim == dim })
+	return differ && (len(p.Mesh) == 1 || slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Across == dim }))
+}

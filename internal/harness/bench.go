@@ -1,0 +1,174 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/progress"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/program"
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+)
+
+// bench is a sweep. Its own job holds what all points share, and each point has a job of its own.
+type bench struct {
+	*job
+	flags    *options.BenchOptions
+	variants []Variant
+	own      Variant // the recipe as it was written
+
+	manifests map[*cclgenrt.Definition]*program.Manifest
+	points    []*point
+	swept     []string
+	record    *record
+}
+
+func newBench(j *job, variants []Variant) *bench {
+	b := &bench{job: j, variants: variants, own: Variant{Definition: j.definition}}
+	if len(variants) == 0 {
+		b.variants = []Variant{b.own}
+	}
+	b.own = b.variants[0]
+	for _, variant := range variants {
+		if variant.Definition == j.definition {
+			b.own = variant
+			break
+		}
+	}
+	return b
+}
+
+func (b *bench) mode() mode {
+	return mode{main: b.main, checkFlags: func(args []string) error {
+		_, err := options.ParseBench(args)
+		return err
+	}}
+}
+
+func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	r := b.namedReport()
+	r.describeLaunch(b.peers)
+	var err error
+	if b.manifest, err = b.definition.Manifest(); err != nil {
+		return r.print(b.agree(ctx, err), options.SalvageBench(args).JSON, stdout, stderr)
+	}
+	if b.flags, err = options.ParseBench(args); err != nil {
+		return r.print(b.agree(ctx, exitError{exitBadInput, err}), options.SalvageBench(args).JSON, stdout, stderr)
+	}
+	if b.flags.Help {
+		b.printHelp(stdout)
+		return exitPass
+	}
+	b.options, b.progress = &b.flags.Options, progress.Start(stderr, "checking the points")
+	b.record = &record{bench: b, command: append([]string{"bench"}, args...), stdout: stdout}
+	err = b.watchNetwork(ctx, r, b.progress, func() error { return b.execute(ctx) })
+	b.progress.Stop()
+	began, err := b.record.end(err)
+	if errors.As(err, new(wrongPoints)) {
+		_, _ = fmt.Fprintf(stderr, "FAIL %s on the %s backend: %v\n", r.Recipe, r.Backend, err)
+		return exitFail
+	}
+	if err != nil { // stdout has one JSON object, which is the result once there is one
+		if began {
+			stdout = stderr
+		}
+		code := r.print(err, b.flags.JSON && !began, stdout, stderr)
+		_, _ = io.WriteString(stderr, b.record.salvaged)
+		return code
+	}
+	if r.warnsOfNetwork() {
+		_, _ = io.WriteString(stderr, r.networkText()) // the result has been written
+	}
+	if b.record.doubt != "" {
+		_, _ = fmt.Fprintf(stderr, "NO VERDICT %s on the %s backend: %s\n", r.Recipe, r.Backend, b.record.doubt)
+		return exitNoVerdict
+	}
+	return exitPass
+}
+
+func (b *bench) execute(ctx context.Context) error {
+	if err := b.agreeOnSweep(ctx, b.refusal(ctx)); err != nil {
+		return err
+	}
+	for round := range b.flags.Rounds {
+		for rest := b.points; len(rest) > 0; {
+			n := 1
+			for n < len(rest) && rest[n].binding.Ranks == rest[0].binding.Ranks {
+				n++
+			}
+			if err := b.runWorld(ctx, round, rest[:n]); err != nil {
+				return err
+			}
+			rest = rest[n:]
+		}
+	}
+	return nil
+}
+
+// refusal says why this process cannot run the sweep, or else plans it.
+func (b *bench) refusal(ctx context.Context) error {
+	if checked.Enabled {
+		return exitError{exitBadInput, errors.New(
+			"this binary runs on the checked device, whose times say nothing about speed; build another without --check")}
+	}
+	valid := *b.flags
+	if !b.writesFiles() {
+		valid.File = ""
+	}
+	err := valid.Validate(b.manifest.Program)
+	if err == nil {
+		err = b.applyRouting(b.flags.Routing)
+	}
+	if err == nil {
+		err = b.plan(ctx)
+	}
+	if err == nil || errors.Is(err, cclgenrt.ErrEnvironment) || errors.As(err, new(exitError)) {
+		return err
+	}
+	return exitError{exitBadInput, err}
+}
+
+// agreeOnSweep is agree for a benchmark.
+func (b *bench) agreeOnSweep(ctx context.Context, refusal error) error {
+	if refusal != nil || b.peers == nil {
+		return b.agree(ctx, refusal)
+	}
+	o := b.flags
+	mine := intent{Settings: b.identity()}
+	for _, flag := range []struct {
+		name  string
+		value any
+	}{
+		{"-b, -e, -i and -f", []int64{o.MinBytes, o.MaxBytes, o.StepBytes, o.StepFactor}},
+		{"-n", o.Iters}, {"-w", o.Warmup}, {"-m", o.Aggregated}, {"-c", o.Checks}, {"-d", o.Type}, {"-o", o.Op},
+		{"-r", o.Root}, {"-a", o.AcrossRanks}, {"-z", o.Blocking}, {"-T", o.Timeout},
+		{"--sweep", o.Sweeps}, {"--routing", o.Routing}, {"--rounds", o.Rounds}, {"--flush", o.Flush}, {"--baseline", o.Baseline},
+		{"--size", o.Sizes}, {"--param", o.Params}, {"--preset", o.Preset}, {"--blocks", o.BlockSettings()},
+		{"--seed", o.Seed}, {"--inputs", o.Inputs}, {"--expect-network", o.ExpectNetwork},
+		{"the number of points", len(b.points)},
+	} {
+		mine.Settings = append(mine.Settings, setting{flag.name, fmt.Sprintf("%q", fmt.Sprint(flag.value))})
+	}
+	all, err := gather(ctx, b.peers, mine)
+	if err != nil {
+		return err
+	}
+	return reconcile(all)
+}
+
+func (b *bench) printHelp(w io.Writer) {
+	var text strings.Builder
+	p := b.manifest.Program
+	fmt.Fprintf(&text, "Verifies and times the recipe %s on the %s backend, over a sweep.\n\nFlags:\n", p.Name, cclgenrt.Backend())
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, flag := range options.Bench {
+		_, _ = fmt.Fprintf(table, "  %s %s\t%s\n", flag.Names(), flag.Value, flag.Usage)
+	}
+	_ = table.Flush() // a Builder cannot fail
+	_, _ = fmt.Fprintln(w, text.String()+settableText(p))
+}

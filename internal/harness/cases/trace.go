@@ -1,0 +1,124 @@
+package cases
+
+import "github.com/cclgen/cclgen/internal/program"
+
+// route is the way from an input to a place in the program.
+type route struct {
+	// sign is the one that the input needs for the place to be positive: 1 or -1, or 0 if that is not known.
+	sign int
+	// follows is set if it is a further factor of a product. Its sign is then 1, whatever the place should have.
+	follows    bool
+	summed     bool
+	multiplied bool // by a matmul, or as a routed row
+}
+
+// routes holds the first route that was found from each input.
+type routes map[program.ValueID]route
+
+type tracer struct {
+	*deriver
+	found routes
+	seen  map[tracerVisit]bool
+}
+
+type tracerVisit struct {
+	id program.ValueID
+	route
+}
+
+func operand(id program.ValueID) *program.Expr { return &program.Expr{Fn: program.FnValue, Value: id} }
+
+// trace follows the operands back to the inputs whose values make up theirs. It leaves out those that only choose,
+// as ids and the conditions of where do.
+func (d *deriver) trace(operands ...*program.Expr) routes {
+	t := tracer{d, routes{}, map[tracerVisit]bool{}}
+	for _, x := range operands {
+		t.node(x, route{sign: 1})
+	}
+	return t.found
+}
+
+func (r route) flipped() route {
+	if !r.follows {
+		r.sign = -r.sign
+	}
+	return r
+}
+
+func (t tracer) step(id program.ValueID, r route) {
+	if t.seen[tracerVisit{id, r}] || !t.readsInput[id] {
+		return
+	}
+	t.seen[tracerVisit{id, r}] = true
+	switch v := t.value(id); v.Op {
+	case program.OpInput:
+		if first, found := t.found[id]; !found || first.follows && !r.follows {
+			t.found[id] = r
+		}
+	case program.OpExpr:
+		t.node(v.Expr, r)
+	case program.OpTopIndex:
+	case program.OpMatmul, program.OpCombine:
+		r.multiplied = true
+		t.product(r, operand(v.Args[0]), operand(v.Args[len(v.Args)-1]))
+	case program.OpConcat:
+		for _, arg := range v.Args {
+			t.step(arg, r)
+		}
+	default:
+		if v.Op == program.OpGroupNorm || v.Reduce == program.Prod {
+			r.sign, r.summed = 0, true
+		}
+		r.summed = r.summed || v.Reduce == program.Sum || v.Reduce == program.Mean || v.Reduce == program.Avg
+		t.step(v.Args[0], r)
+	}
+}
+
+func (t tracer) product(r route, a, b *program.Expr) {
+	if t.isConstant(a) {
+		a, b = b, a
+	}
+	if t.isConstant(b) {
+		if factor := t.ordinary.nodes[b]; factor != nil && factor[0] < 0 {
+			r = r.flipped()
+		}
+		t.node(a, r)
+		return
+	}
+	t.node(a, r)
+	r.sign, r.follows = r.sign*r.sign, true
+	t.node(b, r)
+}
+
+func (t tracer) node(x *program.Expr, r route) {
+	if x.Fn.IsComparison() && testedInfinity(x) != nil {
+		return // no finite value changes it
+	}
+	switch x.Fn {
+	case program.FnValue:
+		t.step(x.Value, r)
+	case program.FnMul, program.FnQuo:
+		t.product(r, x.Args[0], x.Args[1])
+	case program.FnNeg, program.FnNot:
+		t.node(x.Args[0], r.flipped())
+	case program.FnSub, program.FnMore, program.FnGeq:
+		t.node(x.Args[0], r)
+		t.node(x.Args[1], r.flipped())
+	case program.FnLess, program.FnLeq:
+		t.node(x.Args[0], r.flipped())
+		t.node(x.Args[1], r)
+	case program.FnWhere:
+		t.node(x.Args[1], r)
+		t.node(x.Args[2], r)
+	case program.FnCast, program.FnAdd, program.FnMin, program.FnMax, program.FnAnd, program.FnOr,
+		program.FnTanh, program.FnErf, program.FnFloor, program.FnRound, program.FnSilu, program.FnGelu:
+		for _, arg := range x.Args {
+			t.node(arg, r)
+		}
+	default:
+		r.sign = 0
+		for _, arg := range x.Args {
+			t.node(arg, r)
+		}
+	}
+}

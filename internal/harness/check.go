@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/options"
+	cclgenrt "github.com/cclgen/cclgen/runtime"
+)
+
+func withImpliedFlags(args []string) []string {
+	if checked.Enabled {
+		return slices.Concat([]string{"--check"}, args)
+	}
+	return args
+}
+
+// parseOptions holds --check to the device that the binary was built for.
+func parseOptions(args []string) (*options.Options, error) {
+	opts, err := options.Parse(withImpliedFlags(args))
+	if err != nil || opts.Help || opts.Check == checked.Enabled {
+		return opts, err
+	}
+	if checked.Enabled {
+		return nil, errors.New("--check=false: this binary always checks; build another without --check")
+	}
+	flag, fix := "--check", "--check"
+	if opts.Trace != "" {
+		flag = "--trace"
+	}
+	if backend := cclgenrt.Backend(); backend != "cpu" {
+		fix += " --backend cpu --dialect " + backend
+	}
+	return nil, fmt.Errorf("%s: this binary was not built for checking; make one with `cclgen build RECIPE %s`", flag, fix)
+}
+
+func (j *job) withCheckSettings(ctx context.Context) context.Context {
+	settings := checked.Settings{Seed: j.options.Seed}
+	if j.options.Trace != "" {
+		settings.OnTrace = func(trace []byte) { j.trace.Store(&trace) }
+	}
+	return checked.With(ctx, settings)
+}
+
+// writeTrace writes the --trace file whatever the verdict, unless a signal has ended ctx.
+func (j *job) writeTrace(ctx context.Context, r *report) error {
+	if j.options.Trace == "" || ctx.Err() != nil && j.writesFiles() { // the other ranks still owe their parts
+		return nil
+	}
+	text, err := j.chromeTrace(ctx)
+	if err == nil && j.writesFiles() {
+		err = checked.TraceKind.Write(j.options.Trace, text)
+	}
+	if err != nil {
+		r.traceErr = exitError{exitEnvironment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}
+		return r.traceErr
+	}
+	r.Trace = j.options.Trace
+	return nil
+}

@@ -1,0 +1,23 @@
+//go:build !cuda && !hip
+
+package harness
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/cclgen/cclgen/internal/base/checked"
+)
+
+func TestCheckedFlagMustMatchTheBuild(t *testing.T) {
+	refused := map[string]string{"--check": "cclgen build RECIPE --check", "--trace t.json": "--trace: this binary"}
+	if checked.Enabled {
+		refused = map[string]string{"--check=false": "always checks"}
+	}
+	for args, want := range refused {
+		code, _, stderr := run(args)
+		assert.Equal(t, exitBadInput, code)
+		assert.Contains(t, stderr, want)
+	}
+}

@@ -1,0 +1,76 @@
+package oracle
+
+import (
+	"math"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// Errors are followed if an interval would be wider than this many units of roundoff, mostly by inheritance.
+const (
+	widestInterval = 1 << 14
+	mostlyFactor   = 8
+
+	// Quotients of 16-bit numbers often tie between two 8-bit ones, which leaves far more of them open than chance would.
+	tiedWidth = 1 << 12
+)
+
+// depth estimates the width of a value's intervals, as a share of its size and in units of roundoff.
+type depth struct {
+	width float64
+	own   float64 // what the steps themselves add, on the longest path
+}
+
+func (o *Oracle) isExact(id program.ValueID) bool { return o.depths[id].own == 0 }
+
+func (o *Oracle) measureDepths() {
+	o.depths = make([]depth, len(o.program.Values))
+	for id := range o.depths {
+		v := o.value(program.ValueID(id))
+		var inherited depth
+		for _, arg := range v.Args {
+			inherited.width += o.depths[arg].width * float64(max(countReads(v.Expr, arg), 1))
+			inherited.own = max(inherited.own, o.depths[arg].own)
+		}
+		growth, own := o.growthOf(v)
+		if to := v.Type.DType; to != v.Natural && v.Natural.IsFloat() && to.Bytes() == 1 && inherited.own+own > 0 {
+			inherited.width += tiedWidth
+		}
+		d := depth{min(inherited.width*growth+own, math.MaxFloat32), inherited.own + own}
+		o.depths[id], o.follows = d, o.follows || d.width > max(widestInterval, mostlyFactor*d.own)
+	}
+}
+
+// growthOf returns the factor by which a step widens its operands' intervals, and what it adds.
+// A sum of n terms of mixed signs grows with the root of n, but its interval with n.
+func (o *Oracle) growthOf(v *program.Value) (factor, own float64) {
+	terms := 1.0
+	switch {
+	case v.Op == program.OpExpr:
+		return 1, float64(countNodes(v.Expr, rounds))
+	case !v.Natural.IsFloat() || v.Reduce == program.Max || v.Reduce == program.Min:
+	case v.Op == program.OpGroupNorm:
+		return 3, chainTerms / 2
+	case v.Op == program.OpMatmul:
+		terms = float64(o.whole(v.Over).count(v.Over))
+		return math.Sqrt(terms), terms
+	case v.Op == program.OpReduce:
+		terms = float64(o.whole(v.Over).count(v.Over))
+	case v.Op == program.OpScan:
+		terms = float64(o.binding.Sizes[v.Axis])
+	case v.Op == program.OpCombine:
+		return 1, float64(o.binding.Sizes[o.value(v.Args[0]).Type.Layout.Rows.Slot])
+	case v.Reduce != "":
+		_, peers := o.binding.Coordinate(0, v.Across)
+		return 1, float64(peers)
+	}
+	return math.Sqrt(terms), min(max(terms-1, 0), chainTerms+2*math.Sqrt(terms))
+}
+
+func rounds(x *program.Expr) bool {
+	switch x.Fn {
+	case program.FnCast, program.FnWhere, program.FnNeg, program.FnAbs, program.FnRelu, program.FnMin, program.FnMax:
+		return false
+	}
+	return len(x.Args) > 0 && x.DType.IsFloat()
+}

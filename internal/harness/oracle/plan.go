@@ -1,0 +1,147 @@
+package oracle
+
+import (
+	"maps"
+	"runtime"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+const (
+	mostHeldBytes  = 256 << 20 // of one value for one cell, where a smaller cell helps
+	leastRoomBytes = 24 << 20
+)
+
+// plan cuts the outputs into cells, which are compared or skipped as a whole, and the values that are read more
+// than once into tiles. Tiles lie on a fixed grid, so each is computed once, whichever regions ask for it.
+type plan struct {
+	cells [][]int64          // by output: the shape of a cell
+	tiles [][]int64          // by ValueID: the shape of a tile; nil unless the value is kept
+	seams map[string][]int64 // by axis: 0, the starts of the outputs' blocks, and the size
+
+	cache  *cache
+	copies *copies
+	turns  chan struct{} // one for each cell that is being compared, so that memory does not grow with the ranks
+}
+
+func (o *Oracle) makePlan() *plan {
+	p := &plan{tiles: make([][]int64, len(o.program.Values)), seams: o.findSeams(), copies: &copies{}}
+	needs := make([]demand, len(o.program.Values))
+	for _, out := range o.program.Outputs {
+		shape := o.cellShape(out)
+		p.cells = append(p.cells, shape)
+		for id, need := range o.estimate(out, shape, false).needs {
+			needs[id] = needs[id].widened(need)
+		}
+	}
+	var all, largest float64
+	for id, kept := range o.findKept(needs) {
+		if v := o.value(program.ValueID(id)); kept {
+			p.tiles[id] = o.tileShape(v, needs[id])
+			bytes := min(max(o.heldBytes(v, needs[id]), 4*o.tileBytes(p.tiles[id])), mostHeldBytes)
+			all, largest = all+bytes, max(largest, bytes)
+		}
+	}
+	cores := min(runtime.GOMAXPROCS(0), runtime.NumCPU())
+	limit, forCell := float64(max(2, cores/4)<<30), 1.25*min(all, 4*largest+32<<20)
+	turns := max(min(float64(cores), limit/(forCell+1)), 1)
+	p.cache, p.turns = newCache(int64(leastRoomBytes+turns*forCell), int64(limit)), make(chan struct{}, int(turns))
+	return p
+}
+
+func (o *Oracle) findSeams() map[string][]int64 {
+	seams := map[string][]int64{}
+	for axis, size := range o.binding.Sizes {
+		starts := []int64{0, size}
+		for _, out := range o.program.Outputs {
+			if dim, split := out.Type.Layout.SplitOf(axis); split {
+				starts = append(starts, o.binding.Blocks[program.Split{Axis: axis, Dim: dim}]...)
+			}
+		}
+		slices.Sort(starts)
+		seams[axis] = slices.Compact(starts)
+	}
+	return seams
+}
+
+// findKept marks the steps that are worth keeping: those read twice, or by a reader that repeats them.
+func (o *Oracle) findKept(needs []demand) []bool {
+	reads := make([]int, len(o.program.Values))
+	for _, reader := range o.program.Values {
+		for _, arg := range reader.Args {
+			operand := o.value(arg).Type
+			reads[arg] += max(1, countReads(reader.Expr, arg))
+			broadcast := without(reader.Type.Axes, slices.Concat(operand.Axes, reader.Into)...)
+			if reader.Op == program.OpMatmul && o.heldBytes(o.value(arg), needs[arg]) > mostHeldBytes {
+				continue // it would only push out the rest
+			}
+			if operations[reader.Op].rereads || len(broadcast) > 0 || len(reader.Type.Layout.Partials) > len(operand.Layout.Partials) {
+				reads[arg]++
+			}
+		}
+	}
+	kept := make([]bool, len(reads))
+	for id, v := range o.program.Values {
+		kept[id] = operations[v.Op].tile != nil || reads[id] > 1 && !o.isInput(program.ValueID(id))
+	}
+	return kept
+}
+
+// isInput reports whether a value is an input, wherever it has been sent.
+func (o *Oracle) isInput(id program.ValueID) bool {
+	v := o.value(id)
+	for slices.Contains(movingCollectives, v.Op) && v.Type.DType == v.Natural {
+		v = o.value(v.Args[0])
+	}
+	return v.Op == program.OpInput
+}
+
+func (o *Oracle) elementBytes() int64 {
+	if o.follows {
+		return spanBytes + driftBytes
+	}
+	return spanBytes
+}
+
+// largestTile is in elements.
+func (o *Oracle) largestTile() float64 {
+	if o.follows {
+		return 1 << 18
+	}
+	return 1 << 20
+}
+
+func (o *Oracle) tileBytes(shape []int64) float64 {
+	return float64(program.Tile{Shape: shape}.Len() * o.elementBytes())
+}
+
+// heldBytes is the size of what is needed of a value at one time. Rows are needed an expert at a time.
+func (o *Oracle) heldBytes(v *program.Value, need demand) float64 {
+	elements := need.count(v.Type.Axes)
+	if rows := v.Type.Layout.Rows; rows != nil {
+		elements /= max(need[rows.Among], 1)
+	}
+	return elements * float64(o.elementBytes())
+}
+
+func (o *Oracle) tileShape(v *program.Value, need demand) []int64 {
+	shape := maps.Clone(need).widened(nil)
+	for _, axis := range v.Type.Axes {
+		shape[axis] = max(shape[axis], 1)
+	}
+	if rows := v.Type.Layout.Rows; rows != nil { // with room for an expert that gets twice its share
+		shape[rows.Token] *= 2 * shape[rows.Slot] / max(shape[rows.Among], 1)
+		shape[rows.Slot], shape[rows.Among] = 1, 1
+	}
+	if cut := operations[v.Op].tile; cut != nil {
+		cut(o, v, shape)
+	} else {
+		shape.cutRowMajor(v.Type.Axes, maxBlock)
+	}
+	tile := make([]int64, len(v.Type.Axes))
+	for i, axis := range v.Type.Axes {
+		tile[i] = max(int64(shape[axis]), 1)
+	}
+	return tile
+}

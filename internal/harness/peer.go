@@ -1,0 +1,65 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/harness/oracle"
+)
+
+// peerOutputs returns the generated kernel's outputs for the inputs of a judged kernel's call, if some rank has
+// compared only a sample. All ranks call it together. It gives none where they do not fit, and under --check,
+// whose rules would take the second kernel for the first one's doing.
+func (w *worker) peerOutputs(ctx context.Context, comparisons []*oracle.Comparison) ([]*tile, error) {
+	if w.judged == nil || w.options.Check {
+		return nil, nil
+	}
+	available, err := w.rank.AvailableMemory()
+	if err != nil {
+		return nil, err
+	}
+	type vote struct{ Wanted, Against bool }
+	all, err := gather(ctx, w.rank, vote{
+		Wanted: slices.ContainsFunc(comparisons, func(c *oracle.Comparison) bool { return c.Compared < c.Total }),
+		Against: slices.ContainsFunc(comparisons, func(c *oracle.Comparison) bool { return c.Wrong > 0 }) ||
+			w.peer == nil && w.arguments.bytes() > float64(available)/float64(w.rank.Size()),
+	})
+	if err != nil || slices.ContainsFunc(all, func(v vote) bool { return v.Against }) ||
+		!slices.ContainsFunc(all, func(v vote) bool { return v.Wanted }) {
+		return nil, err
+	}
+	if w.peer == nil {
+		w.peer = &arguments{outputs: w.planArguments(w.rank.Index()).outputs}
+		if err := w.peer.load(ctx, w.rank); err != nil {
+			return nil, err
+		}
+	}
+	return w.peer.outputs, w.runPeer(ctx)
+}
+
+func (w *worker) runPeer(ctx context.Context) error {
+	tensors := slices.Clone(w.tensors[:len(w.arguments.inputs)])
+	for _, output := range w.peer.outputs {
+		tensors = append(tensors, output.array.tensor())
+	}
+	for _, input := range w.arguments.inputs {
+		if input.consumed {
+			input.prints = nil
+			if err := input.load(ctx, w.arguments.scratch); err != nil {
+				return err
+			}
+		}
+	}
+	if err := w.rank.Barrier(ctx); err != nil {
+		return err
+	}
+	_, err := w.watchdog.time(w.rank.Index(), w.calls, func() error {
+		generated, err := w.definition.NewWithBlocks(ctx, w.rank, w.sizes, w.options.Blocks)
+		if err != nil {
+			return err
+		}
+		return errors.Join(generated.Run(ctx, w.paramValues, tensors...), generated.Close())
+	})
+	return err
+}

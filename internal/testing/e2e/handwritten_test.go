@@ -1,0 +1,196 @@
+package e2e
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/cli"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/options"
+)
+
+// handWritten is a kernel of testdata/kernels, or a copy of one with a fault.
+type handWritten struct {
+	recipe, path string
+	runs         [][]string
+}
+
+func kernelFile(name string) string { return filepath.Join(root, "testdata", "kernels", name) }
+
+var (
+	blockRuns = [][]string{on("3", "n=1001"), on("2", "n=4096"), on("4", "n=3"), on("1", "n=5")}
+
+	paddedKernel    = handWritten{"reduce_scatter", kernelFile("reduce_scatter_padded.cu"), blockRuns}
+	pipelinedKernel = handWritten{"reduce_scatter", kernelFile("reduce_scatter_pipelined.cu"), blockRuns}
+	classKernel     = handWritten{"reduce_scatter", kernelFile("reduce_scatter_class.cu"), blockRuns}
+	trapsKernel     = handWritten{"reduce_scatter", kernelFile("reduce_scatter_traps.cu"), [][]string{on("2", "n=256")}}
+	groupnormKernel = handWritten{"groupnorm", kernelFile("groupnorm_templated.cu"), [][]string{
+		on("3", "batch=2 channels=8 pixels=300 groups=4"), // only the first two ranks share a group
+		on("4", "batch=1 channels=6 pixels=33 groups=2"),
+		on("4", "batch=2 channels=3 pixels=8 groups=1"),
+	}}
+	moeKernel = handWritten{"moe", kernelFile("moe_alltoallv.hip"), [][]string{
+		on("3", "tokens=17 hidden=40 hidden_out=72 experts=5"),
+		on("4", "tokens=3 hidden=8 experts=2 slots=1"),
+	}}
+)
+
+// edited is a copy in which the one place that holds old is changed.
+func (k handWritten) edited(t *testing.T, old, replacement string) handWritten {
+	t.Helper()
+	text, err := os.ReadFile(k.path)
+	require.NoError(t, err)
+	require.Equal(t, 1, bytes.Count(text, []byte(old)), "places that hold %q", old)
+	k.path = filepath.Join(t.TempDir(), filepath.Base(k.path))
+	require.NoError(t, os.WriteFile(k.path, bytes.Replace(text, []byte(old), []byte(replacement), 1), 0o644))
+	return k
+}
+
+// lineOf returns the number of the first line that matches.
+func (k handWritten) lineOf(t *testing.T, pattern string) int {
+	t.Helper()
+	text, err := os.ReadFile(k.path)
+	require.NoError(t, err)
+	index := slices.IndexFunc(strings.Split(string(text), "\n"), regexp.MustCompile(pattern).MatchString)
+	require.GreaterOrEqual(t, index, 0, "no line matches %s", pattern)
+	return index + 1
+}
+
+// command builds the kernel, and returns the command line that judges it.
+func (k handWritten) command(t *testing.T, checked bool) []string {
+	t.Helper()
+	p, err := check.Load(shipped(k.recipe))
+	require.NoError(t, err)
+	request := build.Request{Program: p, Check: checked}
+	if filepath.Ext(k.path) == ".hip" {
+		request.Dialect = toolchain.HIP
+	}
+	object, err := build.Kernel(t.Context(), request, k.path)
+	require.NoError(t, err)
+	return []string{
+		"env", options.KernelObjectVariable + "=" + object, harness(t, shipped(k.recipe), request),
+		"--kernel", k.path, "--iters", "2", "--warmup", "0",
+	}
+}
+
+// judge returns a way to run the kernel with one of its traps switched on.
+func (k handWritten) judge(t *testing.T, checked bool) func(t *testing.T, trap string, flags ...string) outcome {
+	t.Helper()
+	line := k.command(t, checked)
+	return func(t *testing.T, trap string, flags ...string) outcome {
+		t.Helper()
+		return execute(t, "env", slices.Concat([]string{"TRAP=" + trap}, line, flags)...)
+	}
+}
+
+// blamed requires exit 1, and a finding of the rule that has the words and a place at the kernel's marked line.
+func (k handWritten) blamed(t *testing.T, got outcome, rule, words, mark string) {
+	t.Helper()
+	require.Equal(t, 1, got.code, "%s", got)
+	findings := decode[checkedReport](t, got.stdout).Findings
+	require.NotEmpty(t, findings, "%s", got)
+	assert.Equal(t, rule, findings[0].Rule, "%s", got)
+	assert.Regexp(t, words, findings[0].Message)
+	var lines []int
+	for _, place := range findings[0].Places {
+		lines = append(lines, place.linesIn(filepath.Base(k.path))...)
+	}
+	assert.Contains(t, lines, k.lineOf(t, mark), "%s", got)
+}
+
+func TestHandWrittenKernelsPass(t *testing.T) {
+	t.Parallel()
+	for i, k := range []handWritten{paddedKernel, groupnormKernel, classKernel, moeKernel, pipelinedKernel} {
+		t.Run(filepath.Base(k.path), func(t *testing.T) {
+			t.Parallel()
+			for _, checked := range sweep([]bool{i > 0}, []bool{false, true}) {
+				run := k.judge(t, checked)
+				for _, flags := range k.runs {
+					got := run(t, "", flags...)
+					require.Equal(t, 0, got.code, "%v\n%s", flags, got)
+					assert.Equal(t, checked, strings.Contains(got.stdout, "add --check-index"), "%s", got)
+				}
+			}
+		})
+	}
+}
+
+func TestEachTrapIsNamedAtItsLine(t *testing.T) {
+	t.Parallel()
+	run := trapsKernel.judge(t, true)
+	got := run(t, "", trapsKernel.runs[0]...)
+	require.Equal(t, 0, got.code, "with no trap\n%s", got)
+
+	for _, trap := range []struct{ name, rule, words string }{
+		{"count", "mismatch", "count"},
+		{"type", "mismatch", "type"},
+		{"order", "mismatch", "order"},
+		{"event", "race", "record an event"},
+		{"sync", "pending-work", "synchroni"},
+		{"group", "group", "inside a group"},
+		{"offset", "in-place", "in.place"},
+		{"made", "recreated", "communicator is made"},
+		{"destroyed", "recreated", "communicator is destroyed"},
+		{"device", "device-switch", "device"},
+	} {
+		t.Run(trap.name, func(t *testing.T) {
+			for seed := range seeds(1, 5) {
+				got := run(t, trap.name, slices.Concat(trapsKernel.runs[0], checkFlags(seed), []string{"--json"})...)
+				trapsKernel.blamed(t, got, trap.rule, trap.words, `// finds .*\b`+trap.name)
+			}
+		})
+	}
+	t.Run("cached", func(t *testing.T) {
+		got := run(t, "cached", trapsKernel.runs[0]...)
+		assert.Equal(t, 1, got.code, "%s", got)
+		assert.Regexp(t, `FAIL .*reduce_scatter_traps.cu.*cached answer`, got.stdout)
+	})
+}
+
+func TestFaultsInTheGroupNorm(t *testing.T) {
+	if !long {
+		t.Skip("set CCLGEN_LONG=1")
+	}
+	t.Parallel()
+	t.Run("skipped split", func(t *testing.T) {
+		k := groupnormKernel.edited(t, "if (colors != split_colors)", "if (!alone && colors != split_colors)")
+		got := k.judge(t, true)(t, "", append(slices.Clone(k.runs[0]), "--json")...)
+		k.blamed(t, got, "skipped-split", "never call it", `CHECK\(ncclCommSplit`)
+	})
+	t.Run("modified input", func(t *testing.T) {
+		const last = "GN_CHECK(cudaGetLastError());"
+		k := groupnormKernel.edited(t, last, last+" cudaMemsetAsync((void*)gamma, 0, 2, stream);")
+		got := k.judge(t, false)(t, "", k.runs[0]...)
+		assert.Equal(t, 1, got.code, "%s", got)
+		assert.Regexp(t, `FAIL .*groupnorm_templated.cu.*input gamma .* overwritten`, got.stdout)
+	})
+}
+
+func (k handWritten) checkIndex(flags ...string) outcome {
+	var stdout, stderr bytes.Buffer
+	args := slices.Concat([]string{"run", shipped(k.recipe), "--kernel", k.path, "--check-index", "--values-only"}, k.runs[0], flags)
+	return outcome{code: cli.Main(args, &stdout, &stderr), stdout: stdout.String(), stderr: stderr.String()}
+}
+
+func TestAnIntIndexIsFound(t *testing.T) {
+	t.Parallel()
+	k := paddedKernel.edited(t, "int64_t i = (int64_t)blockIdx.x", "int i = blockIdx.x")
+	k.blamed(t, k.checkIndex("--json"), "int-index", "32 bits", "int i = ")
+
+	for _, k := range sweep([]handWritten{paddedKernel},
+		[]handWritten{paddedKernel, groupnormKernel, classKernel, moeKernel, pipelinedKernel}) {
+		got := k.checkIndex()
+		require.Equal(t, 0, got.code, "%s", got)
+		assert.Contains(t, got.stdout, "no 32-bit index")
+	}
+}

@@ -1,0 +1,35 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/options"
+)
+
+func TestOtherKindsOfInputShowAMissingGuard(t *testing.T) {
+	const recipe, kernel = "testdata/judge/guarded.yaml", "testdata/judge/guarded.cu"
+	p, err := check.Load(recipe)
+	require.NoError(t, err)
+	request := build.Request{Program: p}
+	object, err := build.Kernel(t.Context(), request, kernel)
+	require.NoError(t, err)
+	binary := harness(t, recipe, request)
+	run := func(fault int, cases string) outcome {
+		return execute(t, "env", options.KernelObjectVariable+"="+object, binary, "--kernel", kernel,
+			"--iters", "1", "--size", "rows=32", "--param", fmt.Sprint("fault=", fault), "--case", cases)
+	}
+
+	assert.Regexp(t, `^PASS (?s).*\n  cases: padding, edges, large, small, negative, nan, inf, minus_inf, peaks\n`+
+		`  untested: in step c_normed, min\(.*, 2\) never took 2\n  sizes`, run(0, "all").stdout)
+	assert.Contains(t, run(0, "none").stdout, "untested: in step tame, abs(y) < inf was never false\n")
+	for i, name := range []string{"large", "negative", "peaks", "padding", "small", "nan", "minus_inf"} {
+		assert.Regexp(t, `^PASS`, run(i+1, "none").stdout, name)
+		assert.Regexp(t, `^FAIL .*this was case `+name, run(i+1, name).stdout)
+	}
+}

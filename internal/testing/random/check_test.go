@@ -1,0 +1,160 @@
+package random
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler/diag"
+	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+const fileName = "random.yaml"
+
+// seeds returns those that a test tries.
+func seeds(t *testing.T, count, ifLong uint64) []uint64 {
+	setting := func(name string, otherwise uint64) uint64 {
+		if os.Getenv(name) == "" {
+			return otherwise
+		}
+		n, err := strconv.ParseUint(os.Getenv(name), 10, 64)
+		require.NoError(t, err, name)
+		return n
+	}
+	if os.Getenv("CCLGEN_LONG") != "" {
+		count = ifLong
+	}
+	all := make([]uint64, setting("CCLGEN_RANDOM_COUNT", count))
+	for i := range all {
+		all[i] = setting("CCLGEN_RANDOM_FROM", 0) + uint64(i)
+	}
+	return all
+}
+
+func tally(recipes []uint64) (map[string]int, string) {
+	uses := map[string]int{}
+	for _, seed := range recipes {
+		for _, feature := range New(seed).Features() {
+			uses[feature]++
+		}
+	}
+	var parts []string
+	for _, feature := range slices.Sorted(maps.Keys(uses)) {
+		parts = append(parts, fmt.Sprint(feature, " ", uses[feature]))
+	}
+	return uses, strings.Join(parts, ", ")
+}
+
+func load(r *Recipe) (*program.Program, error) { return check.Source(fileName, []byte(r.String())) }
+
+// translate takes a program through the passes and both emitters.
+func translate(p *program.Program) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	plan, err := compile.Compile(p)
+	if err != nil {
+		return err
+	}
+	_, cuda := gpu.Emit(plan, gpu.CUDA, "random")
+	_, hip := gpu.Emit(plan, gpu.HIP, "random")
+	return errors.Join(cuda, hip)
+}
+
+// shrink returns the smallest recipe or run that it finds for which fails holds.
+func shrink[T interface{ Simpler() []T }](r T, fails func(T) bool) T {
+	for {
+		simpler := r.Simpler()
+		at := slices.IndexFunc(simpler, fails)
+		if at < 0 {
+			return r
+		}
+		r = simpler[at]
+	}
+}
+
+func TestWellTypedRecipesCompile(t *testing.T) {
+	t.Parallel()
+	for _, seed := range seeds(t, 150, 3000) {
+		r := New(seed)
+		p, err := load(r)
+		if !assert.NoError(t, err, "seed %d\n%s", seed, r) {
+			continue
+		}
+		for _, s := range r.steps {
+			at := slices.IndexFunc(p.Values, func(v program.Value) bool { return v.Name == s.results[0].name })
+			require.GreaterOrEqual(t, at, 0, "seed %d: no value %s", seed, s.name)
+			assert.Equal(t, s.results[0].dtype, p.Values[at].Type.DType, "seed %d: the dtype of %s\n%s", seed, s.name, r)
+		}
+		if err := translate(p); err != nil {
+			t.Errorf("seed %d: %v\n%s", seed, err, shrink(r, func(r *Recipe) bool {
+				p, err := load(r)
+				return err == nil && translate(p) != nil
+			}))
+		}
+	}
+}
+
+func TestIllTypedRecipesAreRefusedWithAPosition(t *testing.T) {
+	t.Parallel()
+	for _, seed := range seeds(t, 1000, 10000) {
+		m := New(seed).Mutate(seed)
+		_, err := check.Source(fileName, []byte(m.Text))
+		var errs diag.List
+		if assert.ErrorAs(t, err, &errs, "seed %d: %s\n%s", seed, m.Fault, m.Text) {
+			assert.True(t, slices.ContainsFunc(errs, func(e *diag.Error) bool {
+				return slices.Contains(m.Lines, e.Pos.Line) && e.Pos.Column > 0
+			}), "seed %d: %s, on a line of %v\n%v\n%s", seed, m.Fault, m.Lines, err, m.Text)
+		}
+	}
+}
+
+func TestRecipesUseTheWholeLanguage(t *testing.T) {
+	t.Parallel()
+	var first []uint64
+	faults := map[string]bool{}
+	for seed := range uint64(500) {
+		first, faults[New(seed).Mutate(seed).Fault] = append(first, seed), true
+	}
+	assert.ElementsMatch(t, Faults(), slices.Collect(maps.Keys(faults)))
+	uses, _ := tally(first)
+	for _, feature := range strings.Fields(`
+		expr sum mean max min prod any all matmul group_norm dispatch combine
+		all_reduce reduce_scatter all_gather all_to_all broadcast scatter reduce gather
+		top_k take scan shift window rename reshape slice concat
+		as in_place chunks max_bytes accumulate exclusive wrap before mesh split partial root
+		f64 f32 f16 bf16 f8e4m3 f8e5m2 i64 u64 i32 u32 i8 u8`) {
+		assert.GreaterOrEqual(t, uses[feature], 10, feature)
+	}
+	assert.Equal(t, New(7).String(), New(7).String())
+}
+
+func TestShrinkingLeavesTheStepAtFault(t *testing.T) {
+	t.Parallel()
+	hasWindow := func(r *Recipe) bool {
+		_, err := load(r)
+		return err == nil && slices.Contains(r.Features(), "window")
+	}
+	staysWithItsReader := func(op string) bool { return op == "dispatch" || op == "top_k" }
+	seed := uint64(0)
+	for r := New(seed); len(r.steps) < 8 || !hasWindow(r) || slices.ContainsFunc(r.Features(), staysWithItsReader); r = New(seed) {
+		seed++
+		require.Less(t, seed, uint64(1000))
+	}
+	small := shrink(New(seed), hasWindow)
+	assert.Len(t, small.steps, 1, small)
+	assert.Len(t, small.inputs, 1, small)
+}

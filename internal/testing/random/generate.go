@@ -1,0 +1,242 @@
+package random
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// The sizes that a run sets. All others follow from them and the rank count.
+var (
+	freeAxes = []string{"a", "b", "c", "d"} // may be empty
+	counts   = []string{"e", "s"}           // 1 or more: experts, slots and taps
+)
+
+const lag = "lag" // a size that is no axis
+
+type dice struct{ *rand.Rand }
+
+func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
+
+func (d dice) oneIn(n int) bool { return d.IntN(n) == 0 }
+
+func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+
+func shuffled[T any](d dice, items []T) []T {
+	items = slices.Clone(items)
+	d.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
+}
+
+// some picks from one to most of the axes.
+func (d dice) some(axes []string, most int) []string {
+	return shuffled(d, axes)[:min(len(axes), 1+d.IntN(most))]
+}
+
+type generator struct {
+	dice
+	*Recipe
+	values  []tensor
+	factors map[string][]string // of the sizes that are products
+}
+
+// A rule proposes a step with its results' types, or gives up.
+type rule func(*generator) (step, bool)
+
+// rules holds each rule as often as it should be tried.
+var rules = slices.Concat(
+	slices.Repeat([]rule{(*generator).expression}, 5),
+	slices.Repeat([]rule{(*generator).reduction}, 3),
+	slices.Repeat([]rule{(*generator).matmul, (*generator).reshape, (*generator).dispatch, (*generator).linear}, 2),
+	[]rule{
+		(*generator).groupNorm, (*generator).topK, (*generator).scan,
+		(*generator).take, (*generator).shift, (*generator).window, (*generator).rename,
+		(*generator).slice, (*generator).concat, (*generator).combine,
+		collective("all_reduce", partial, whole), collective("reduce_scatter", partial, split),
+		collective("all_reduce", partial, whole), collective("reduce_scatter", partial, split),
+		collective("all_gather", split, whole), collective("all_to_all", split, split),
+		collective("all_gather", split, whole), collective("all_to_all", split, split),
+		collective("broadcast", root, whole), collective("scatter", root, split),
+		collective("reduce", partial, root), collective("gather", split, root),
+	},
+)
+
+// New returns the well-typed recipe of a seed.
+func New(seed uint64) *Recipe {
+	g := &generator{dice: newDice(seed, 1), Recipe: &Recipe{}, factors: map[string][]string{}}
+	g.sizes = []entry{{"a", "5"}, {"b", "6"}, {"c", "4"}, {"d", "3"}, {"e", "3"}, {"s", "2"}, {lag, "2"}}
+	g.layMesh()
+	for want := 4 + g.IntN(8); len(g.steps) < want; {
+		g.try(pick(g.dice, rules...))
+	}
+	for _, s := range g.steps {
+		if t := s.results[0]; t.rows != nil && !g.isRead(s.name) {
+			g.add(g.combineOf(t))
+		}
+	}
+	g.chooseOutputs()
+	g.prune()
+	return g.Recipe
+}
+
+func (g *generator) layMesh() {
+	switch g.IntN(10) {
+	case 0:
+		g.mesh = []entry{{"tp", "ranks"}}
+	case 1, 2, 3:
+		g.mesh = []entry{{"dp", "2 - ranks % 2"}, {"tp", "ranks / dp"}}
+	case 4:
+		g.mesh = []entry{{"pp", "1"}, {"dp", "1"}, {"tp", "ranks / pp / dp"}}
+	default:
+		g.dims = []string{onlyRanks}
+	}
+	for _, dim := range g.mesh {
+		g.dims = append(g.dims, dim.key)
+	}
+}
+
+// try adds the step that a rule proposes. Otherwise it forgets the inputs that the rule declared.
+func (g *generator) try(propose rule) {
+	inputs, values := len(g.inputs), len(g.values)
+	if s, ok := propose(g); ok && len(s.results[0].axes) <= maxAxes {
+		g.add(s)
+	} else {
+		g.inputs, g.values = g.inputs[:inputs], g.values[:values]
+	}
+}
+
+func (g *generator) add(s step) {
+	s.name = fmt.Sprintf("v%d", len(g.steps))
+	if first := &s.results[0]; len(s.results) == 1 {
+		first.name, first.fill = "", ""
+		if g.oneIn(5) {
+			first.dtype = g.conversion(*first)
+			s.options = append(s.options, entry{"as", string(first.dtype)})
+		}
+	}
+	for i := range s.results {
+		s.results[i].name = s.name + s.results[i].name
+	}
+	g.steps, g.values = append(g.steps, s), append(g.values, s.results...)
+}
+
+func (g *generator) dtype() program.DType {
+	return pick(g.dice, pick(g.dice, floats[:1], floats[:4], floats, integers)...)
+}
+
+// conversion picks a dtype that t may be rounded to. Floats seldom become integers, as most would be 0.
+func (g *generator) conversion(t tensor) program.DType {
+	switch {
+	case !t.finished() && !t.dtype.IsFloat():
+		return t.dtype
+	case t.dtype.IsFloat() && (!t.finished() || !g.oneIn(3)):
+		return pick(g.dice, floats...)
+	}
+	return g.dtype()
+}
+
+func (g *generator) isRead(name string) bool {
+	return slices.ContainsFunc(g.steps, func(s step) bool { return mentions(s.text(), name) })
+}
+
+// chooseOutputs takes every step that nothing reads, and some others.
+func (g *generator) chooseOutputs() {
+	for _, s := range g.steps {
+		if len(s.results) > 1 && !g.isRead(s.name) { // an output cannot be named NAME.value
+			for _, t := range s.results {
+				g.add(step{op: opExpr, subject: t.name, results: []tensor{t}})
+			}
+		}
+	}
+	for _, s := range g.steps {
+		t := s.results[0]
+		if t.rows != nil || len(s.results) > 1 || g.isRead(t.name) && !g.oneIn(3) {
+			continue
+		}
+		if g.oneIn(3) {
+			t.axes = shuffled(g.dice, t.axes)
+		}
+		if g.oneIn(6) {
+			t.dtype = g.conversion(t)
+		}
+		g.outputs = append(g.outputs, t)
+	}
+}
+
+// size declares a size that follows from others, and returns its name.
+func (g *generator) size(formula string) string {
+	name := fmt.Sprintf("n%d", len(g.sizes))
+	g.sizes = append(g.sizes, entry{name, quote(formula)})
+	return name
+}
+
+// position picks a root along a dimension.
+func (g *generator) position(dim int) string {
+	if g.oneIn(2) {
+		return "0"
+	}
+	formula := fmt.Sprintf(pick(g.dice, "%s - 1", "div(%s, 2)"), g.dims[dim])
+	if i := slices.IndexFunc(g.sizes, func(e entry) bool { return e.text == quote(formula) }); i >= 0 {
+		return g.sizes[i].key
+	}
+	return g.size(formula)
+}
+
+// operand returns a value that fits, most often a recent one so that steps form chains. Failing that,
+// it declares an input, whose axes lean towards the given ones.
+func (g *generator) operand(fits func(tensor) bool, like ...string) (tensor, bool) {
+	for _, t := range slices.Backward(g.values) {
+		if fits(t) && !g.oneIn(3) {
+			return t, true
+		}
+	}
+	if len(g.values) > 0 && like == nil && !g.oneIn(3) {
+		return tensor{}, false
+	}
+	for range 50 {
+		if t := g.inputType(like); fits(t) {
+			return g.declare(t), true
+		}
+	}
+	return tensor{}, false
+}
+
+func (g *generator) declare(t tensor) tensor {
+	t.name = fmt.Sprintf("x%d", len(g.inputs))
+	g.inputs, g.values = append(g.inputs, t), append(g.values, t)
+	return t
+}
+
+func (g *generator) inputType(like []string) tensor {
+	t := tensor{dtype: g.dtype()}
+	if len(like) > 0 {
+		t.axes = g.some(like, 3)
+	}
+	for range pick(g.dice, 0, 1, 1, 2, 2, 2, 3, 3, 4) - len(t.axes) {
+		t.axes = union(t.axes, []string{pick(g.dice, pick(g.dice, freeAxes, freeAxes, freeAxes, counts)...)})
+	}
+	t.axes = shuffled(g.dice, t.axes)
+	reduction := pick(g.dice, "sum", "sum", "sum", "sum", "avg", "prod", "max", "min", "any", "all")
+	for dim := range g.dims {
+		switch kind := pick(g.dice, whole, whole, split, split, split, split, partial, root); {
+		case kind == split && len(t.wholeAxes()) > 0:
+			t.layout[dim] = place{split, pick(g.dice, t.wholeAxes()...)}
+		case kind == partial && (t.finished() || reduction != "avg" || t.dtype.IsFloat()): // integers await one average at most
+			t.layout[dim] = place{partial, reduction}
+		case kind == root:
+			t.layout[dim] = place{root, g.position(dim)}
+		}
+	}
+	switch {
+	case !g.oneIn(4):
+	case t.dtype.IsFloat():
+		t.fill = pick(g.dice, "{normal: [0, 2]}", "{uniform: [-4, 4]}", "{uniform: [0.5, 1.5]}")
+	case t.dtype.Bytes() == 8:
+		t.fill = "{uniform: [0, 0x100000000000000]}" // past what an f64 holds
+	default:
+		t.fill = pick(g.dice, "{uniform: [0, 2]}", "{uniform: [0, 127]}")
+	}
+	return t
+}

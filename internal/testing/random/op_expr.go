@@ -1,0 +1,107 @@
+package random
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+// A form is an expression over A and B. Each guards its own domain: the oracle accepts anything for a
+// quotient by nearly 0, or the sine of a huge number.
+type form struct {
+	text  string
+	dtype func(promoted program.DType) program.DType
+}
+
+func forms(dtype func(program.DType) program.DType, texts ...string) []form {
+	all := make([]form, len(texts))
+	for i, text := range texts {
+		all[i] = form{text, dtype}
+	}
+	return all
+}
+
+func same(d program.DType) program.DType { return d }
+func truth(program.DType) program.DType  { return program.I32 }
+
+var (
+	unary = [][]form{
+		forms(same, "-A", "abs(A)", "relu(A)", "A * 3", "A + 1", "floor(A * 4)", "round(A * 4)", "min(A, 2)", "A % 3", "div(A * 5, 2)"),
+		forms(floating, "tanh(A)", "erf(A)", "sigmoid(A)", "silu(A)", "gelu(A)", "A * gain", "A / (lag + 1)", "A - 0.25"),
+		forms(floating, "exp(min(A, 3.0))", "log(1.5 + abs(A * gain))", "sqrt(abs(A * gain))", "rsqrt(1 + abs(A * gain))",
+			"sin(tanh(A) * 4)", "cos(tanh(A) * 4)"),
+	}
+	binary = [][]form{
+		forms(same, "A + B", "A - B", "A * B"),
+		forms(same, "A + B", "A * B + A", "max(A, B)", "min(A, B, 1)", "where(A > 0, A, B)", "where(B < A, B, 2 * A)"),
+		forms(same, "A - B", "A * B", "div(A, 1 + abs(B))", "A % (1 + abs(B))"),
+		forms(floating, "A / (1 + abs(B * gain))", "pow(0.5 + sigmoid(A), tanh(B))", "A * gain + B * gain"),
+		forms(truth, "A < B", "A >= B", "A == B", "A != B", "A > 0 && B <= 0", "!(A > 0) || B > 1"),
+	}
+)
+
+// apply fills in a form.
+func (f form) apply(a, b tensor) (string, program.DType) {
+	return strings.NewReplacer("A", a.name, "B", b.name).Replace(f.text), f.dtype(promote(a.dtype, b.dtype))
+}
+
+// expression nests up to three forms. While it grows, a tensor's name is its text.
+func (g *generator) expression() (step, bool) {
+	x, ok := g.operand(tensor.finished)
+	if !ok {
+		return step{}, false
+	}
+	text := x.name
+	for range pick(g.dice, 0, 1, 1, 1, 1, 2, 2, 2, 3) {
+		y, table := x, unary
+		if g.oneIn(5) && len(x.payload()) > 0 {
+			y, table = tensor{name: "(index(" + pick(g.dice, x.payload()...) + ") % 5)", dtype: program.I64}, binary
+		} else if !g.oneIn(3) {
+			if y, ok = g.partner(x, tensor.finished); !ok {
+				return step{}, false
+			}
+			table = binary
+		}
+		both, _ := meet(x, y)
+		if g.oneIn(2) {
+			x, y = y, x
+		}
+		text, both.dtype = pick(g.dice, pick(g.dice, table...)...).apply(x, y)
+		x, x.name = both, "("+text+")"
+	}
+	return step{op: opExpr, subject: text, results: []tensor{x}}, true
+}
+
+// partner returns a value that fits, and can meet x.
+func (g *generator) partner(x tensor, fits func(tensor) bool) (tensor, bool) {
+	like := append([]string{}, x.payload()...)
+	if x.rows != nil {
+		like = append(like, x.rows.among)
+	}
+	return g.operand(func(y tensor) bool {
+		both, ok := meet(x, y)
+		return ok && len(both.axes) <= maxAxes && fits(y) && (y.name != x.name || g.oneIn(4))
+	}, like...)
+}
+
+// linear is an expression on a partial sum.
+func (g *generator) linear() (step, bool) {
+	x, ok := g.operand(tensor.isLinear)
+	if !ok {
+		return step{}, false
+	}
+	format := pick(g.dice, "%s + %s", "-%s - %s", "%s * %s", "%s / (1 + abs(%s * gain))")
+	adds := !strings.Contains(format, "*")
+	y, ok := g.partner(x, func(y tensor) bool {
+		if adds {
+			return y.isLinear() && y.layout == x.layout
+		}
+		return y.finished() && y.rows == nil
+	})
+	both, _ := meet(x, y)
+	if strings.Contains(format, "/") {
+		both.dtype = floating(both.dtype)
+	}
+	return step{op: opExpr, subject: fmt.Sprintf(format, x.name, y.name), results: []tensor{both}}, ok
+}

@@ -1,0 +1,100 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+)
+
+func (d Doctor) cudaProbes() []probe {
+	const group = string(toolchain.CUDA)
+	found := toolchain.SurveyGPU(toolchain.CUDA)
+	return []probe{
+		{group, "nvcc", func(ctx context.Context) Item {
+			return d.program(ctx, found.Compiler, found.CompilerErr, ", release ", "--version")
+		}},
+		{group, "ar", d.archiver},
+		{group, "CUDA runtime", library(found.Runtime)},
+		{group, "NCCL", library(found.Collectives)},
+		{group, blasItem[toolchain.CUDA], library(found.BLAS)},
+		{group, gpuItem, d.nvidiaGPUs},
+	}
+}
+
+func (d Doctor) hipProbes() []probe {
+	const group = string(toolchain.HIP)
+	found := toolchain.SurveyGPU(toolchain.HIP)
+	return []probe{
+		{group, "hipcc", func(ctx context.Context) Item {
+			return d.program(ctx, found.Compiler, found.CompilerErr, "HIP version", "--version")
+		}},
+		{group, "ar", d.archiver},
+		{group, "HIP runtime", library(found.Runtime)},
+		{group, "RCCL", library(found.Collectives)},
+		{group, blasItem[toolchain.HIP], library(found.BLAS)},
+		{group, gpuItem, d.amdGPUs},
+	}
+}
+
+func (d Doctor) archiver(ctx context.Context) Item {
+	command, err := onPath("ar", "install binutils")
+	return d.program(ctx, command, err, "", "--version")
+}
+
+func library(sought toolchain.Sought) func(context.Context) Item {
+	return func(context.Context) Item {
+		if sought.Err != nil {
+			return missing(sought.Err)
+		}
+		return Item{Status: OK, Version: sought.Version, Path: sought.File}
+	}
+}
+
+func (d Doctor) nvidiaGPUs(ctx context.Context) Item {
+	const fix = "running needs an NVIDIA GPU and its driver"
+	command, err := onPath("nvidia-smi", fix)
+	if err != nil {
+		return missing(err)
+	}
+	item := Item{Status: OK, Path: command[0]}
+	answer, err := d.ask(ctx, command, "--query-gpu=name,compute_cap,memory.total,driver_version", "--format=csv,noheader")
+	if err != nil {
+		return item.broken("%v; %s", err, fix)
+	}
+	var gpus []string
+	for line := range strings.Lines(answer) {
+		if fields := strings.Split(strings.TrimSpace(line), ", "); len(fields) == 4 {
+			gpus = append(gpus, fmt.Sprintf("%s (sm_%s, %s)", fields[0], strings.ReplaceAll(fields[1], ".", ""), fields[2]))
+			item.Version = "driver " + fields[3]
+		}
+	}
+	if len(gpus) == 0 {
+		return missing(fmt.Errorf("nvidia-smi lists none; %s", fix))
+	}
+	item.Detail = tally(gpus)
+	return item
+}
+
+func (d Doctor) amdGPUs(context.Context) Item {
+	archs := toolchain.AMDArchs(d.AMDTopology)
+	if len(archs) == 0 {
+		return missing(fmt.Errorf("%s lists none; running needs an AMD GPU and the amdgpu driver", d.AMDTopology))
+	}
+	return Item{Status: OK, Path: d.AMDTopology, Detail: tally(archs)}
+}
+
+// tally counts the GPUs of each kind.
+func tally(gpus []string) string {
+	counts := map[string]int{}
+	for _, gpu := range gpus {
+		counts[gpu]++
+	}
+	var kinds []string
+	for _, gpu := range slices.Compact(slices.Sorted(slices.Values(gpus))) {
+		kinds = append(kinds, fmt.Sprintf("%d x %s", counts[gpu], gpu))
+	}
+	return strings.Join(kinds, ", ")
+}
