@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/explain"
 	"github.com/cclgen/cclgen/internal/options"
 )
@@ -49,7 +49,7 @@ func explainRecipe(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
 )
@@ -45,7 +45,7 @@ func shellWord(path, placeholder string) string {
 
 // Files returns the export of p, with the kernel's source first. stub may be nil.
 func Files(p *program.Program, dialect gpu.Dialect, stub *Stub) ([]File, error) {
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	if err != nil {
 		return nil, err
 	}

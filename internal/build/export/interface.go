@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
 )
@@ -106,7 +106,7 @@ func (c *callInterface) isTold(split program.Split) bool {
 
 // Declarations returns NAME_mpi's tensors and scalars as an export declares them.
 func Declarations(p *program.Program) ([]string, error) {
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 package gen
 
 import (
-	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
 )
@@ -14,7 +14,7 @@ type deviceCode struct {
 }
 
 func compileDevice(p *program.Program, symbol string) (deviceCode, error) {
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	if err != nil {
 		return deviceCode{}, err
 	}

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/runtime/result"
@@ -191,7 +191,7 @@ func (d *deriver) finish(draft draft) (v Variant, err error) {
 	if v.Program, err = check.Edited(d.file, d.text, inTurn(draft.edits)); err != nil || v.Collective == "" {
 		return v, err
 	}
-	plan, err := compile.Compile(v.Program)
+	plan, err := compiler.Compile(v.Program)
 	if err != nil {
 		return v, err
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/compiler/diag"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 )
@@ -27,7 +27,7 @@ func refusedOrCompiled(t *testing.T, text string) {
 	}
 	require.NotNil(t, p)
 	_, _ = p.Bind(3, nil) // may refuse these sizes, but must not panic
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	_, err = gpu.Emit(plan, gpu.CUDA, "fuzz")
 	require.NoError(t, err)

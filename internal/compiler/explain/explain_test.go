@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 )
 
 const mib = 1 << 20
@@ -17,7 +17,7 @@ func explained(t testing.TB, recipe string, ranks int, sizes map[string]int64) *
 	t.Helper()
 	p, err := check.Load(filepath.Join("../../..", recipe))
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	binding, err := p.Bind(ranks, sizes)
 	require.NoError(t, err)

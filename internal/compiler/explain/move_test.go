@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 )
 
 // Each rank's rows of 8 bytes, with n in blocks of 2, 0, 1 and 3 along tp.
@@ -33,7 +33,7 @@ func TestRowsThatEachRankSends(t *testing.T) {
 		p, err := check.Source("r.yaml", fmt.Appendf(nil, "cclgen: 1\nname: r\nsizes: {n: 6, m: 2, taps: 5}\nmesh: {tp: 4, dp: 2}\n"+
 			"inputs: {x: {dtype: f32, %s}}\nsteps: {y: {%s}}\noutputs: {y: {dtype: f32, %s}}\n", c.in, c.step, c.out))
 		require.NoError(t, err)
-		plan, err := compile.Compile(p)
+		plan, err := compiler.Compile(p)
 		require.NoError(t, err)
 		binding, err := p.BindBlocks(8, nil, map[string][]int64{"n": {2, 0, 1, 3}})
 		if len(p.Splits()) == 0 {

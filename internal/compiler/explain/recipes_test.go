@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 )
 
 func TestEveryRecipeAndPresetIsExplainedAndDrawn(t *testing.T) {
@@ -26,7 +26,7 @@ func TestEveryRecipeAndPresetIsExplainedAndDrawn(t *testing.T) {
 func explainAtAllSizes(t *testing.T, path string) {
 	p, err := check.Load(path)
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	fits := 0
 	for _, ranks := range []int{1, 2, 3, 4, 6, 64} {

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/cost"
 )
@@ -18,7 +18,7 @@ func costOf(t *testing.T, recipe string, ranks int, traffic cost.Traffic) [2]int
 	t.Helper()
 	p, err := check.Source("r.yaml", []byte("cclgen: 1\nname: r\n"+recipe))
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	text, err := json.Marshal(plan.Manifest())
 	require.NoError(t, err)

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/compiler/diag"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
@@ -88,7 +88,7 @@ func (p probe) try(dtype string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	plan, err := compile.Compile(checked)
+	plan, err := compiler.Compile(checked)
 	if err != nil {
 		return "", err
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 )
 
@@ -89,7 +89,7 @@ func TestTheWorkOfACallIsPinned(t *testing.T) {
 func passesOver(t *testing.T, recipe string) (passes int) {
 	p, err := check.Load(shipped(recipe))
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	for _, op := range plan.Ops {
 		if slices.ContainsFunc(ir.Reads(op), func(a *ir.Access) bool { return a.Buffer.Outermost() == plan.Arguments[0] }) {

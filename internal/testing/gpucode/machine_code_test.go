@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/tools/starter"
@@ -33,7 +33,7 @@ func shippedPlan(t *testing.T, name string) *ir.Plan {
 	require.True(t, ok, name)
 	p, err := check.Source(name+starter.Extension, text)
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	return plan
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/build/gen"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
@@ -90,7 +90,7 @@ func buildBatch(ctx context.Context, on device, programs []*program.Program) (ba
 	var headers, includes, entries, definitions strings.Builder
 	for i, p := range programs {
 		symbol := fmt.Sprint("program", i)
-		plan, err := compile.Compile(p)
+		plan, err := compiler.Compile(p)
 		if err != nil {
 			return "", err
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/compiler/diag"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
@@ -65,7 +65,7 @@ func translate(p *program.Program) (err error) {
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	if err != nil {
 		return err
 	}

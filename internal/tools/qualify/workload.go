@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/build/variant"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/explain"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
@@ -24,7 +24,7 @@ func planWorkload(p *program.Program, ranks int, bytes int64) (workload, error) 
 		size := fmt.Sprint(bytes)
 		return workload{flags: []string{"--baseline", "-b", size, "-e", size}}, nil
 	}
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	if err != nil || slices.ContainsFunc(plan.Ops, func(op ir.Op) bool { _, is := op.(*ir.Gemm); return is }) {
 		return workload{}, err
 	}

@@ -8,15 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 )
 
 func source(t *testing.T, recipe string, dialect Dialect) string {
 	t.Helper()
 	p, err := check.Load("../../../../" + recipe + ".yaml")
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	text, err := Emit(plan, dialect, "sym")
 	require.NoError(t, err)

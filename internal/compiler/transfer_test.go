@@ -1,4 +1,4 @@
-package compile_test
+package compiler_test
 
 import (
 	"fmt"
@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/compile"
 	"github.com/cclgen/cclgen/internal/compiler/explain"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 )
@@ -25,7 +25,7 @@ outputs: {out: {dtype: %[1]s, shape: [m, n, k]%[3]s}}
 steps: {out: {%[4]s}}
 `, dtype, in, out, step))
 	require.NoError(t, err)
-	plan, err := compile.Compile(p)
+	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
 	return plan
 }

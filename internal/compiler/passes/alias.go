@@ -1,6 +1,4 @@
-// Package place decides where each buffer lives: in an argument, inside another buffer, or in a
-// workspace that it shares with buffers of other lifetimes.
-package place
+package passes
 
 import (
 	"slices"

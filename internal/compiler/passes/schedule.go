@@ -1,7 +1,4 @@
-// Package schedule orders a rank's two streams. Afterwards any two ops that touch the same memory,
-// one of them writing, are ordered by their stream or by an event, no wait is implied by another,
-// and all work happens before the end of one stream.
-package schedule
+package passes
 
 import (
 	"slices"

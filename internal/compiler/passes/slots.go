@@ -1,4 +1,4 @@
-package place
+package passes
 
 import (
 	"slices"

@@ -1,7 +1,4 @@
-// Package pipeline carries out the `chunks` option: it restricts a collective and the ops around
-// it to a slice of one axis. Afterwards an op in a pipeline reads, of what that pipeline writes, only
-// its own chunk.
-package pipeline
+package passes
 
 import (
 	"slices"

@@ -1,6 +1,4 @@
-// Package fuse removes kernels: those that nothing needs, and those that are cheaper to compute
-// inside their readers than to store.
-package fuse
+package passes
 
 import (
 	"slices"
