@@ -52,7 +52,7 @@ func mutantsOf(r *subject) []mutant {
 
 func (m *mutator) valueOf(name string) program.Value {
 	values := m.program.Values
-	return values[slices.IndexFunc(values, func(v program.Value) bool { return v.Name == name || v.Name == name+".index" })]
+	return values[slices.IndexFunc(values, func(v program.Value) bool { return v.Step() == name })]
 }
 
 func (m *mutator) add(kind, change string, tree recipe.Recipe) {
@@ -103,6 +103,7 @@ func (m *mutator) mutateOptions(op string) {
 			}
 		}
 	}
+	//exhaustive:ignore these have faults of their own, besides those of every step
 	switch v.Op {
 	case program.OpScan:
 		m.replace(offByOne, withKey(node, "exclusive", strconv.FormatBool(!v.Exclusive)))

@@ -78,10 +78,10 @@ func (s setting) work() (work float64) {
 func widths(p *program.Program) (axes []string) {
 	var routed []string
 	for _, v := range p.Values {
-		axes = append(axes, v.Over...)
-		if v.Op == program.OpScan || v.Op == program.OpTopIndex || v.Op == program.OpGroupNorm && v.Groups.Name != v.Axis {
-			axes = append(axes, v.Axis)
+		if v.Groups != nil && v.Groups.Name == v.Axis {
+			v.Axis = "" // a group has one item of it
 		}
+		axes = append(axes, v.Spans()...)
 		if rows := v.Type.Layout.Rows; rows != nil {
 			routed = append(routed, rows.Among, rows.Slot)
 		}

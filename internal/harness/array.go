@@ -17,6 +17,7 @@ type array interface {
 	tensor() cclgenrt.Tensor
 }
 
+//exhaustive:enforce
 var allocators = map[program.DType]func(*cclgenrt.Rank, int64) (array, error){
 	program.F64:  allocate[float64],
 	program.F32:  allocate[float32],

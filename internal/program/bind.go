@@ -4,14 +4,16 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"sort"
+	"slices"
 	"strings"
 )
 
 const (
-	maxRanks    = 1 << 20
-	maxChunks   = 1024
-	maxElements = 1 << 56 // leaves room to count bytes, and to add a few such counts, in an int64
+	maxRanks  = 1 << 20
+	maxChunks = 1024
+
+	// MaxElements bounds a tensor. It leaves room to count bytes, and to add a few such counts, in an int64.
+	MaxElements = 1 << 56
 )
 
 // LeftOut is what a generated package gives for a size that its caller may have forgotten. Bind refuses it.
@@ -53,8 +55,10 @@ func (p *Program) BindBlocks(ranks int, given map[string]int64, blocks map[strin
 		}
 	}
 	for _, value := range p.Values {
-		if err := s.checkValue(b, value); err != nil {
-			return nil, p.errorAt(value.Pos, "%s: %v", strings.TrimSuffix(value.Name, ".index"), err)
+		for _, rule := range value.Rules() {
+			if err := s.check(rule); err != nil {
+				return nil, p.errorAt(value.Pos, "%s: %v", value.Step(), err)
+			}
 		}
 	}
 	if err := p.dealBlocks(b); err != nil {
@@ -63,12 +67,12 @@ func (p *Program) BindBlocks(ranks int, given map[string]int64, blocks map[strin
 	return b, nil
 }
 
-func sortedKeys[V any](m map[string]V) []string {
-	keys := make([]string, 0, len(m))
+func sortedKeys[K ~string, V any](m map[K]V) []K {
+	keys := make([]K, 0, len(m))
 	for key := range m {
 		keys = append(keys, key)
 	}
-	sort.Strings(keys)
+	slices.Sort(keys)
 	return keys
 }
 

@@ -51,7 +51,7 @@ func (s *sizer) takeBlocks(blocks map[string][]int64) (map[Split][]int64, error)
 		}
 		starts, total := []int64{0}, int64(0)
 		for _, length := range blocks[key] {
-			if length < 0 || length > maxElements-total {
+			if length < 0 || length > MaxElements-total {
 				return nil, fmt.Errorf("blocks for %s: a length is %d: use lengths of 0 or more that add up to 2^56 at most", key, length)
 			}
 			total += length
@@ -68,34 +68,45 @@ func (s *sizer) takeBlocks(blocks map[string][]int64) (map[Split][]int64, error)
 	return tables, nil
 }
 
-// tie says that two splits cut the same elements in the same places. An item of an end's axis
-// holds its stride of elements.
-type tie struct {
-	step    *Value
-	ends    [2]Split
-	strides [2]int64
+// Tie says that two splits cut the same elements in the same places, since a step carries one over to the other.
+type Tie struct {
+	Step  *Value
+	Ends  [2]Split
+	Inner [2][]string // the axes that one item of an end's axis spans
 }
 
-// ties lists the splits that renames and reshapes carry over to other axes.
-func (p *Program) ties(b *Binding) []tie {
-	var ties []tie
+// Ties lists the splits that renames and reshapes carry over to other axes.
+func (p *Program) Ties() []Tie {
+	var ties []Tie
 	for i := range p.Values {
 		step := &p.Values[i]
 		if step.Op != OpRename && step.Op != OpReshape {
 			continue
 		}
 		for j, from := range step.From {
-			dim, ok := p.Values[step.Args[0]].Type.Layout.SplitOf(from)
-			if !ok {
-				continue
-			}
-			t := tie{step, [2]Split{{from, dim}, {step.Into[j], dim}}, [2]int64{1, 1}}
-			if step.Op == OpReshape {
-				t.strides = [2]int64{b.product(step.From[1:]), b.product(step.Into[1:])}
-			}
-			if t.strides[0] > 0 && t.strides[1] > 0 { // any blocks of an empty tensor line up
+			if dim, ok := p.Values[step.Args[0]].Type.Layout.SplitOf(from); ok {
+				t := Tie{Step: step, Ends: [2]Split{{from, dim}, {step.Into[j], dim}}}
+				if step.Op == OpReshape {
+					t.Inner = [2][]string{step.From[1:], step.Into[1:]}
+				}
 				ties = append(ties, t)
 			}
+		}
+	}
+	return ties
+}
+
+// tie is a Tie at some sizes. An item of an end's axis holds its stride of elements.
+type tie struct {
+	Tie
+	strides [2]int64
+}
+
+func (p *Program) ties(b *Binding) (ties []tie) {
+	stride := func(axes []string) int64 { return Tile{Shape: b.Shape(Type{Axes: axes})}.Len() }
+	for _, t := range p.Ties() {
+		if strides := [2]int64{stride(t.Inner[0]), stride(t.Inner[1])}; strides[0] > 0 && strides[1] > 0 {
+			ties = append(ties, tie{t, strides}) // any blocks of an empty tensor line up
 		}
 	}
 	return ties
@@ -126,7 +137,7 @@ func (p *Program) dealBlocks(b *Binding) error {
 	}
 	for _, t := range p.ties(b) {
 		if !t.holds(b) {
-			return &placedError{source: p.Source, pos: t.step.Pos, cause: t.step.Name + ": " + p.misaligned(b, t), kind: ErrMisaligned}
+			return &placedError{source: p.Source, pos: t.Step.Pos, cause: t.Step.Name + ": " + p.misaligned(b, t), kind: ErrMisaligned}
 		}
 	}
 	return nil
@@ -156,24 +167,24 @@ func spread(b *Binding, ties []tie) []tie {
 // derive gives one end its table, if it lacks one. It reports whether the other end has a table.
 // A cut inside an item is rounded down, for holds to find.
 func (t tie) derive(b *Binding, from, to int) bool {
-	known := b.Blocks[t.ends[from]]
-	if known != nil && b.Blocks[t.ends[to]] == nil {
+	known := b.Blocks[t.Ends[from]]
+	if known != nil && b.Blocks[t.Ends[to]] == nil {
 		starts := make([]int64, len(known))
 		for i, start := range known {
 			starts[i] = start * t.strides[from] / t.strides[to]
 		}
-		b.Blocks[t.ends[to]] = starts
+		b.Blocks[t.Ends[to]] = starts
 	}
 	return known != nil
 }
 
 func (t tie) holds(b *Binding) bool {
-	return slices.EqualFunc(b.Blocks[t.ends[0]], b.Blocks[t.ends[1]], func(x, y int64) bool { return x*t.strides[0] == y*t.strides[1] })
+	return slices.EqualFunc(b.Blocks[t.Ends[0]], b.Blocks[t.Ends[1]], func(x, y int64) bool { return x*t.strides[0] == y*t.strides[1] })
 }
 
 // misaligned says how a tie fails, and which sizes or blocks would mend it.
 func (p *Program) misaligned(b *Binding, t tie) string {
-	from, into := t.ends[0], t.ends[1]
+	from, into := t.Ends[0], t.Ends[1]
 	common := t.strides[0]
 	for rest := t.strides[1]; rest != 0; {
 		common, rest = rest, common%rest
@@ -202,3 +213,5 @@ func lengths(starts []int64) string {
 	}
 	return strings.Join(words, ",")
 }
+
+func (b *Binding) spell(size string) string { return fmt.Sprintf("%s = %d", size, b.Sizes[size]) }

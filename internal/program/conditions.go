@@ -112,9 +112,9 @@ func (f *conditionFinder) inStep(v *Value) {
 		f.add(truthOf(Condition{Test: FnNeq, Value: f.step}, f.ExprText(v.Expr)), reads)
 	case v.Reduce.IsLogical():
 		f.add(truthOf(Condition{Test: FnNeq, Value: f.step}, string(v.Reduce)+" of "+f.Values[v.Args[0]].Name), reads)
-	case v.Op == OpTake || v.Op == OpDispatch:
+	case v.Op.TakesIDs():
 		id := v.Args[1]
-		if origin := f.Values[f.Origin(id)]; origin.Op != OpTopIndex && !origin.Type.DType.IsUnsigned() {
+		if origin := f.Values[f.Origin(id)]; origin.Op.Effect() != Locates && !origin.Type.DType.IsUnsigned() {
 			f.add(Condition{Test: FnLess, Value: id, Text: f.Values[id].Name, NeverTrue: "never held a negative id"}, f.reads[id]&data)
 		}
 	}
@@ -122,6 +122,7 @@ func (f *conditionFinder) inStep(v *Value) {
 
 func (f *conditionFinder) readsOf(x *Expr) (reads variety) {
 	x.Walk(func(node *Expr) {
+		//exhaustive:ignore only these leaves differ between elements
 		switch node.Fn {
 		case FnValue:
 			reads |= f.reads[node.Value]
@@ -143,6 +144,7 @@ func (f *conditionFinder) inNode(x *Expr) {
 		f.add(c, f.readsOf(x))
 	}
 	took := func(operand int) string { return "never took " + f.ExprText(x.Args[operand]) }
+	//exhaustive:ignore the others go only one way
 	switch x.Fn {
 	case FnMin:
 		sides(1, took(0), took(1))

@@ -17,6 +17,15 @@ type Expr struct {
 	Float float64 `json:",omitempty"` // FnConst of a float dtype; finite, and not yet rounded to it
 }
 
+// SizeOf is the value of a size, a mesh dimension or Ranks.
+func SizeOf(name string) *Expr { return &Expr{Fn: FnSize, DType: I64, Name: name} }
+
+// Int is an i64 constant.
+func Int(n int64) *Expr { return &Expr{Fn: FnConst, DType: I64, Int: n} }
+
+// Apply is fn of some operands.
+func Apply(fn Fn, dtype DType, args ...*Expr) *Expr { return &Expr{Fn: fn, DType: dtype, Args: args} }
+
 // Fn is the kind of an expression node.
 type Fn string
 

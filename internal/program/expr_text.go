@@ -33,6 +33,7 @@ func (p *Program) operandText(x *Expr, least int) string {
 		}
 		return text
 	}
+	//exhaustive:ignore the others are written as calls
 	switch x.Fn {
 	case FnConst:
 		return x.constText()

@@ -1,16 +1,8 @@
 package program
 
-import "slices"
-
-// movers are the ops whose every element is one of their first operand's, or 0.
-var movers = []Op{
-	OpAllGather, OpAllToAll, OpBroadcast, OpScatter, OpGather, OpDispatch,
-	OpRename, OpReshape, OpSlice, OpShift, OpWindow, OpTake,
-}
-
 // Origin follows steps that only convert or move a value back to where it comes from.
 func (p *Program) Origin(id ValueID) ValueID {
-	for v := &p.Values[id]; slices.Contains(movers, v.Op) || v.Op == OpExpr && v.Expr.Fn == FnValue; v = &p.Values[id] {
+	for v := &p.Values[id]; v.Op.Effect() == Relocates || v.Op.Effect() == Moves || v.Op == OpExpr && v.Expr.Fn == FnValue; v = &p.Values[id] {
 		id = v.Args[0]
 	}
 	return id

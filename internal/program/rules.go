@@ -3,153 +3,170 @@ package program
 import (
 	"fmt"
 	"math"
-	"math/big"
+	"slices"
 	"strings"
 )
 
-// checkValue applies the rules on a value that depend on the sizes.
-func (s *sizer) checkValue(b *Binding, value Value) error {
-	for _, rule := range []func(*Binding, Value) error{checkShape, checkRoots, s.checkGroups, s.checkChunks, s.checkBound, s.checkOffset, checkAxes} {
-		if err := rule(b, value); err != nil {
-			return err
-		}
-	}
-	return nil
+// Rule is a condition that the sizes must meet. Bind evaluates it, and an export prints it as C++.
+type Rule struct {
+	Holds *Expr  // over sizes; not 0 if the rule is met
+	Must  string // the rule in words, for code that cannot show the sizes
+
+	fault string // Bind's error, as a format
+	shown []any  // its arguments, in which an *Expr stands for its value and an extent for "name = value"
+	about string // precedes the error of an *Expr that has no value
 }
 
-func checkShape(b *Binding, value Value) error {
-	shape, elements := b.Shape(value.Type), int64(1)
-	for _, extent := range shape {
-		extent = max(extent, 1)
-		if extent > maxElements/elements {
-			return fmt.Errorf("shape %v is too large to fit in memory (over 2^56 elements): use smaller sizes", shape)
-		}
-		elements *= extent
-	}
-	return nil
+type extent string
+
+func rule(holds *Expr, must, fault string, shown ...any) Rule {
+	return Rule{Holds: holds, Must: must, fault: fault, shown: shown}
 }
 
-func checkRoots(b *Binding, value Value) error {
-	for _, root := range value.Type.Layout.Roots {
-		if at, extent := b.RootAt(root), b.Sizes[root.Dim]; at >= extent {
-			return fmt.Errorf("root is %d, but %s = %d: use a root below %d, or more ranks", at, root.Dim, extent, extent)
-		}
-	}
-	return nil
-}
-
-func (s *sizer) checkGroups(b *Binding, value Value) error {
-	if value.Groups == nil {
+// check evaluates a rule. Arithmetic that overflows or divides by zero breaks it.
+func (s *sizer) check(r Rule) (err error) {
+	if holds, err := s.eval(r.Holds); err == nil && holds != 0 {
 		return nil
 	}
-	groups, err := s.eval(value.Groups)
-	if extent := b.Sizes[value.Axis]; err == nil && (groups < 1 || extent%groups != 0) {
-		return fmt.Errorf("%s = %d does not divide into %d equal groups: use a divisor of %d as groups", value.Axis, extent, groups, extent)
-	}
-	return err
-}
-
-func (s *sizer) checkChunks(_ *Binding, value Value) error {
-	if value.Chunks == nil {
-		return nil
-	}
-	chunks, err := s.eval(value.Chunks)
-	if err == nil && (chunks < 1 || chunks > maxChunks) {
-		return fmt.Errorf("chunks is %d: use 1 to %d", chunks, maxChunks)
-	}
-	return err
-}
-
-// WireDType is the dtype that a plain collective's messages are counted in.
-func (v Value) WireDType() DType {
-	switch {
-	case v.Reduce.IsLogical():
-		return U8
-	case v.Reduce != "" && v.Natural.IsNarrow() && !v.Native:
-		return F32
-	case v.Reduce == Avg && !v.Natural.IsFloat() && !v.Native:
-		return sumDTypes[v.Natural]
-	}
-	return v.Natural
-}
-
-// sumDTypes hold the sum of one term from each rank, which the average of integers must not wrap.
-var sumDTypes = map[DType]DType{I8: I32, U8: I32, I32: I64, U32: I64, I64: WideSum, U64: WideSum}
-
-func (s *sizer) checkBound(b *Binding, value Value) error {
-	if value.MaxBytes == nil {
-		return nil
-	}
-	bound, err := s.eval(value.MaxBytes)
-	wire, team := value.WireDType(), b.Sizes[value.Across]
-	if least := team * wire.Bytes(); err == nil && bound < least {
-		return fmt.Errorf("max_bytes is %d, too small for one %s element a rank with %s = %d: use %d or more", bound, wire, value.Across, team, least)
-	}
-	return err
-}
-
-var offsetKeys = map[Op]string{OpShift: "by", OpWindow: "before", OpSlice: "start"}
-
-func (s *sizer) checkOffset(_ *Binding, value Value) error {
-	if value.Offset == nil {
-		return nil
-	}
-	offset, err := s.eval(value.Offset)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s: %w", offsetKeys[value.Op], err)
-	case offset < -maxElements || offset > maxElements:
-		return fmt.Errorf("%s is %d: use a value from -2^56 to 2^56", offsetKeys[value.Op], offset)
-	}
-	return nil
-}
-
-// checkAxes compares the axes that an op adds with the ones that it replaces.
-func checkAxes(b *Binding, value Value) error {
-	switch value.Op {
-	case OpTopIndex:
-		if b.Sizes[value.Into[0]] > b.Sizes[value.Axis] {
-			return fmt.Errorf("top_k cannot pick %s out of %s: use at most %d for %s",
-				b.spell(value.Into[0]), b.spell(value.Axis), b.Sizes[value.Axis], value.Into[0])
-		}
-		if b.Sizes[value.Axis] > math.MaxInt32 {
-			return fmt.Errorf("an i32 cannot index %s: use a size below 2^31", b.spell(value.Axis))
-		}
-	case OpRename:
-		for i, old := range value.From {
-			if name := value.Into[i]; b.Sizes[old] != b.Sizes[name] {
-				return fmt.Errorf("cannot rename %s to %s: use equal sizes, as with %s: %s under sizes", b.spell(old), b.spell(name), name, old)
+	args := slices.Clone(r.shown)
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case extent:
+			args[i] = fmt.Sprintf("%s = %d", arg, s.values[string(arg)])
+		case *Expr:
+			if args[i], err = s.eval(arg); err != nil {
+				return fmt.Errorf("%s%w", r.about, err)
 			}
 		}
-	case OpReshape:
-		if from, into := b.product(value.From), b.product(value.Into); from != into {
-			return fmt.Errorf("cannot reshape %s = %d elements into %s = %d: use sizes with equal products",
-				strings.Join(value.From, " * "), from, strings.Join(value.Into, " * "), into)
-		}
-	case OpSlice:
-		if start := b.Eval(value.Offset); start < 0 || start+b.Sizes[value.Into[0]] > b.Sizes[value.Axis] {
-			return fmt.Errorf("a slice of %s from %d does not lie within %s: use a start of 0 or more, with start + %s at most %s",
-				b.spell(value.Into[0]), start, b.spell(value.Axis), value.Into[0], value.Axis)
-		}
-	case OpConcat:
-		total := new(big.Int)
-		for _, axis := range value.From {
-			total.Add(total, big.NewInt(b.Sizes[axis]))
-		}
-		if sum := strings.Join(value.From, " + "); total.Cmp(big.NewInt(b.Sizes[value.Into[0]])) != 0 {
-			return fmt.Errorf("cannot join %s = %v into %s: use their sum, as with %s: %[1]s under sizes", sum, total, b.spell(value.Into[0]), value.Into[0])
-		}
 	}
-	return nil
+	return fmt.Errorf(r.fault, args...)
 }
 
-func (b *Binding) spell(size string) string { return fmt.Sprintf("%s = %d", size, b.Sizes[size]) }
-
-// product multiplies axes of one tensor, whose shape checkShape has bounded.
-func (b *Binding) product(axes []string) int64 {
-	n := int64(1)
-	for _, axis := range axes {
-		n *= b.Sizes[axis]
+// chain applies fn from left to right.
+func chain(fn Fn, terms ...*Expr) *Expr {
+	result := terms[0]
+	for _, term := range terms[1:] {
+		result = Apply(fn, I64, result, term)
 	}
-	return n
+	return result
+}
+
+func sizesOf(names []string) (sizes []*Expr) {
+	for _, name := range names {
+		sizes = append(sizes, SizeOf(name))
+	}
+	return sizes
+}
+
+func between(least int64, x *Expr, most int64) *Expr {
+	return chain(FnAnd, chain(FnLeq, Int(least), x), chain(FnLeq, x, Int(most)))
+}
+
+// Rules lists what a value requires of the sizes. Each rule may rely on those before it.
+func (v Value) Rules() []Rule {
+	rules := shapeRules(v.Type)
+	for _, root := range v.Type.Layout.Roots {
+		at, name := Int(root.At), fmt.Sprint(root.At)
+		if root.Size != "" {
+			at, name = SizeOf(root.Size), root.Size
+		} else if root.At == 0 {
+			continue
+		}
+		rules = append(rules, rule(chain(FnLess, at, SizeOf(root.Dim)), "the root, "+name+", must be below "+root.Dim,
+			"root is %d, but %s: use a root below %d, or more ranks", at, extent(root.Dim), SizeOf(root.Dim)))
+	}
+	if own := ops[v.Op].rules; own != nil {
+		rules = append(rules, own(v)...)
+	}
+	if v.Chunks != nil {
+		rules = append(rules, rule(between(1, v.Chunks, maxChunks), fmt.Sprint("chunks must be from 1 to ", maxChunks),
+			"chunks is %d: use 1 to %d", v.Chunks, maxChunks))
+	}
+	if v.MaxBytes != nil {
+		wire := v.WireDType()
+		least := chain(FnMul, SizeOf(v.Across), Int(wire.Bytes()))
+		rules = append(rules, rule(chain(FnLeq, least, v.MaxBytes), "max_bytes must hold one "+string(wire)+" element for each rank",
+			"max_bytes is %d, too small for one %s element a rank with %s: use %d or more", v.MaxBytes, wire, extent(v.Across), least))
+	}
+	return rules
+}
+
+// shapeRules bound Binding.Shape. An empty axis counts as 1, so that the strides of the others fit too.
+func shapeRules(t Type) []Rule {
+	var factors []*Expr
+	var shape []any
+	for _, partial := range t.Layout.Partials {
+		factors = append(factors, SizeOf(partial.Dim))
+		shape = []any{chain(FnMul, factors...)}
+	}
+	axes := slices.Clone(t.Axes)
+	slices.Sort(axes) // so that transposes have one rule
+	for i, factor := range sizesOf(axes) {
+		if len(axes)+len(t.Layout.Partials) > 1 {
+			factor = chain(FnMax, factor, Int(1))
+		}
+		factors, shape = append(factors, factor), append(shape, SizeOf(t.Axes[i]))
+	}
+	if len(axes) == 0 {
+		return nil
+	}
+	return []Rule{rule(chain(FnLeq, chain(FnMul, factors...), Int(MaxElements)), "over 2^56 elements: use smaller sizes",
+		"shape [%d"+strings.Repeat(" %d", len(shape)-1)+"] is too large to fit in memory (over 2^56 elements): use smaller sizes", shape...)}
+}
+
+func groupRules(v Value) []Rule {
+	n := SizeOf(v.Axis)
+	divides := chain(FnAnd, chain(FnLess, Int(0), v.Groups), chain(FnEq, chain(FnMod, n, v.Groups), Int(0)))
+	return []Rule{rule(divides, "groups must divide "+v.Axis,
+		"%s does not divide into %d equal groups: use a divisor of %d as groups", extent(v.Axis), v.Groups, n)}
+}
+
+func topRules(v Value) []Rule {
+	slots, n := v.Into[0], SizeOf(v.Axis)
+	return []Rule{
+		rule(chain(FnLeq, SizeOf(slots), n), slots+" must be at most "+v.Axis,
+			"top_k cannot pick %s out of %s: use at most %d for %s", extent(slots), extent(v.Axis), n, slots),
+		rule(chain(FnLeq, n, Int(math.MaxInt32)), "an i32 cannot index "+v.Axis+": use a size below 2^31",
+			"an i32 cannot index %s: use a size below 2^31", extent(v.Axis)),
+	}
+}
+
+// offsetRules bound Value.Offset, which a recipe gives under key.
+func offsetRules(key string) func(Value) []Rule {
+	return func(v Value) []Rule {
+		r := rule(between(-MaxElements, v.Offset, MaxElements), "the offset must be from -2^56 to 2^56",
+			"%s is %d: use a value from -2^56 to 2^56", key, v.Offset)
+		r.about = key + ": "
+		return []Rule{r}
+	}
+}
+
+func renameRules(v Value) (rules []Rule) {
+	for i, old := range v.From {
+		name := v.Into[i]
+		rules = append(rules, rule(chain(FnEq, SizeOf(old), SizeOf(name)), name+" must equal "+old,
+			"cannot rename %s to %s: use equal sizes, as with %s: %s under sizes", extent(old), extent(name), name, old))
+	}
+	return rules
+}
+
+func reshapeRules(v Value) []Rule {
+	from, fromText := chain(FnMul, sizesOf(v.From)...), strings.Join(v.From, " * ")
+	into, intoText := chain(FnMul, sizesOf(v.Into)...), strings.Join(v.Into, " * ")
+	return []Rule{rule(chain(FnEq, from, into), intoText+" must equal "+fromText,
+		"cannot reshape %s = %d elements into %s = %d: use sizes with equal products", fromText, from, intoText, into)}
+}
+
+func sliceRules(v Value) []Rule {
+	part := v.Into[0]
+	inside := chain(FnAnd, chain(FnLeq, Int(0), v.Offset), chain(FnLeq, chain(FnAdd, v.Offset, SizeOf(part)), SizeOf(v.Axis)))
+	return append(offsetRules("start")(v), rule(inside, "the slice of "+part+" must lie within "+v.Axis,
+		"a slice of %s from %d does not lie within %s: use a start of 0 or more, with start + %s at most %s",
+		extent(part), v.Offset, extent(v.Axis), part, v.Axis))
+}
+
+func concatRules(v Value) []Rule {
+	sum, text, into := chain(FnAdd, sizesOf(v.From)...), strings.Join(v.From, " + "), v.Into[0]
+	return []Rule{rule(chain(FnEq, sum, SizeOf(into)), into+" must equal "+text,
+		"cannot join %s = %d into %s: use their sum, as with %s: %[1]s under sizes", text, sum, extent(into), into)}
 }

@@ -66,6 +66,7 @@ func (s *sizer) size(name string) (int64, error) {
 }
 
 func (s *sizer) eval(e *Expr) (int64, error) {
+	//exhaustive:ignore the others have operands
 	switch e.Fn {
 	case FnConst:
 		return e.Int, nil
@@ -96,6 +97,7 @@ func exactly(fn Fn, a, b int64) (int64, error) {
 		return 0, fmt.Errorf("%d is divided by zero", a)
 	}
 	x, y := big.NewInt(a), big.NewInt(b)
+	//exhaustive:ignore the default refuses
 	switch fn {
 	case FnAdd:
 		x.Add(x, y)
@@ -116,6 +118,11 @@ func exactly(fn Fn, a, b int64) (int64, error) {
 		return min(a, b), nil
 	case FnMax:
 		return max(a, b), nil
+	case FnLess, FnLeq, FnEq, FnAnd: // of a Rule
+		if fn == FnLess && a < b || fn == FnLeq && a <= b || fn == FnEq && a == b || fn == FnAnd && a != 0 && b != 0 {
+			return 1, nil
+		}
+		return 0, nil
 	default:
 		return 0, fmt.Errorf("%s cannot be used in a size", fn)
 	}

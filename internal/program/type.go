@@ -85,9 +85,9 @@ func (d DType) Bytes() int64 {
 		return 4
 	case F16, BF16:
 		return 2
-	default:
-		return 1
+	case I8, U8, F8E4M3, F8E5M2:
 	}
+	return 1
 }
 
 // IsFloat reports whether d is a floating-point type.
@@ -104,3 +104,19 @@ func (d DType) IsHalf() bool { return d == F16 || d == BF16 }
 
 // IsUnsigned reports whether d is an unsigned integer type.
 func (d DType) IsUnsigned() bool { return d == U64 || d == U32 || d == U8 }
+
+// WireDType is the dtype that a plain collective's messages are counted in.
+func (v Value) WireDType() DType {
+	switch {
+	case v.Reduce.IsLogical():
+		return U8
+	case v.Reduce != "" && v.Natural.IsNarrow() && !v.Native:
+		return F32
+	case v.Reduce == Avg && !v.Natural.IsFloat() && !v.Native:
+		return sumDTypes[v.Natural]
+	}
+	return v.Natural
+}
+
+// sumDTypes hold the sum of one term from each rank, which the average of integers must not wrap.
+var sumDTypes = map[DType]DType{I8: I32, U8: I32, I32: I64, U32: I64, I64: WideSum, U64: WideSum}

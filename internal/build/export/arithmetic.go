@@ -21,7 +21,7 @@ type arithmetic struct {
 }
 
 func newArithmetic(c *callInterface) *arithmetic {
-	return &arithmetic{c, map[string]bool{"times": false, "nonzero": false, "quotient": false, "narrow": false}}
+	return &arithmetic{c, map[string]bool{"times": false, "nonzero": false, "quotient": false, "or_one": false, "narrow": false}}
 }
 
 func (a *arithmetic) call(helper string, args ...string) string {
@@ -31,23 +31,24 @@ func (a *arithmetic) call(helper string, args ...string) string {
 
 // operand prints e so that it can stand beside any operator.
 func (a *arithmetic) operand(e *program.Expr) string {
-	switch e.Fn {
-	case program.FnAdd, program.FnSub, program.FnNeg, program.FnDiv, program.FnMod:
+	if slices.Contains([]program.Fn{program.FnAdd, program.FnSub, program.FnNeg, program.FnDiv, program.FnMod}, e.Fn) {
 		return "(" + a.expr(e) + ")"
 	}
 	return a.expr(e)
 }
 
+var limits = map[int64]string{
+	math.MinInt64: "INT64_MIN", program.MaxElements: "kLargest", -program.MaxElements: "-kLargest",
+}
+
 func (a *arithmetic) expr(e *program.Expr) string {
+	//exhaustive:ignore sizes have only these, and + and -
 	switch e.Fn {
 	case program.FnConst:
 		if e.DType.IsFloat() {
 			return floatLiteral(e.Float)
 		}
-		if e.Int == math.MinInt64 {
-			return "INT64_MIN"
-		}
-		return strconv.FormatInt(e.Int, 10)
+		return cmp.Or(limits[e.Int], strconv.FormatInt(e.Int, 10))
 	case program.FnSize:
 		return a.variables[e.Name]
 	case program.FnParam:
@@ -60,7 +61,12 @@ func (a *arithmetic) expr(e *program.Expr) string {
 		return a.call("times", a.expr(e.Args[0]), a.expr(e.Args[1]))
 	case program.FnQuo:
 		return a.call("quotient", a.expr(e.Args[0]), a.expr(e.Args[1]))
+	case program.FnLess, program.FnLeq, program.FnEq, program.FnAnd: // of a rule, which nests them only in FnAnd
+		return a.expr(e.Args[0]) + " " + string(e.Fn) + " " + a.expr(e.Args[1])
 	case program.FnMin, program.FnMax:
+		if e.Fn == program.FnMax && e.Args[1].Fn == program.FnConst && e.Args[1].Int == 1 {
+			return a.call("or_one", a.expr(e.Args[0]))
+		}
 		return fmt.Sprintf("std::%s<int64_t>(%s, %s)", e.Fn, a.expr(e.Args[0]), a.expr(e.Args[1]))
 	case program.FnDiv:
 		return a.operand(e.Args[0]) + " / " + a.divisor(e.Args[1])
@@ -97,15 +103,6 @@ func (a *arithmetic) joined(sizes []string, separator string) string {
 		names[i] = a.variables[size]
 	}
 	return strings.Join(names, separator)
-}
-
-// checkedProduct multiplies factors, and fails where that overflows.
-func (a *arithmetic) checkedProduct(factors []string) string {
-	product := factors[0]
-	for _, factor := range factors[1:] {
-		product = a.call("times", product, factor)
-	}
-	return product
 }
 
 // stride prints how far apart the ranks along a mesh dimension are.
@@ -158,13 +155,11 @@ func (a *arithmetic) define(names []string) []definition {
 	return definitions
 }
 
-func mentions(e *program.Expr) []string {
-	if e.Fn == program.FnSize {
-		return []string{e.Name}
-	}
-	var sizes []string
-	for _, arg := range e.Args {
-		sizes = append(sizes, mentions(arg)...)
-	}
+func mentions(e *program.Expr) (sizes []string) {
+	e.Walk(func(node *program.Expr) {
+		if node.Fn == program.FnSize {
+			sizes = append(sizes, node.Name)
+		}
+	})
 	return sizes
 }

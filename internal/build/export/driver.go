@@ -89,6 +89,7 @@ func (a *arithmetic) ramp(fill *program.Fill) []string {
 	case program.FillNormal:
 		mean, deviation := a.operand(fill.Args[0]), a.operand(fill.Args[1])
 		return []string{mean + " - " + deviation, mean + " + " + deviation}
+	case program.FillUniform, program.FillConstant, program.FillNaN: // only a case has the last
 	}
 	return []string{a.expr(fill.Args[0]), a.expr(fill.Args[len(fill.Args)-1])}
 }

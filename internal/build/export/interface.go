@@ -162,7 +162,7 @@ func (c *callInterface) fixedLegend() string {
 		return ""
 	}
 	return "Fixed, from the global sizes: " + list(fixed, func(size program.Size) string {
-		return size.Name + " = " + spell(size.Default, false)
+		return size.Name + " = " + c.program.ExprText(size.Default)
 	}) + "."
 }
 

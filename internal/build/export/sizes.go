@@ -72,28 +72,14 @@ func (a *arithmetic) tables() []table {
 	return tables
 }
 
-func (a *arithmetic) ties() []tie {
-	var ties []tie
+func (a *arithmetic) ties() (ties []tie) {
 	splits := a.program.Splits()
-	for _, step := range a.program.Values {
-		if step.Op != program.OpRename && step.Op != program.OpReshape {
-			continue
-		}
-		for i, from := range step.From {
-			dim, ok := a.program.Values[step.Args[0]].Type.Layout.SplitOf(from)
-			if !ok {
-				continue
-			}
-			t := tie{
-				From: slices.Index(splits, program.Split{Axis: from, Dim: dim}), FromStride: "1",
-				Into: slices.Index(splits, program.Split{Axis: step.Into[i], Dim: dim}), IntoStride: "1",
-				Cause: fmt.Sprintf("%s: the blocks of %s and of %s must hold the same elements", a.place(step), from, step.Into[i]),
-			}
-			if step.Op == program.OpReshape {
-				t.FromStride, t.IntoStride = a.product(step.From[1:]), a.product(step.Into[1:])
-			}
-			ties = append(ties, t)
-		}
+	for _, t := range a.program.Ties() {
+		ties = append(ties, tie{
+			From: slices.Index(splits, t.Ends[0]), FromStride: a.product(t.Inner[0]),
+			Into: slices.Index(splits, t.Ends[1]), IntoStride: a.product(t.Inner[1]),
+			Cause: fmt.Sprintf("%s: the blocks of %s and of %s must hold the same elements", a.place(t.Step), t.Ends[0].Axis, t.Ends[1].Axis),
+		})
 	}
 	return ties
 }
@@ -103,25 +89,6 @@ func meshLegend(c *callInterface) string {
 		return ""
 	}
 	return "The ranks form a row-major mesh: " + list(c.program.Mesh, func(dim program.MeshDim) string {
-		return dim.Name + " = " + spell(dim.Extent, false)
+		return dim.Name + " = " + c.program.ExprText(dim.Extent)
 	}) + "."
-}
-
-// spell prints a size's expression as a recipe has it.
-func spell(e *program.Expr, isOperand bool) string {
-	switch e.Fn {
-	case program.FnConst:
-		return fmt.Sprint(e.Int)
-	case program.FnSize:
-		return e.Name
-	case program.FnNeg:
-		return "-" + spell(e.Args[0], true)
-	case program.FnMin, program.FnMax, program.FnDiv:
-		return fmt.Sprintf("%s(%s, %s)", e.Fn, spell(e.Args[0], false), spell(e.Args[1], false))
-	}
-	text := fmt.Sprintf("%s %s %s", spell(e.Args[0], true), e.Fn, spell(e.Args[1], true))
-	if isOperand {
-		return "(" + text + ")"
-	}
-	return text
 }

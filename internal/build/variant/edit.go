@@ -107,6 +107,7 @@ func chunkedSteps(p *program.Program) []string {
 }
 
 func takesChunks(step program.Value) bool {
+	//exhaustive:ignore no other takes chunks unless its recipe says so
 	switch step.Op {
 	case program.OpDispatch:
 		return true

@@ -8,6 +8,8 @@ import (
 )
 
 // typeWords are nccl-tests' names of the dtypes.
+//
+//exhaustive:enforce
 var typeWords = map[program.DType]string{
 	program.I8: "int8", program.U8: "uint8", program.I32: "int32", program.U32: "uint32",
 	program.I64: "int64", program.U64: "uint64", program.F16: "half", program.F32: "float",

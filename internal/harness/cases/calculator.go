@@ -23,17 +23,15 @@ func (c calculator) calculate(x *program.Expr) []float64 {
 		args[i] = c.calculate(arg)
 	}
 	var result []float64
-	switch one, two := unary[x.Fn], binary[x.Fn]; {
+	switch f := functions[x.Fn]; {
 	case x.Fn == program.FnValue:
 		result = c.read(x.Value)
 	case x.Fn == program.FnIndex:
 		result = c.index(x.Name)
 	case x.Fn == program.FnWhere:
 		result = generate(c.n, func(i int) float64 { return args[2-int(truth(args[0][i] != 0))][i] })
-	case one != nil:
-		result = generate(c.n, func(i int) float64 { return convert(x.DType, one(args[0][i])) })
-	case two != nil:
-		result = generate(c.n, func(i int) float64 { return convert(x.DType, two(args[0][i], args[1][i])) })
+	case f != nil:
+		result = generate(c.n, func(i int) float64 { return convert(x.DType, f(args[0][i], args[len(args)-1][i])) })
 	default:
 		leaf := c.leaf(x)
 		result = generate(c.n, func(int) float64 { return leaf })
@@ -91,21 +89,30 @@ func truth(holds bool) float64 {
 
 func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
-var unary = map[program.Fn]func(float64) float64{
-	program.FnAbs: math.Abs, program.FnExp: math.Exp, program.FnLog: math.Log, program.FnSqrt: math.Sqrt,
-	program.FnTanh: math.Tanh, program.FnErf: math.Erf, program.FnSin: math.Sin, program.FnCos: math.Cos,
-	program.FnFloor: math.Floor, program.FnRound: math.RoundToEven, program.FnSigmoid: sigmoid,
-
-	program.FnCast:  func(x float64) float64 { return x },
-	program.FnNeg:   func(x float64) float64 { return -x },
-	program.FnNot:   func(x float64) float64 { return truth(x == 0) },
-	program.FnRelu:  func(x float64) float64 { return max(x, 0) },
-	program.FnRsqrt: func(x float64) float64 { return 1 / math.Sqrt(x) },
-	program.FnSilu:  func(x float64) float64 { return x * sigmoid(x) },
-	program.FnGelu:  func(x float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 },
+func unary(f func(float64) float64) func(x, _ float64) float64 {
+	return func(x, _ float64) float64 { return f(x) }
 }
 
-var binary = map[program.Fn]func(a, b float64) float64{
+// functions holds those of one or two operands.
+//
+//exhaustive:enforce
+var functions = map[program.Fn]func(a, b float64) float64{
+	program.FnConst: nil, program.FnInf: nil, program.FnValue: nil, program.FnSize: nil, program.FnParam: nil,
+	program.FnIndex: nil, program.FnWhere: nil,
+
+	program.FnAbs: unary(math.Abs), program.FnExp: unary(math.Exp), program.FnLog: unary(math.Log),
+	program.FnSqrt: unary(math.Sqrt), program.FnTanh: unary(math.Tanh), program.FnErf: unary(math.Erf),
+	program.FnSin: unary(math.Sin), program.FnCos: unary(math.Cos), program.FnFloor: unary(math.Floor),
+	program.FnRound: unary(math.RoundToEven), program.FnSigmoid: unary(sigmoid),
+
+	program.FnCast:  func(x, _ float64) float64 { return x },
+	program.FnNeg:   func(x, _ float64) float64 { return -x },
+	program.FnNot:   func(x, _ float64) float64 { return truth(x == 0) },
+	program.FnRelu:  func(x, _ float64) float64 { return max(x, 0) },
+	program.FnRsqrt: func(x, _ float64) float64 { return 1 / math.Sqrt(x) },
+	program.FnSilu:  func(x, _ float64) float64 { return x * sigmoid(x) },
+	program.FnGelu:  func(x, _ float64) float64 { return x * math.Erfc(-x/math.Sqrt2) / 2 },
+
 	program.FnMin: math.Min, program.FnMax: math.Max, program.FnPow: math.Pow, program.FnMod: math.Mod,
 
 	program.FnAdd:  func(a, b float64) float64 { return a + b },

@@ -90,7 +90,7 @@ func (d *deriver) isConstant(x *program.Expr) bool {
 func (s setting) inputsBehind(id program.ValueID) (inputs []program.ValueID) {
 	for read := map[program.ValueID]bool{id: true}; id >= 0; id-- {
 		switch v := s.value(id); {
-		case !read[id] || v.Op == program.OpTopIndex:
+		case !read[id] || v.Op.Effect() == program.Locates:
 		case v.Op == program.OpInput:
 			inputs = append(inputs, id)
 		default:

@@ -12,7 +12,7 @@ import (
 // seeks returns 1 for a step that looks for the largest of its terms, -1 for the smallest, and otherwise 0.
 func seeks(v *program.Value) int {
 	switch {
-	case v.Reduce == program.Max || v.Reduce == program.Any || v.Op == program.OpTopIndex:
+	case v.Reduce == program.Max || v.Reduce == program.Any || v.Op.Effect() == program.Locates:
 		return 1
 	case v.Reduce == program.Min || v.Reduce == program.All:
 		return -1
@@ -91,10 +91,10 @@ func (d *deriver) derivePeaks(large scaling) {
 	for _, id := range d.needed {
 		v := d.value(id)
 		axes, sought := v.Over, seeks(v)
-		if v.Op == program.OpGroupNorm || v.Op == program.OpTopIndex {
-			axes = append(slices.Clone(axes), v.Axis)
+		if v.Op.Effect() != program.Folds { // every term of a scan shows anyway
+			axes = v.Spans()
 		}
-		if n := d.extent(axes); v.Op == program.OpMatmul || v.Reduce == program.Prod || n < longSearch || sought == 0 && n < longSum {
+		if n := d.extent(axes); v.Op.Effect() == program.Contracts || v.Reduce == program.Prod || n < longSearch || sought == 0 && n < longSum {
 			continue
 		}
 		for input, r := range d.trace(operand(v.Args[0])) {

@@ -24,7 +24,7 @@ const ignoredLabel = -100
 func (d *deriver) findIDs() {
 	for _, id := range d.needed {
 		v := d.value(id)
-		if v.Op != program.OpTake && v.Op != program.OpDispatch {
+		if !v.Op.TakesIDs() {
 			continue
 		}
 		if origin := d.program.Origin(v.Args[1]); d.value(origin).Op == program.OpInput && !d.inputs[origin].isFloat() {

@@ -133,10 +133,7 @@ func (s setting) foldedAxes(input program.ValueID) (folded []string) {
 	reached[input] = true
 	for id, v := range p.Values {
 		if slices.ContainsFunc(v.Args, func(arg program.ValueID) bool { return reached[arg] }) {
-			reached[id], folded = true, append(folded, v.Over...)
-			if slices.Contains([]program.Op{program.OpScan, program.OpGroupNorm, program.OpTopIndex}, v.Op) {
-				folded = append(folded, v.Axis)
-			}
+			reached[id], folded = true, append(folded, v.Spans()...)
 		}
 	}
 	for _, output := range p.Outputs {

@@ -36,12 +36,9 @@ func (d *deriver) rehearse(altered alterations) *rehearsal {
 	c.read = func(id program.ValueID) []float64 { return r.stored[id] }
 	for _, id := range d.needed {
 		v := d.value(id)
-		switch alter := altered[id]; {
-		case alter != nil:
+		if alter := altered[id]; alter != nil {
 			r.values[id] = generate(samples, func(i int) float64 { return alter(d.inputs[id].typical[i]) })
-		case v.Op == program.OpInput:
-			r.values[id] = d.inputs[id].typical
-		default:
+		} else {
 			r.values[id] = d.step(c, id)
 		}
 		r.stored[id] = converted(v.Type.DType, r.values[id])
@@ -61,48 +58,61 @@ func (d *deriver) coordinates(axis string) []float64 {
 
 func (d *deriver) step(c calculator, id program.ValueID) []float64 {
 	v := d.value(id)
-	if v.Op == program.OpExpr {
-		return c.calculate(v.Expr)
+	var x []float64
+	if len(v.Args) > 0 {
+		x = c.read(v.Args[0])
 	}
-	x := c.read(v.Args[0])
 	other := func(values []float64, i int) float64 { return values[(i+1+int(id)%(samples-1))%samples] }
 	times := func(y []float64) []float64 {
 		return generate(samples, func(i int) float64 { return x[i] * other(y, i) })
 	}
-	switch v.Op {
-	case program.OpReduce:
-		return fold(v.Reduce, x, d.extent(v.Over))
-	case program.OpScan:
-		return fold(v.Reduce, x, d.binding.Sizes[v.Axis])
-	case program.OpMatmul:
+	switch v.Op.Effect() {
+	case program.Given:
+		return d.inputs[id].typical
+	case program.Computes:
+		return c.calculate(v.Expr)
+	case program.Folds:
+		return fold(v.Reduce, x, d.extent(v.Spans()))
+	case program.Contracts:
 		return fold(program.Sum, times(c.read(v.Args[1])), d.extent(v.Over))
-	case program.OpAllReduce, program.OpReduceScatter, program.OpReduceToRoot:
+	case program.Finishes:
 		if d.value(d.program.Origin(v.Args[0])).Op == program.OpInput { // a local fold has counted all ranks' terms
 			_, terms := d.binding.Coordinate(0, v.Across)
 			return fold(v.Reduce, x, int64(terms))
 		}
-	case program.OpCombine:
+	case program.Combines:
 		if len(v.Args) > 1 {
 			return times(c.read(v.Args[1]))
 		}
-	case program.OpGroupNorm:
+	case program.Normalizes:
 		mean, deviation := moments(x)
 		divisor := math.Sqrt(deviation*deviation + c.calculate(v.Eps)[0])
 		return generate(samples, func(i int) float64 { return (x[i] - mean) / divisor })
-	case program.OpTopIndex:
+	case program.Locates:
 		return d.coordinates(v.Axis)
-	case program.OpConcat:
+	case program.Joins:
 		return generate(samples, func(i int) float64 { return c.read(v.Args[i%len(v.Args)])[i] })
-	case program.OpShift, program.OpWindow, program.OpRename:
-		return generate(samples, func(i int) float64 { return other(x, i) })
+	case program.Moves:
+		if v.Op == program.OpShift || v.Op == program.OpWindow || v.Op == program.OpRename { // recipes pair these with x
+			return generate(samples, func(i int) float64 { return other(x, i) })
+		}
+	case program.Relocates, program.Selects:
 	}
 	return x
+}
+
+// foldSteps holds the function that takes one more term into each reduction.
+//
+//exhaustive:enforce
+var foldSteps = map[program.Reduction]program.Fn{
+	program.Sum: program.FnAdd, program.Mean: program.FnAdd, program.Avg: program.FnAdd, program.Prod: program.FnMul,
+	program.Max: program.FnMax, program.Min: program.FnMin, program.Any: program.FnOr, program.All: program.FnAnd,
 }
 
 // fold gives typical results of reducing n terms that are like the samples.
 func fold(kind program.Reduction, x []float64, n int64) []float64 {
 	terms := float64(max(n, 1))
-	if kind == program.Sum || kind == program.Mean || kind == program.Avg {
+	if foldSteps[kind] == program.FnAdd {
 		mean, deviation := moments(x)
 		if slices.Min(x) < 0 && slices.Max(x) > 0 && math.Abs(mean) < 3*deviation/math.Sqrt(samples) {
 			mean = 0 // it is the samples' noise, which a long sum would blow up
@@ -113,10 +123,7 @@ func fold(kind program.Reduction, x []float64, n int64) []float64 {
 		}
 		return generate(samples, func(i int) float64 { return share * (mean*terms + (x[i]-mean)*math.Sqrt(terms)) })
 	}
-	combine := binary[map[program.Reduction]program.Fn{
-		program.Max: program.FnMax, program.Min: program.FnMin, program.Prod: program.FnMul,
-		program.Any: program.FnOr, program.All: program.FnAnd,
-	}[kind]]
+	combine := functions[foldSteps[kind]]
 	return generate(samples, func(i int) float64 {
 		result := x[i]
 		for next := 1; next < int(min(n, window)); next++ {

@@ -107,6 +107,7 @@ func (d *deriver) goals() (goals []*goal) {
 	for _, id := range d.needed {
 		v := d.value(id)
 		v.Expr.Walk(func(x *program.Expr) {
+			//exhaustive:ignore the others behave alike at any scale
 			switch x.Fn {
 			case program.FnExp, program.FnSigmoid, program.FnSilu, program.FnGelu, program.FnTanh:
 				add(1, func(r *rehearsal) float64 { return overflowing(x.DType, r.nodes[x.Args[0]]) }, x.Args[0])
@@ -117,7 +118,7 @@ func (d *deriver) goals() (goals []*goal) {
 				}
 			}
 		})
-		if v.Op == program.OpGroupNorm {
+		if v.Op.Effect() == program.Normalizes {
 			add(0.125, func(r *rehearsal) float64 {
 				_, deviation := moments(r.stored[v.Args[0]])
 				return r.nodes[v.Eps][0] / (deviation * deviation)
@@ -148,6 +149,7 @@ func overflowing(dtype program.DType, x []float64) float64 {
 
 // saturatesAt returns the largest value of a dtype that ordinary floats can pass, or 0.
 func saturatesAt(dtype program.DType) float64 {
+	//exhaustive:ignore no derived input reaches the limit of the others
 	switch dtype {
 	case program.F8E4M3:
 		return tensor.Round(dtype, math.Inf(1))
@@ -162,7 +164,7 @@ func saturatesAt(dtype program.DType) float64 {
 func (d *deriver) otherWay(c program.Condition) func(*rehearsal) float64 {
 	holds := func(r *rehearsal) float64 {
 		a, b := r.nodes[c.Node.Args[c.Left]], r.nodes[c.Node.Args[c.Right]]
-		return shareOf(a, func(i int) bool { return binary[c.Test](a[i], b[i]) != 0 })
+		return shareOf(a, func(i int) bool { return functions[c.Test](a[i], b[i]) != 0 })
 	}
 	usual := math.Round(holds(d.ordinary))
 	return func(r *rehearsal) float64 { return 4 * math.Abs(holds(r)-usual) }

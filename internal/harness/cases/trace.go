@@ -50,26 +50,26 @@ func (t tracer) step(id program.ValueID, r route) {
 		return
 	}
 	t.seen[tracerVisit{id, r}] = true
-	switch v := t.value(id); v.Op {
-	case program.OpInput:
+	switch v := t.value(id); v.Op.Effect() {
+	case program.Given:
 		if first, found := t.found[id]; !found || first.follows && !r.follows {
 			t.found[id] = r
 		}
-	case program.OpExpr:
+	case program.Computes:
 		t.node(v.Expr, r)
-	case program.OpTopIndex:
-	case program.OpMatmul, program.OpCombine:
+	case program.Locates:
+	case program.Contracts, program.Combines:
 		r.multiplied = true
 		t.product(r, operand(v.Args[0]), operand(v.Args[len(v.Args)-1]))
-	case program.OpConcat:
+	case program.Joins:
 		for _, arg := range v.Args {
 			t.step(arg, r)
 		}
-	default:
-		if v.Op == program.OpGroupNorm || v.Reduce == program.Prod {
+	case program.Relocates, program.Moves, program.Selects, program.Folds, program.Finishes, program.Normalizes:
+		if v.Op.Effect() == program.Normalizes || v.Reduce == program.Prod {
 			r.sign, r.summed = 0, true
 		}
-		r.summed = r.summed || v.Reduce == program.Sum || v.Reduce == program.Mean || v.Reduce == program.Avg
+		r.summed = r.summed || foldSteps[v.Reduce] == program.FnAdd
 		t.step(v.Args[0], r)
 	}
 }
@@ -94,6 +94,7 @@ func (t tracer) node(x *program.Expr, r route) {
 	if x.Fn.IsComparison() && testedInfinity(x) != nil {
 		return // no finite value changes it
 	}
+	//exhaustive:ignore the default assumes nothing of the sign
 	switch x.Fn {
 	case program.FnValue:
 		t.step(x.Value, r)

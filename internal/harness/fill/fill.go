@@ -208,6 +208,7 @@ type number struct {
 }
 
 func evaluate(e *program.Expr, p *program.Program, b *program.Binding, params map[string]float64) number {
+	//exhaustive:ignore a fill's arguments have only these, and constants
 	switch e.Fn {
 	case program.FnParam:
 		value, given := params[e.Name]

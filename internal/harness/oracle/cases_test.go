@@ -25,6 +25,14 @@ func readTensor(t *testing.T, path, name string) safetensors.Entry {
 	return entry
 }
 
+func TestEveryOpHasAnOperation(t *testing.T) {
+	for _, op := range program.Ops() {
+		if operations[op].evaluate == nil || operations[op].work == nil {
+			t.Errorf("the oracle lacks op %s: add a file whose init gives operations its evaluate and work, as scan.go does", op)
+		}
+	}
+}
+
 func TestAcceptanceCases(t *testing.T) {
 	manifests, err := filepath.Glob("../../../testdata/cases/*/case.json")
 	require.NoError(t, err)

@@ -2,10 +2,6 @@ package oracle
 
 import "github.com/cclgen/cclgen/internal/program"
 
-var movingCollectives = []program.Op{
-	program.OpAllGather, program.OpAllToAll, program.OpBroadcast, program.OpScatter, program.OpGather,
-}
-
 func init() {
 	reducing := operation{
 		evaluate: evaluateAcrossRanks,
@@ -18,10 +14,6 @@ func init() {
 			return need.elements(o.value(v.Args[0]).Type) * termWork
 		},
 	}
-	operations[program.OpAllReduce] = reducing
-	operations[program.OpReduceScatter] = reducing
-	operations[program.OpReduceToRoot] = reducing
-
 	// On global tensors, the other collectives change nothing.
 	moving := operation{
 		evaluate: func(e evaluator, id program.ValueID, r region) (block, error) {
@@ -29,8 +21,12 @@ func init() {
 		},
 		work: func(*Oracle, *program.Value, demand) float64 { return 0 },
 	}
-	for _, op := range movingCollectives {
-		operations[op] = moving
+	for _, op := range program.Ops() {
+		if op.Effect() == program.Finishes {
+			operations[op] = reducing
+		} else if op.Effect() == program.Relocates {
+			operations[op] = moving
+		}
 	}
 }
 

@@ -44,30 +44,31 @@ func (o *Oracle) measureDepths() {
 // growthOf returns the factor by which a step widens its operands' intervals, and what it adds.
 // A sum of n terms of mixed signs grows with the root of n, but its interval with n.
 func (o *Oracle) growthOf(v *program.Value) (factor, own float64) {
-	terms := 1.0
-	switch {
-	case v.Op == program.OpExpr:
+	if v.Expr == nil && !v.Natural.IsFloat() || v.Reduce == program.Max || v.Reduce == program.Min {
+		return 1, 0
+	}
+	terms := float64(o.whole(v.Spans()).count(v.Spans()))
+	switch v.Op.Effect() {
+	case program.Computes:
 		return 1, float64(countNodes(v.Expr, rounds))
-	case !v.Natural.IsFloat() || v.Reduce == program.Max || v.Reduce == program.Min:
-	case v.Op == program.OpGroupNorm:
+	case program.Normalizes:
 		return 3, chainTerms / 2
-	case v.Op == program.OpMatmul:
-		terms = float64(o.whole(v.Over).count(v.Over))
+	case program.Contracts:
 		return math.Sqrt(terms), terms
-	case v.Op == program.OpReduce:
-		terms = float64(o.whole(v.Over).count(v.Over))
-	case v.Op == program.OpScan:
-		terms = float64(o.binding.Sizes[v.Axis])
-	case v.Op == program.OpCombine:
+	case program.Folds:
+		return math.Sqrt(terms), min(max(terms-1, 0), chainTerms+2*math.Sqrt(terms))
+	case program.Combines:
 		return 1, float64(o.binding.Sizes[o.value(v.Args[0]).Type.Layout.Rows.Slot])
-	case v.Reduce != "":
+	case program.Finishes:
 		_, peers := o.binding.Coordinate(0, v.Across)
 		return 1, float64(peers)
+	case program.Given, program.Relocates, program.Moves, program.Joins, program.Selects, program.Locates:
 	}
-	return math.Sqrt(terms), min(max(terms-1, 0), chainTerms+2*math.Sqrt(terms))
+	return 1, 0
 }
 
 func rounds(x *program.Expr) bool {
+	//exhaustive:ignore to count a rounding too many is safe
 	switch x.Fn {
 	case program.FnCast, program.FnWhere, program.FnNeg, program.FnAbs, program.FnRelu, program.FnMin, program.FnMax:
 		return false

@@ -9,7 +9,7 @@ import (
 // slotAxis returns the axis along which an output holds the indices of a top_k, or "" if it holds something else.
 func (o *Oracle) slotAxis(out program.Output) string {
 	v, narrowest := o.value(out.Value), out.Type.DType.Bytes()
-	for slices.Contains(movingCollectives, v.Op) || v.Op == program.OpExpr && v.Expr.Fn == program.FnValue {
+	for v.Op.Effect() == program.Relocates || v.Op == program.OpExpr && v.Expr.Fn == program.FnValue {
 		v, narrowest = o.value(v.Args[0]), min(narrowest, v.Type.DType.Bytes())
 	}
 	if v.Op != program.OpTopIndex || narrowest < program.I32.Bytes() {

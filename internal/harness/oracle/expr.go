@@ -19,6 +19,7 @@ func init() {
 
 // expression evaluates a node of a value of type t, over only the axes that the node depends on.
 func (e evaluator) expression(x *program.Expr, t program.Type, r region) (block, error) {
+	//exhaustive:ignore the others have operands
 	switch x.Fn {
 	case program.FnValue:
 		return e.evaluate(x.Value, r)
@@ -76,6 +77,7 @@ func applyToSpans(fn program.Fn, args ...block) (block, error) {
 	if wanted, found := comparisons[fn]; found {
 		return compareBlocks(wanted, a, args[1]), nil
 	}
+	//exhaustive:ignore the others are in the tables below, or refused
 	switch fn {
 	case program.FnWhere:
 		return choose(a, args[1], args[2]), nil

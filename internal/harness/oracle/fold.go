@@ -137,6 +137,7 @@ func newIntFold(r reduction, n int) *intFold {
 	t := integersOf(r.dtype)
 	step, identity := integers.add, int64(0)
 	switch r.kind {
+	case program.Sum, program.Mean, program.Avg:
 	case program.Prod:
 		step, identity = integers.mul, 1
 	case program.Max:

@@ -53,6 +53,7 @@ func (f *follower) rule() func(i int) bool {
 	if _, found := comparisons[f.fn]; found {
 		return f.comparison
 	}
+	//exhaustive:ignore the slope of any other is measured
 	switch f.fn {
 	case program.FnWhere:
 		return f.where
@@ -81,6 +82,7 @@ func (f *follower) rule() func(i int) bool {
 func (f *follower) arithmetic(i int) bool {
 	a, b := &f.x[0], &f.x[1]
 	mid, byA, byB := a.mid+b.mid, 1.0, 1.0
+	//exhaustive:ignore rule sends only these and FnAdd
 	switch f.fn {
 	case program.FnNeg:
 		mid, byA = -a.mid, -1
@@ -175,6 +177,7 @@ func (x number) isFlag() bool {
 func (f *follower) logic(i int) bool {
 	a, b := &f.x[0], &f.x[1]
 	truth, rises := a.mid != 0 && b.mid != 0, 1.0
+	//exhaustive:ignore rule sends only these and FnAnd
 	switch f.fn {
 	case program.FnOr:
 		truth = a.mid != 0 || b.mid != 0

@@ -91,7 +91,7 @@ func (o *Oracle) findKept(needs []demand) []bool {
 // isInput reports whether a value is an input, wherever it has been sent.
 func (o *Oracle) isInput(id program.ValueID) bool {
 	v := o.value(id)
-	for slices.Contains(movingCollectives, v.Op) && v.Type.DType == v.Natural {
+	for v.Op.Effect() == program.Relocates && v.Type.DType == v.Natural {
 		v = o.value(v.Args[0])
 	}
 	return v.Op == program.OpInput

@@ -16,6 +16,7 @@ const (
 	metadataKey    = "__metadata__"
 )
 
+//exhaustive:enforce
 var dtypeNames = map[program.DType]string{
 	program.F64: "F64", program.F32: "F32", program.F16: "F16", program.BF16: "BF16",
 	program.I64: "I64", program.U64: "U64", program.I32: "I32", program.U32: "U32",

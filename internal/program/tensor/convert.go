@@ -13,6 +13,7 @@ var little = binary.LittleEndian
 // DecodeFloats widens len(dst) raw elements of a float dtype.
 func DecodeFloats(dst []float64, dtype program.DType, raw []byte) {
 	switch dtype {
+	case program.I64, program.U64, program.I32, program.U32, program.I8, program.U8: // not floats
 	case program.F64:
 		for i := range dst {
 			dst[i] = math.Float64frombits(little.Uint64(raw[8*i : 8*i+8]))
@@ -33,7 +34,7 @@ func DecodeFloats(dst []float64, dtype program.DType, raw []byte) {
 		for i := range dst {
 			dst[i] = float64(half.E5M2To(raw[i]))
 		}
-	default:
+	case program.F16:
 		for i := range dst {
 			dst[i] = float64(half.F16To(little.Uint16(raw[2*i : 2*i+2])))
 		}
@@ -43,6 +44,7 @@ func DecodeFloats(dst []float64, dtype program.DType, raw []byte) {
 // EncodeFloats rounds values to a float dtype and stores them in raw.
 func EncodeFloats(raw []byte, dtype program.DType, values []float64) {
 	switch dtype {
+	case program.I64, program.U64, program.I32, program.U32, program.I8, program.U8: // not floats
 	case program.F64:
 		for i, v := range values {
 			little.PutUint64(raw[8*i:8*i+8], math.Float64bits(v))
@@ -63,7 +65,7 @@ func EncodeFloats(raw []byte, dtype program.DType, values []float64) {
 		for i, v := range values {
 			raw[i] = half.E5M2From(v)
 		}
-	default:
+	case program.F16:
 		for i, v := range values {
 			little.PutUint16(raw[2*i:2*i+2], half.F16From(v))
 		}
@@ -140,6 +142,7 @@ func ToInt(dtype program.DType, x float64) int64 {
 // Round returns the value of a float dtype that is nearest to x.
 func Round(dtype program.DType, x float64) float64 {
 	switch dtype {
+	case program.F64, program.I64, program.U64, program.I32, program.U32, program.I8, program.U8:
 	case program.F32:
 		return float64(float32(x))
 	case program.BF16:

@@ -38,6 +38,7 @@ func collective(op string, from, to placeKind) rule {
 			target.of = pick(g.dice, x.wholeAxes()...)
 		case root:
 			target.of = g.position(dim)
+		case whole, partial:
 		}
 		if to != whole {
 			s.arguments = append(s.arguments, entry{string(to), target.of})

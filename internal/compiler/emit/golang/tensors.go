@@ -56,23 +56,18 @@ func (p Package) describeSharing(name string) string {
 	return text
 }
 
-var builtinElements = map[program.DType]string{
-	program.F64: "float64", program.F32: "float32",
-	program.I64: "int64", program.U64: "uint64",
-	program.I32: "int32", program.U32: "uint32",
-	program.I8: "int8", program.U8: "uint8",
+// elements names the Go type of each dtype. The runtime declares those of the narrow floats.
+//
+//exhaustive:enforce
+var elements = map[program.DType]string{
+	program.F64: "float64", program.F32: "float32", program.I64: "int64", program.U64: "uint64",
+	program.I32: "int32", program.U32: "uint32", program.I8: "int8", program.U8: "uint8",
+	program.F16: "F16", program.BF16: "BF16", program.F8E4M3: "F8E4M3", program.F8E5M2: "F8E5M2",
 }
 
 func (p Package) element(dtype program.DType) jen.Code {
-	switch dtype {
-	case program.BF16:
-		return p.runtime("BF16")
-	case program.F16:
-		return p.runtime("F16")
-	case program.F8E4M3:
-		return p.runtime("F8E4M3")
-	case program.F8E5M2:
-		return p.runtime("F8E5M2")
+	if dtype.IsNarrow() {
+		return p.runtime(elements[dtype])
 	}
-	return jen.Id(builtinElements[dtype])
+	return jen.Id(elements[dtype])
 }
