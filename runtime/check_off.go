@@ -5,7 +5,7 @@ package cclgenrt
 import (
 	"context"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 const checkedMode = false

@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 const checkedMode = true
@@ -36,7 +36,7 @@ var (
 
 // checker drives the checked device for one world.
 type checker struct {
-	settings checked.Settings
+	settings checkmode.Settings
 	ranks    int
 	finished atomic.Bool
 
@@ -52,7 +52,7 @@ func startChecker(ctx context.Context, ranks int) (context.Context, *checker, er
 		return nil, nil, errorf(ErrBadInput,
 			"Start is called inside another world, but checked mode runs one at a time; start it after that one")
 	}
-	settings, err := checked.SettingsOf(ctx)
+	settings, err := checkmode.SettingsOf(ctx)
 	if err != nil {
 		return nil, nil, errorf(ErrBadInput, "%w", err)
 	}
@@ -76,7 +76,7 @@ func (c *checker) halt() error {
 
 // findings returns a *CheckError with what the device has found so far, or else any limit that it has met.
 func (c *checker) findings() error {
-	findings, located, err := checked.ReadFindings(take(C.cclgen_check_findings()))
+	findings, located, err := checkmode.ReadFindings(take(C.cclgen_check_findings()))
 	if err != nil {
 		return errorf(ErrCheck, "%w", err)
 	}

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 )
 
 type (
 	// Finding is a rule that checked mode saw broken. It has a Rule, a Message, the Ranks and Places that
 	// take part, and says whether it is a Hang.
-	Finding = checked.Finding
+	Finding = checkmode.Finding
 
 	// Place is a call or an access in a Finding: its Rank, What it is, its File and Line, the recipe's
 	// Step, and the Stack of its callers.
-	Place = checked.Place
+	Place = checkmode.Place
 )
 
 // CheckError ends a world in which checked mode has found something. It matches ErrHang if a finding

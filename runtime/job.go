@@ -12,9 +12,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/control"
 	"github.com/cclgen/cclgen/internal/base/launch"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 	"github.com/cclgen/cclgen/runtime/internal/mpi"
+	"github.com/cclgen/cclgen/runtime/internal/rendezvous"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
@@ -135,7 +136,7 @@ func (j *Job) connect(ctx context.Context, how Launch) (control.Link, error) {
 	j.rank, j.size, j.localRank = place.Rank, place.Size, place.LocalRank
 	ctx, cancel := j.bounded(ctx)
 	defer cancel()
-	return launch.Meet(ctx, place, how.Rendezvous, os.Getenv)
+	return rendezvous.Meet(ctx, place, how.Rendezvous, os.Getenv)
 }
 
 func (j *Job) connectMPI(ctx context.Context, open func() (*mpi.World, error)) (control.Link, error) {

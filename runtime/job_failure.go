@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 // A failed transfer is mostly the effect of another rank's failure, so that one gets this long to be heard.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 // The first byte of a message on a sideLink.

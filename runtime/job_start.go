@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 // The checked device may find something while its rank waits on the host, which nothing there would notice.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 // Rank is one member of a world: a device, with the communicators and streams that its kernels

@@ -19,7 +19,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 // Backend returns "cpu", "cuda" or "hip".

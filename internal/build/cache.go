@@ -11,8 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/cclgen/cclgen/internal/base/atomicfile"
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/build/gen"
 )
 
@@ -24,7 +23,7 @@ type cache struct{ dir string }
 var cacheItem = regexp.MustCompile(`^(harness|runtime|gloo|kernel|vendor)-[0-9a-f]{32}$`)
 
 func openCache() (cache, error) {
-	dir, err := hostfile.CacheDir()
+	dir, err := files.CacheDir()
 	if err != nil {
 		return cache{}, unusableCache(err)
 	}
@@ -47,13 +46,13 @@ func (c cache) runtimeModule(source gen.Files) (string, error) {
 }
 
 // writeFiles also repairs a folder that has lost or changed some of its files.
-func writeFiles(dir string, files gen.Files) error {
-	for name, want := range files {
+func writeFiles(dir string, contents gen.Files) error {
+	for name, want := range contents {
 		name = filepath.Join(dir, name)
 		if have, err := os.ReadFile(name); err == nil && bytes.Equal(have, want) {
 			continue
 		}
-		if err := atomicfile.Write(name, want, 0o666); err != nil {
+		if err := files.Write(name, want, 0o666); err != nil {
 			return unusableCache(err)
 		}
 	}

@@ -5,12 +5,12 @@ import (
 	"os"
 	"path"
 
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/build/gen"
 )
 
 // HarnessKind knows a harness by its main module, which needs cclgen alone.
-var HarnessKind = hostfile.Kind{Name: "a harness that cclgen built", Executable: true, MakesFolders: true, Is: func(file *os.File) bool {
+var HarnessKind = files.Kind{Name: "a harness that cclgen built", Executable: true, MakesFolders: true, Is: func(file *os.File) bool {
 	info, err := buildinfo.Read(file)
 	return err == nil && path.Base(info.Path) == path.Base(harnessModule) &&
 		len(info.Deps) == 1 && info.Deps[0].Path == gen.ModulePath

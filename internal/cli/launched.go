@@ -11,8 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/atomicfile"
-	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/options"
 )
 
@@ -64,12 +63,12 @@ func (p process) report(stderr io.Writer, err error) int {
 	if !p.launched {
 		return report(stderr, err)
 	}
-	dir, _ := build.CacheDir() // without one, every rank reports
+	dir, _ := files.CacheDir() // without one, every rank reports
 	note := filepath.Join(dir, noteName)
 	if p.rank == 0 {
 		code := report(stderr, err)
 		if dir != "" {
-			_ = atomicfile.Write(note, []byte(err.Error()), 0o666)
+			_ = files.Write(note, []byte(err.Error()), 0o666)
 		}
 		p.endJob(code, p.linger+forwardTime) // another rank may have a different error to print
 		return code

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/base/progress"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
@@ -112,7 +112,7 @@ func (b *bench) execute(ctx context.Context) error {
 
 // refusal says why this process cannot run the sweep, or else plans it.
 func (b *bench) refusal(ctx context.Context) error {
-	if checked.Enabled {
+	if checkmode.Enabled {
 		return exitError{exitBadInput, errors.New(
 			"this binary runs on the checked device, whose times say nothing about speed; build another without --check")}
 	}

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
 func withImpliedFlags(args []string) []string {
-	if checked.Enabled {
+	if checkmode.Enabled {
 		return slices.Concat([]string{"--check"}, args)
 	}
 	return args
@@ -21,10 +21,10 @@ func withImpliedFlags(args []string) []string {
 // parseOptions holds --check to the device that the binary was built for.
 func parseOptions(args []string) (*options.Options, error) {
 	opts, err := options.Parse(withImpliedFlags(args))
-	if err != nil || opts.Help || opts.Check == checked.Enabled {
+	if err != nil || opts.Help || opts.Check == checkmode.Enabled {
 		return opts, err
 	}
-	if checked.Enabled {
+	if checkmode.Enabled {
 		return nil, errors.New("--check=false: this binary always checks; build another without --check")
 	}
 	flag, fix := "--check", "--check"
@@ -38,11 +38,11 @@ func parseOptions(args []string) (*options.Options, error) {
 }
 
 func (j *job) withCheckSettings(ctx context.Context) context.Context {
-	settings := checked.Settings{Seed: j.options.Seed}
+	settings := checkmode.Settings{Seed: j.options.Seed}
 	if j.options.Trace != "" {
 		settings.OnTrace = func(trace []byte) { j.trace.Store(&trace) }
 	}
-	return checked.With(ctx, settings)
+	return checkmode.With(ctx, settings)
 }
 
 // writeTrace writes the --trace file whatever the verdict, unless a signal has ended ctx.
@@ -52,7 +52,7 @@ func (j *job) writeTrace(ctx context.Context, r *report) error {
 	}
 	text, err := j.chromeTrace(ctx)
 	if err == nil && j.writesFiles() {
-		err = checked.TraceKind.Write(j.options.Trace, text)
+		err = checkmode.TraceKind.Write(j.options.Trace, text)
 	}
 	if err != nil {
 		r.traceErr = exitError{exitEnvironment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 )
 
 func TestCheckedFlagMustMatchTheBuild(t *testing.T) {
 	refused := map[string]string{"--check": "cclgen build RECIPE --check", "--trace t.json": "--trace: this binary"}
-	if checked.Enabled {
+	if checkmode.Enabled {
 		refused = map[string]string{"--check=false": "always checks"}
 	}
 	for args, want := range refused {

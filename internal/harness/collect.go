@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
 
@@ -73,9 +73,9 @@ func (j *job) chromeTrace(ctx context.Context) (text []byte, err error) {
 	case trace == nil:
 		err = errors.New("a rank is still running, or the ranks were never connected")
 	case j.peers == nil:
-		return checked.ChromeTrace(*trace, j.binding.Ranks)
+		return checkmode.ChromeTrace(*trace, j.binding.Ranks)
 	default:
-		text, err = checked.RankTrace(*trace, j.peers.Rank())
+		text, err = checkmode.RankTrace(*trace, j.peers.Rank())
 	}
 	if j.peers == nil {
 		return nil, err
@@ -89,5 +89,5 @@ func (j *job) chromeTrace(ctx context.Context) (text []byte, err error) {
 			return nil, fmt.Errorf("rank %d did not send its part", rank)
 		}
 	}
-	return checked.MergeTraces(parts)
+	return checkmode.MergeTraces(parts)
 }

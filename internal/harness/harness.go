@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"text/tabwriter"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/base/progress"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
@@ -145,7 +145,7 @@ func cancelOnSignal(ctx context.Context, cancel context.CancelCauseFunc) (stop f
 func printHelp(w io.Writer, p *program.Program) {
 	var text strings.Builder
 	does := "Runs, verifies and times"
-	if checked.Enabled {
+	if checkmode.Enabled {
 		does = "Runs, verifies and checks"
 	}
 	fmt.Fprintf(&text, "%s the recipe %s on the %s backend.\n\nFlags:\n", does, p.Name, cclgenrt.Backend())

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cclgen/cclgen/internal/base/units"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -72,16 +73,5 @@ func checkFit(ranks []memoryUse, onePool bool) error {
 func errTooLarge(where string, needed, available float64) error {
 	return exitError{exitBadInput, fmt.Errorf(
 		"these sizes do not fit in memory: the tensors need %s %s, and %s is available; lower them with --size",
-		formatBytes(needed), where, formatBytes(available))}
-}
-
-func formatBytes(bytes float64) string {
-	unit := "B"
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"} {
-		if bytes < 1024 {
-			break
-		}
-		bytes, unit = bytes/1024, larger
-	}
-	return fmt.Sprintf("%.1f %s", bytes, unit)
+		units.Bytes(needed), where, units.Bytes(available))}
 }

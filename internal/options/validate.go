@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
@@ -88,7 +88,7 @@ func checkTensorFile(flag, path string) error {
 }
 
 // checkDestination refuses a flag's path if a file of that kind cannot go there, or if it holds one of the run's inputs.
-func (o *Options) checkDestination(flag, path string, kind hostfile.Kind) error {
+func (o *Options) checkDestination(flag, path string, kind files.Kind) error {
 	switch {
 	case path == "":
 		return nil
@@ -107,7 +107,7 @@ func (o *Options) checkTrace() error {
 	if o.Trace != "" && o.Outputs != "" && resolve(o.Trace) == resolve(o.Outputs) {
 		return fmt.Errorf("--trace %s is the --outputs file; choose another path", o.Trace)
 	}
-	return o.checkDestination("--trace", o.Trace, checked.TraceKind)
+	return o.checkDestination("--trace", o.Trace, checkmode.TraceKind)
 }
 
 func sameFile(a, b string) bool {

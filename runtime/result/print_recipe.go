@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/cclgen/cclgen/internal/base/units"
 )
 
 // recipeTable is the table of a recipe that is no plain collective. Its rows have fixed widths, because
@@ -48,18 +50,7 @@ func (t *recipeTable) point(out io.Writer, f *File, p *Point) {
 	if p.Wrong > 0 {
 		verdict += fmt.Sprintf(" (%d wrong)", p.Wrong)
 	}
-	fmt.Fprintf(out, "%s"+figureColumns, row, least, median, p99, byteSize(p.WireBytes), flops, verdict)
-}
-
-func byteSize(bytes int64) string {
-	if bytes < 1024 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	size, units := float64(bytes)/1024, "KMGTPE"
-	for ; size >= 1024; size /= 1024 {
-		units = units[1:]
-	}
-	return fmt.Sprintf("%.1f %ciB", size, units[0])
+	fmt.Fprintf(out, "%s"+figureColumns, row, least, median, p99, units.Bytes(float64(p.WireBytes)), flops, verdict)
 }
 
 func (t *recipeTable) end(out io.Writer, f *File) {

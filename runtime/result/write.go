@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 )
 
 // Kind knows a result file by its version, which Write puts first.
-var Kind = hostfile.Kind{Name: "a cclgen result file", Is: hostfile.ByHead(claimsToBeResult), MakesFolders: true}
+var Kind = files.Kind{Name: "a cclgen result file", Is: files.ByHead(claimsToBeResult), MakesFolders: true}
 
 // CheckDestination says, before a long benchmark, whether WriteFile will work.
 func CheckDestination(path string) error { return Kind.Check(path) }

@@ -1,4 +1,4 @@
-// Package launch finds this process's place in a launcher's job, and connects it to the others.
+// Package launch finds this process's place in a launcher's job, from the launcher's variables.
 package launch
 
 import (
@@ -9,8 +9,11 @@ import (
 	"strings"
 )
 
-// maxSize keeps a mistyped world size from exhausting memory.
-const maxSize = 1 << 20
+// MaxSize keeps a mistyped world size from exhausting memory.
+const MaxSize = 1 << 20
+
+// ErrThreadLevel is part of the error for an MPI thread level too low to carry even the control messages.
+var ErrThreadLevel = errors.New("at least MPI_THREAD_SERIALIZED is needed")
 
 // Placement is where a launcher put this process.
 type Placement struct {
@@ -148,8 +151,8 @@ func (l launcher) number(getenv func(string) string, meaning string, least int, 
 			continue
 		}
 		value, err := strconv.Atoi(text)
-		if err != nil || value < least || value > maxSize {
-			return 0, name, fmt.Errorf("%s=%q is not a whole number from %d to %d; set it to %s", name, text, least, maxSize, meaning)
+		if err != nil || value < least || value > MaxSize {
+			return 0, name, fmt.Errorf("%s=%q is not a whole number from %d to %d; set it to %s", name, text, least, MaxSize, meaning)
 		}
 		return value, name, nil
 	}
@@ -169,17 +172,17 @@ func (p Placement) launcher() launcher {
 	return launcher{}
 }
 
-// job is the same on all ranks of a job, and differs between jobs as far as the variables tell.
-func (p Placement) job(getenv func(string) string) string {
+// Job is the same on all ranks of a job, and differs between jobs as far as the variables tell.
+func (p Placement) Job(getenv func(string) string) string {
 	values := []string{getenv("CCLGEN_JOB_ID"), getenv("MASTER_PORT")}
 	for _, name := range p.launcher().job {
 		values = append(values, getenv(name))
 	}
-	return digest(strings.Join(values, "\x00"))
+	return strings.Join(values, "\x00")
 }
 
-// oneMachine reports whether the launcher says that all ranks are on this machine.
-func (p Placement) oneMachine(getenv func(string) string) bool {
+// OneMachine reports whether the launcher says that all ranks are on this machine.
+func (p Placement) OneMachine(getenv func(string) string) bool {
 	if p.Launcher == "srun" {
 		return getenv("SLURM_STEP_NUM_NODES") == "1"
 	}

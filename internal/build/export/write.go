@@ -11,8 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/base/atomicfile"
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 )
 
 const cmakeFile = "CMakeLists.txt"
@@ -31,46 +30,32 @@ func (f File) marked(body []byte) []byte {
 	return fmt.Appendf(nil, "%s Exported by cclgen, which replaces this file only while it is unedited (%x).\n%s", comment, sum[:6], body)
 }
 
-func (f File) kind() hostfile.Kind {
-	return hostfile.Kind{Is: func(file *os.File) bool {
+func (f File) kind() files.Kind {
+	return files.Kind{Is: func(file *os.File) bool {
 		text, err := io.ReadAll(file)
 		_, body, _ := bytes.Cut(text, []byte("\n"))
 		return err == nil && bytes.Equal(text, f.marked(body))
 	}}
 }
 
-// Write puts files in dir. Unless force is set, it writes none if one would replace a file of the user's.
-func Write(dir string, files []File, force bool) error {
-	if err := checkPlaces(dir, files, force); err != nil {
+// Write puts the exported files in dir. Unless force is set, it writes none if one would replace a file of the user's.
+func Write(dir string, exported []File, force bool) error {
+	if err := checkPlaces(dir, exported, force); err != nil {
 		return err
 	}
-	var staged []atomicfile.Staged
-	defer func() {
-		for _, file := range staged {
-			file.Discard()
-		}
-	}()
-	for _, file := range files {
-		next, err := atomicfile.Stage(filepath.Join(dir, file.Name), file.Text, 0o666)
-		if err != nil {
-			return err
-		}
-		staged = append(staged, next)
+	contents := map[string][]byte{}
+	for _, file := range exported {
+		contents[filepath.Join(dir, file.Name)] = file.Text
 	}
-	for _, file := range staged {
-		if err := file.Commit(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return files.WriteAll(contents, 0o666)
 }
 
-func checkPlaces(dir string, files []File, force bool) error {
+func checkPlaces(dir string, exported []File, force bool) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file, so %w; choose a folder with -o", dir, ErrInTheWay)
 	}
 	var users []string
-	for _, file := range files {
+	for _, file := range exported {
 		path := filepath.Join(dir, file.Name)
 		info, err := os.Lstat(path)
 		replace := force

@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 )
 
 // The marker has the form that Go's tools know. It also names its own file, which tells a
@@ -39,7 +39,7 @@ func mark(name, recipe string, text []byte) []byte {
 
 // isGenerated reports whether cclgen wrote the regular file at name, under that name.
 func isGenerated(name string) bool {
-	kind := hostfile.Kind{Is: func(file *os.File) bool {
+	kind := files.Kind{Is: func(file *os.File) bool {
 		line := readLine(file)
 		if archiveName.MatchString(filepath.Base(name)) { // it has no room for a marker
 			return line == archiveMagic

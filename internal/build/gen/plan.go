@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cclgen/cclgen/internal/base/atomicfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 	"github.com/cclgen/cclgen/internal/program"
 )
@@ -146,26 +146,10 @@ func (c *Changes) compareFile(name string, want []byte) error {
 	return err
 }
 
-// Apply makes the changes. All new content is on disk before any file is replaced, so a full disk
-// or a read-only folder leaves the old package whole.
+// Apply makes the changes. A full disk or a read-only folder leaves the old package whole.
 func (c *Changes) Apply() error {
-	var staged []atomicfile.Staged
-	defer func() {
-		for _, file := range staged {
-			file.Discard()
-		}
-	}()
-	for _, name := range slices.Sorted(maps.Keys(c.Write)) {
-		file, err := atomicfile.Stage(name, c.Write[name], 0o666)
-		if err != nil {
-			return err
-		}
-		staged = append(staged, file)
-	}
-	for _, file := range staged {
-		if err := file.Commit(); err != nil {
-			return err
-		}
+	if err := files.WriteAll(c.Write, 0o666); err != nil {
+		return err
 	}
 	for _, name := range c.Remove {
 		if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -26,7 +26,7 @@ func TestRuntimeDeclaresEveryLevel(t *testing.T) {
 func TestCopyHoldsOnlyWhatIsImported(t *testing.T) {
 	files, err := runtimeCopy("m/rt")
 	require.NoError(t, err)
-	for _, name := range []string{"backend_hip.go", "cpu/device.cpp", "internal/program/program.go", "internal/base/checked/on.go",
+	for _, name := range []string{"backend_hip.go", "cpu/device.cpp", "internal/program/program.go", "internal/base/checkmode/on.go",
 		"internal/gloo/plugin/plugin.cpp"} {
 		assert.NotEmpty(t, files[name], name)
 	}

@@ -27,7 +27,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/cclgen/cclgen/internal/base/checked"
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -61,7 +61,7 @@ func Open(path string, manifest *program.Manifest, binding *program.Binding, log
 	}
 	s := &Session{
 		definition: cclgenrt.Define(string(text), C.cclgen_judge_kernel()),
-		program:    manifest.Program, binding: binding, loadedAt: checked.SharedObject(path),
+		program:    manifest.Program, binding: binding, loadedAt: checkmode.SharedObject(path),
 		workspaces: make([]*cclgenrt.Buffer[uint8], binding.Ranks),
 	}
 	if s.object, err = os.ReadFile(path); err != nil {
@@ -96,7 +96,7 @@ func (s *Session) NewKernel(ctx context.Context, rank *cclgenrt.Rank, sizes map[
 		return nil, explainLoading(err)
 	}
 	s.loadedAt(uint64(C.cclgen_judge_base(C.int(rank.Index()))))
-	if err := s.offerWorkspace(rank); err != nil || checked.Enabled {
+	if err := s.offerWorkspace(rank); err != nil || checkmode.Enabled {
 		return kernel, err
 	}
 	return kernel, s.Poison(rank)
@@ -160,7 +160,7 @@ func (s *Session) Failure() *Failure {
 	for _, address := range raw.stack[:raw.frames] {
 		stack = append(stack, uint64(address))
 	}
-	if lines := checked.LinesInObjects(stack); len(lines) > 0 {
+	if lines := checkmode.LinesInObjects(stack); len(lines) > 0 {
 		f.Message += " at " + strings.Join(lines, ", from ")
 	}
 	return f

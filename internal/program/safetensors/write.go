@@ -10,13 +10,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/tensor"
 )
 
 // Kind knows a tensor file by its start: the length of a header, and that header's brace.
-var Kind = hostfile.Kind{Name: "a safetensors file", Is: hostfile.ByHead(func(head []byte) bool {
+var Kind = files.Kind{Name: "a safetensors file", Is: files.ByHead(func(head []byte) bool {
 	return len(head) > lengthBytes && binary.LittleEndian.Uint64(head) <= maxHeaderBytes && head[lengthBytes] == '{'
 })}
 
@@ -30,7 +30,7 @@ type Spec struct {
 // Writer builds a tensor file in a temporary file. Nothing reaches its path before Commit.
 type Writer struct {
 	path    string
-	staged  *hostfile.Staged
+	staged  *files.Staged
 	regions map[string]region
 }
 

@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
@@ -82,7 +82,7 @@ func processor(context.Context) Item {
 
 // buildCache tries the folder, or the nearest one above it that exists, and leaves nothing there.
 func buildCache(context.Context) Item {
-	dir, err := build.CacheDir()
+	dir, err := files.CacheDir()
 	if err != nil {
 		return missing(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 )
 
 type junitCounts struct {
@@ -86,7 +86,7 @@ func (r *Report) WriteJUnit(path string) error {
 	return junitError(err)
 }
 
-var junitKind = hostfile.Kind{Name: "a JUnit report", Is: hostfile.ByHead(func(head []byte) bool {
+var junitKind = files.Kind{Name: "a JUnit report", Is: files.ByHead(func(head []byte) bool {
 	return bytes.HasPrefix(head, []byte("<")) && bytes.Contains(head[:min(len(head), 512)], []byte("<testsuite"))
 })}
 

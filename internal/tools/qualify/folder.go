@@ -8,8 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/cclgen/cclgen/internal/base/atomicfile"
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/internal/build"
 )
 
@@ -28,9 +27,9 @@ exec "$here/` + command + `" qualify --from "$here" "$@"
 )
 
 // People adapt the script to their site, and that one is theirs.
-var scriptKind = hostfile.Kind{
+var scriptKind = files.Kind{
 	Name: "the script as cclgen qualify writes it", Executable: true, MakesFolders: true,
-	Is: hostfile.ByHead(func(head []byte) bool { return string(head) == scriptText }),
+	Is: files.ByHead(func(head []byte) bool { return string(head) == scriptText }),
 }
 
 // Folder holds built recipes and a copy of cclgen, so that it runs where there is no compiler.
@@ -111,7 +110,7 @@ func (f *Folder) Finish() error {
 		return err
 	}
 	err = errors.Join(
-		atomicfile.Write(filepath.Join(f.dir, command), binary, 0o777),
+		files.Write(filepath.Join(f.dir, command), binary, 0o777),
 		scriptKind.Write(filepath.Join(f.dir, Script), []byte(scriptText)),
 	)
 	if err != nil {
@@ -125,5 +124,5 @@ func (f *Folder) writeIndex() error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(filepath.Join(f.dir, indexFile), append(text, '\n'), 0o666)
+	return files.Write(filepath.Join(f.dir, indexFile), append(text, '\n'), 0o666)
 }

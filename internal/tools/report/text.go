@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/cclgen/cclgen/internal/base/units"
 )
 
 // printable replaces what XML forbids, and the invisible characters that could reorder a label.
@@ -99,24 +101,18 @@ func number(v float64) string {
 	return strconv.FormatFloat(v, 'g', 3, 64)
 }
 
-// scaled gives v in the largest of the units that it fills. Each is base times the one before.
-func scaled(v, base float64, units ...string) string {
-	for len(units) > 1 && v >= base*(1-1e-9) {
-		v, units = v/base, units[1:]
-	}
-	return number(v) + " " + units[0]
-}
+func withUnit(v float64, unit string) string { return number(v) + " " + unit }
 
-func formatTime(us float64) string { return scaled(us, 1000, "µs", "ms", "s") }
+func formatTime(us float64) string { return withUnit(units.Scale(us, 1000, "µs", "ms", "s")) }
 
-func formatBytes(n float64) string { return scaled(n, 1024, "B", "KiB", "MiB", "GiB", "TiB") }
+func formatBytes(n float64) string { return withUnit(units.ScaleBytes(n)) }
 
 func formatBandwidth(gbPerSecond float64) string {
-	return scaled(gbPerSecond*1e6, 1000, "kB/s", "MB/s", "GB/s", "TB/s")
+	return withUnit(units.Scale(gbPerSecond*1e6, 1000, "kB/s", "MB/s", "GB/s", "TB/s"))
 }
 
 func formatFLOPS(perSecond float64) string {
-	return scaled(perSecond/1e6, 1000, "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s")
+	return withUnit(units.Scale(perSecond/1e6, 1000, "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s"))
 }
 
 func formatShare(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

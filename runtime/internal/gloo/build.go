@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/hostfile"
+	"github.com/cclgen/cclgen/internal/base/files"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
@@ -34,7 +34,7 @@ func loadPlugin(ctx context.Context) (*plugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	cache, err := hostfile.CacheDir()
+	cache, err := files.CacheDir()
 	if err != nil {
 		return nil, unusableCache(err)
 	}

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/cclgen/cclgen/internal/base/control"
 	"github.com/cclgen/cclgen/internal/base/launch"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cclgen/cclgen/internal/base/control"
+	"github.com/cclgen/cclgen/runtime/internal/control"
 )
 
 var scenarios = map[string]func(table){

@@ -1,6 +1,0 @@
-//go:build cclgen_check
-
-package checked
-
-// Enabled reports whether the program was built for the checked device.
-const Enabled = true

@@ -1,0 +1,202 @@
+package checkmode
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cclgen/cclgen/internal/base/files"
+)
+
+// work is one entry of the device's trace.
+type work struct {
+	ID     int64
+	Call   int64
+	Stream int
+	Kind   string
+	Bytes  int64
+	After  []int64
+	Place  rawPlace
+
+	start, end time.Duration
+}
+
+// The model of durations. Its figures are round numbers, not measurements.
+const (
+	deviceLatency     = 2 * time.Microsecond
+	deviceBytesPerNs  = 1000
+	networkLatency    = 10 * time.Microsecond
+	networkBytesPerNs = 100
+
+	modelNote = "Times are modelled, not measured. Work starts as early as its rank's dependencies allow. " +
+		"A collective takes 10 us plus its bytes at 100 GB/s, and other work 2 us plus its bytes at 1000 GB/s."
+)
+
+func (w *work) duration() time.Duration {
+	if w.Kind == "collective" {
+		return networkLatency + time.Duration(w.Bytes/networkBytesPerNs)
+	}
+	return deviceLatency + time.Duration(w.Bytes/deviceBytesPerNs)
+}
+
+// event is an entry of Chrome's trace event format. Times are in microseconds.
+type event struct {
+	Name     string         `json:"name"`
+	Category string         `json:"cat,omitempty"`
+	Phase    string         `json:"ph"`
+	Process  int            `json:"pid"`
+	Thread   int            `json:"tid"`
+	Time     float64        `json:"ts"`
+	Duration float64        `json:"dur,omitempty"`
+	Flow     int            `json:"id,omitempty"`
+	Binding  string         `json:"bp,omitempty"`
+	Args     map[string]any `json:"args,omitempty"`
+}
+
+// ChromeTrace turns the result of cclgen_check_trace into Chrome's JSON, for the last call in it.
+func ChromeTrace(trace []byte, ranks int) ([]byte, error) { return chromeTrace(trace, 0, ranks) }
+
+// RankTrace is ChromeTrace for a process that has one rank. Only that process knows its addresses.
+func RankTrace(trace []byte, rank int) ([]byte, error) { return chromeTrace(trace, rank, rank+1) }
+
+// MergeTraces joins the results of RankTrace.
+func MergeTraces(parts [][]byte) ([]byte, error) {
+	var t timeline
+	var lastCall int64
+	for rank, text := range parts {
+		var part struct {
+			TraceEvents []event
+			Metadata    struct{ Call int64 }
+		}
+		if err := json.Unmarshal(text, &part); err != nil {
+			return nil, fmt.Errorf("reading the trace of rank %d: %w", rank, err)
+		}
+		earlier := t.flows
+		for _, e := range part.TraceEvents {
+			if e.Flow != 0 {
+				e.Flow += earlier
+			}
+			t.events, t.flows = append(t.events, e), max(t.flows, e.Flow)
+		}
+		lastCall = max(lastCall, part.Metadata.Call)
+	}
+	return t.encode(lastCall)
+}
+
+func chromeTrace(trace []byte, firstRank, endRank int) ([]byte, error) {
+	var all []*work
+	if err := json.Unmarshal(trace, &all); err != nil {
+		return nil, fmt.Errorf("reading the checked device's trace: %w", err)
+	}
+	var lastCall int64
+	for _, w := range all {
+		lastCall = max(lastCall, w.Call)
+	}
+	byRank := map[int][]*work{}
+	for _, w := range all {
+		if w.Call == lastCall {
+			byRank[w.Place.Rank] = append(byRank[w.Place.Rank], w)
+		}
+	}
+	var t timeline
+	for rank := firstRank; rank < endRank; rank++ {
+		t.nameTracks(rank, byRank[rank])
+		t.layOut(rank, byRank[rank])
+	}
+	return t.encode(lastCall)
+}
+
+// TraceKind knows a trace of ours from a profiler's by the note in it, which comes before the events.
+var TraceKind = files.Kind{Name: "a trace from cclgen", Is: files.ByHead(func(head []byte) bool {
+	return bytes.HasPrefix(head, []byte(`{"displayTimeUnit":"ns","metadata":{"call":`)) && bytes.Contains(head, []byte(`,"note":`))
+})}
+
+func (t *timeline) encode(lastCall int64) ([]byte, error) {
+	text, err := json.Marshal(map[string]any{
+		"traceEvents":     t.events,
+		"displayTimeUnit": "ns",
+		"metadata":        map[string]any{"note": modelNote, "call": lastCall},
+	})
+	return append(text, '\n'), err
+}
+
+type timeline struct {
+	events []event
+	flows  int
+}
+
+func (t *timeline) nameTracks(rank int, issued []*work) {
+	name := func(kind string, stream int, name string) {
+		t.events = append(t.events,
+			event{Name: kind, Phase: "M", Process: rank, Thread: stream, Args: map[string]any{"name": name}})
+	}
+	name("process_name", 0, fmt.Sprintf("rank %d", rank))
+	name("thread_name", 0, "compute")
+	name("thread_name", 1, "comm")
+	named := []int{0, 1}
+	for _, w := range issued {
+		if !slices.Contains(named, w.Stream) {
+			named = append(named, w.Stream)
+			name("thread_name", w.Stream, fmt.Sprintf("stream %d", w.Stream))
+		}
+	}
+}
+
+// layOut places one rank's work, which comes in order of issue and so after all that it depends on.
+func (t *timeline) layOut(rank int, issued []*work) {
+	byID, lastOnStream := map[int64]*work{}, map[int]*work{}
+	for _, w := range issued {
+		previous := lastOnStream[w.Stream]
+		if previous != nil {
+			w.start = previous.end
+		}
+		after := []int64{}
+		for _, id := range w.After {
+			if earlier := byID[id]; earlier != nil {
+				after, w.start = append(after, id), max(w.start, earlier.end)
+			}
+		}
+		w.end = w.start + w.duration()
+		byID[w.ID], lastOnStream[w.Stream] = w, w
+		t.addWork(rank, w, after)
+		for _, id := range after {
+			// A dependency that the stream's previous work had already needs no second arrow.
+			if byID[id].Stream != w.Stream && (previous == nil || !slices.Contains(previous.After, id)) {
+				t.addArrow(rank, byID[id], w)
+			}
+		}
+	}
+}
+
+func (t *timeline) addWork(rank int, w *work, after []int64) {
+	place := w.Place.resolve(ownBinary)
+	name, source := w.Kind, ""
+	if place.Step != "" {
+		name += " " + place.Step
+	}
+	if len(place.Stack) > 0 {
+		source = place.Stack[0]
+	}
+	t.events = append(t.events, event{
+		Name: name, Category: w.Kind, Phase: "X", Process: rank, Thread: w.Stream,
+		Time: micros(w.start), Duration: micros(w.end - w.start),
+		Args: map[string]any{
+			"id": w.ID, "after": after, "step": place.Step, "source": source, "stack": place.Stack,
+			"what": place.What, "bytes": w.Bytes,
+		},
+	})
+}
+
+// addArrow puts both ends just inside their work, since a viewer binds them to what encloses them.
+func (t *timeline) addArrow(rank int, from, to *work) {
+	t.flows++
+	tail := event{Name: "after", Category: "dependency", Process: rank, Flow: t.flows}
+	head := tail
+	tail.Phase, tail.Thread, tail.Time = "s", from.Stream, micros(from.end-time.Nanosecond)
+	head.Phase, head.Thread, head.Time, head.Binding = "f", to.Stream, micros(to.start+time.Nanosecond), "e"
+	t.events = append(t.events, tail, head)
+}
+
+func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
