@@ -35,14 +35,14 @@ const faulty = "faulty"
 // mutantsOf makes every change that it knows to every step, and keeps those that the checker accepts.
 func mutantsOf(r *subject) []mutant {
 	m := &mutator{subject: r, tree: r.tree()}
-	ops := check.Words().Ops
+	ops := check.Words().Steps
 	for _, step := range m.tree.Steps {
 		m.step, m.node, m.value = step.Key.Text, step.Value, m.valueOf(step.Key.Text)
 		if m.value.Op == program.OpExpr {
 			m.mutateExpression()
 			continue
 		}
-		op := m.node.Entries[slices.IndexFunc(m.node.Entries, func(e recipe.Entry) bool { return ops[e.Key.Text] != nil })].Key.Text
+		op := ops[slices.IndexFunc(ops, func(op check.Step) bool { return m.node.Get(op.Name) != nil })].Name
 		m.mutateOptions(op)
 		m.mutateOperand(op)
 		m.mutatePartialInput(op)

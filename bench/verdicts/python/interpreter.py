@@ -63,7 +63,10 @@ class Interpreter:
             return args[0]
         if v["Op"] in REDUCING:
             return self.fold(v["Reduce"], args[0], ["@" + v["Across"]])
-        op: Callable[..., Named] = getattr(self, v["Op"].replace(".", "_"))
+        name = v["Op"].replace(".", "_")
+        if not hasattr(self, name):
+            raise NotImplementedError(f"add the method {name} to {__file__}")
+        op: Callable[..., Named] = getattr(self, name)
         return op(v, *args)
 
     def evaluate(self, e: Json, v: Json | None = None) -> Tensor:

@@ -10,17 +10,20 @@ import (
 
 const changeFix = "write a fill such as {constant: v}, or {scale: factor}"
 
-var changeKeys = recipe.Keys{
-	Known:   slices.Concat(fillKeys.Known, []string{"scale", "share", "lone", "where", "unless"}),
-	Foreign: map[string]string{"fill": "a case holds the fill's own keys, as in x: {constant: 0}"},
-}
+var changeKeys = slices.Concat(fillKeys, recipe.Keys{
+	{Name: "scale", Holds: recipe.ALiteral, Help: "Multiplies the input's ordinary values."},
+	{Name: "share", Holds: recipe.ALiteral, Help: "Changes only this share of the elements, picked at random: above 0, and at most 1."},
+	{Name: "lone", Holds: recipe.TrueOrFalse,
+		Help: "Changes only one element in a few of the lines that the steps fold, at the edges of the ranks' blocks."},
+	{Name: "where", Holds: recipe.AName, Help: "Changes only the elements where this input or expression step is not 0."},
+	{Name: "unless", Holds: recipe.AName, Help: "Changes only the elements where this input or expression step is 0."},
+})
 
 func (c *checker) inputCase(entry recipe.Entry) {
 	declared, node := program.Case{Name: entry.Key.Text}, entry.Value
 	switch {
-	case !identifier.MatchString(declared.Name) || len(declared.Name) > recipe.MaxNameLength:
-		c.Errorf(entry.Key.Pos, "%s cannot name a case", entry.Key.Describe()).
-			Fix("use up to %d ASCII letters, digits and _, starting with a letter or _", recipe.MaxNameLength)
+	case !recipe.Identifier.Allows(declared.Name):
+		c.Errorf(entry.Key.Pos, "%s cannot name a case", entry.Key.Describe()).Fix("%s", recipe.Identifier.Fix())
 		return
 	case declared.Name == program.AllCases || declared.Name == program.NoCases:
 		c.Errorf(entry.Key.Pos, "%q cannot name a case, since --case %[1]s has a meaning of its own", declared.Name).Fix("choose another name")
@@ -52,7 +55,8 @@ func (c *checker) change(input *tensor, node *recipe.Node) program.Change {
 		c.Errorf(node.Pos, "a case changes input %s by a map, not %s", input.name, node.Describe()).Fix(changeFix)
 		return change
 	}
-	fields := changeKeys.Read(node, "a case's input", c.Reporter)
+	fixes := map[string]string{"fill": "a case holds the fill's own keys, as in x: {constant: 0}"}
+	fields := changeKeys.Read(node, "a case's input", fixes, c.Reporter)
 	kinds, scale, constant := distributionsIn(fields), fields.Get("scale"), fields.Get("constant")
 	switch {
 	case scale != nil && len(kinds) == 0 && fields.Get("skew") == nil:
@@ -78,7 +82,7 @@ func (c *checker) change(input *tensor, node *recipe.Node) program.Change {
 			c.Errorf(share.Pos, "share cannot be %s", share.Describe()).Fix("write a number above 0 and at most 1, such as 0.25")
 		}
 	}
-	change.Lone = c.boolean(fields.Get("lone"), "lone")
+	change.Lone = c.boolean(fields, "lone")
 	change.Where, change.Unless = c.mask(fields.Get("where"), input), c.mask(fields.Get("unless"), input)
 	return change
 }
@@ -90,7 +94,7 @@ func specialFill(text string) *program.Fill {
 	case "nan":
 		return &program.Fill{Kind: program.FillNaN}
 	case "-" + infinity:
-		value = apply(program.FnNeg, program.F64, value)
+		value = program.Apply(program.FnNeg, program.F64, value)
 	case infinity:
 	default:
 		return nil

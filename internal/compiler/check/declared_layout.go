@@ -8,6 +8,17 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
+var (
+	partialKinds = []string{"sum", "avg", "prod", "max", "min", "any", "all"}
+
+	splitKey = recipe.Key{Name: "split", Holds: recipe.OrMapOf(recipe.AName),
+		Help: "The axis of which each rank holds one contiguous block. On a mesh, {axis: dimension}."}
+	partialKey = recipe.Key{Name: "partial", Holds: recipe.OrMapOf(recipe.OneOf(partialKinds...)),
+		Help: "Each rank holds a term of the full shape, and the tensor is this reduction of the terms. On a mesh, {dimension: reduction}."}
+	rootKey = recipe.Key{Name: "root", Holds: recipe.OrMapOf(recipe.ANatural),
+		Help: "The one rank that holds the tensor: an integer or a size. On a mesh, {dimension: position}."}
+)
+
 // layoutReader gathers the split, partial and root of an input or output.
 type layoutReader struct {
 	*checker
@@ -41,26 +52,19 @@ func (r *layoutReader) claim(dim, role string, part program.Layout, pos program.
 	return false
 }
 
-// onlyDim returns the mesh dimension of a key that names none. example is the key's map form.
-func (r *layoutReader) onlyDim(node *recipe.Node, example string) string {
-	dims := r.dims()
-	if len(dims) == 1 {
-		return dims[0]
+// entriesOf returns those of a map. Any other node is the short form, which names no mesh dimension.
+func entriesOf(node *recipe.Node, short recipe.Entry) []recipe.Entry {
+	switch {
+	case node == nil:
+		return nil
+	case node.Kind == recipe.Map:
+		return node.Entries
 	}
-	r.Errorf(node.Pos, "%s needs a mesh dimension, one of %s", node.Describe(), strings.Join(dims, ", ")).
-		Fix("write "+example, node, dims[len(dims)-1])
-	return ""
+	return []recipe.Entry{short}
 }
 
 func (r *layoutReader) splits(node *recipe.Node) bool {
-	if node == nil {
-		return true
-	}
-	entries := node.Entries
-	if node.Kind != recipe.Map {
-		entries = []recipe.Entry{{Key: node}}
-	}
-	for _, entry := range entries {
+	for _, entry := range entriesOf(node, recipe.Entry{Key: node}) {
 		a, ok := r.axis(entry.Key, r.of)
 		if !ok || r.shapeOK && !r.has(r.of, a) {
 			return false
@@ -73,23 +77,23 @@ func (r *layoutReader) splits(node *recipe.Node) bool {
 	return true
 }
 
-// entryDim reads the mesh dimension that an entry of node names, which is nil in the short form.
+// entryDim reads the mesh dimension that an entry of node names, which is nil in the short form. example is the
+// key's map form.
 func (r *layoutReader) entryDim(named, node *recipe.Node, example string) string {
-	if named == nil {
-		return r.onlyDim(node, example)
+	dims := r.dims()
+	switch {
+	case named != nil:
+		return r.dim(named)
+	case len(dims) == 1:
+		return dims[0]
 	}
-	return r.dim(named)
+	r.Errorf(node.Pos, "%s needs a mesh dimension, one of %s", node.Describe(), strings.Join(dims, ", ")).
+		Fix("write "+example, node, dims[len(dims)-1])
+	return ""
 }
 
 func (r *layoutReader) partials(node *recipe.Node) bool {
-	if node == nil {
-		return true
-	}
-	entries := node.Entries
-	if node.Kind != recipe.Map {
-		entries = []recipe.Entry{{Value: node}}
-	}
-	for _, entry := range entries {
+	for _, entry := range entriesOf(node, recipe.Entry{Value: node}) {
 		kind := r.partialKind(entry.Value)
 		if kind == "" {
 			return false
@@ -117,7 +121,7 @@ func (c *checker) partialKind(node *recipe.Node) program.Reduction {
 		c.Errorf(node.Pos, `partial cannot be "mean"`).Fix("the mean across ranks is partial: avg")
 		return ""
 	}
-	return program.Reduction(c.choice(node, "partial", "sum", "avg", "prod", "max", "min", "any", "all"))
+	return program.Reduction(c.word(node, "partial", partialKinds))
 }
 
 func (r *layoutReader) roots(node *recipe.Node) bool {

@@ -44,12 +44,12 @@ func TestReferenceExamples(t *testing.T) {
 
 func TestReferenceNamesEveryWord(t *testing.T) {
 	pages, words := reference(t), check.Words()
-	keys := slices.Concat(recipe.TopKeys(), words.InputKeys, words.ChangeKeys)
-	for op, options := range words.Ops {
-		keys = append(append(keys, op), options...)
+	keys := slices.Concat(recipe.TopKeys, words.InputKeys, words.ChangeKeys)
+	for _, step := range words.Steps {
+		keys = append(keys, step.Keys()...)
 	}
-	for _, key := range keys {
-		assert.True(t, regexp.MustCompile("[`{ ]"+key+"[`:]").MatchString(pages), key)
+	for _, key := range keys.Names() {
+		assert.True(t, regexp.MustCompile("[`{ ]"+key+"[`:]").MatchString(pages), "describe the key %s in docs/steps.md or docs/recipes.md", key)
 	}
 	assert.Contains(t, pages, strings.Join(words.DTypes, " "))
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -31,20 +30,20 @@ type exprChecker struct {
 	operands []*tensor // values and indexes, in order of appearance
 }
 
-func (c *checker) expression(node *recipe.Node) checked {
-	if node.Kind != recipe.Scalar || node.IsEmpty() {
+func (c *checker) expression(node *recipe.Node) (*program.Value, twin) {
+	if node.Text == "" {
 		c.Errorf(node.Pos, "expected an expression, not %s", node.Describe()).
 			Fix("write an expression such as x + 1, or a step such as {sum: x, over: n}")
-		return checked{}
+		return nil, nil
 	}
 	syntax := recipe.ParseExpr(node, c.Reporter)
 	if syntax == nil {
-		return checked{}
+		return nil, nil
 	}
 	x := &exprChecker{checker: c}
 	root := x.term(syntax)
 	if root == nil {
-		return checked{}
+		return nil, nil
 	}
 	dtype := root.expr.DType
 	if root.weak {
@@ -53,7 +52,7 @@ func (c *checker) expression(node *recipe.Node) checked {
 	expr := c.convert(root, dtype)
 	result, ok := c.meet(x.operands, x.axes())
 	if expr == nil || !ok {
-		return checked{}
+		return nil, nil
 	}
 	valueOf := func(e *program.Expr) program.Value {
 		result.DType = e.DType
@@ -61,9 +60,9 @@ func (c *checker) expression(node *recipe.Node) checked {
 	}
 	value := valueOf(expr)
 	if dtype != program.F32 || !root.adapts() {
-		return checked{Value: &value}
+		return &value, nil
 	}
-	return checked{&value, func() program.Value { return valueOf(c.convert(root, program.F64)) }}
+	return &value, func() program.Value { return valueOf(c.convert(root, program.F64)) }
 }
 
 // valuesIn adds to found the values that e reads, in order of appearance.
@@ -144,10 +143,10 @@ func (x *exprChecker) name(e *recipe.Expr) *term {
 	case infinity:
 		return &term{expr: &program.Expr{Fn: program.FnInf, DType: program.F64}, weak: true}
 	case program.Ranks:
-		return &term{expr: sizeRef(e.Text), weak: true}
+		return &term{expr: program.SizeOf(e.Text), weak: true}
 	}
-	if _, ok := functions[e.Text]; ok && x.symbols[e.Text] == nil {
-		x.Errorf(e.Pos, "%s is a function", e.Text).Fix("call it, as in %s", functions[e.Text].example(e.Text))
+	if f, ok := functionNamed(e.Text); ok && x.symbols[e.Text] == nil {
+		x.Errorf(e.Pos, "%s is a function", e.Text).Fix("call it, as in %s", f.example())
 		return nil
 	}
 	name, part, dotted := strings.Cut(e.Text, ".")
@@ -161,7 +160,7 @@ func (x *exprChecker) name(e *recipe.Expr) *term {
 	case s == nil:
 		return nil
 	case s.kind == sizeSymbol, s.kind == meshSymbol:
-		return &term{expr: sizeRef(s.name), weak: true}
+		return &term{expr: program.SizeOf(s.name), weak: true}
 	case s.kind == paramSymbol:
 		return &term{expr: paramRef(s.name), weak: true}
 	}
@@ -195,14 +194,13 @@ func (x *exprChecker) index(e *recipe.Expr) *term {
 
 // function finds what a call or an operator applies.
 func (x *exprChecker) function(e *recipe.Expr) (function, bool) {
-	if e.Kind == recipe.Operator {
-		if e.Text == "-" && len(e.Args) == 1 {
-			return function{fn: program.FnNeg}, true
-		}
-		return operators[e.Text], true
-	}
-	f, ok := functions[e.Text]
-	if ok {
+	f, ok := functionNamed(e.Text)
+	switch {
+	case e.Text == "-" && len(e.Args) == 1:
+		return function{fn: program.FnNeg}, true
+	case e.Kind == recipe.Operator:
+		return f, true
+	case ok:
 		return f, x.arity(e, f)
 	}
 	err := x.Errorf(e.Pos, "unknown function %q", e.Text)
@@ -212,7 +210,7 @@ func (x *exprChecker) function(e *recipe.Expr) (function, bool) {
 	case slices.Contains(shortDTypes, e.Text) || slices.Contains(longDTypes, e.Text):
 		err.Fix("convert in a step of its own, {expr: ..., as: %s}", e.Text)
 	default:
-		err.Suggest(e.Text, append(slices.Sorted(maps.Keys(functions)), "index"))
+		err.Suggest(e.Text, append(functionNames(), "index"))
 	}
 	return f, false
 }
@@ -222,9 +220,9 @@ func (c *checker) arity(e *recipe.Expr, f function) bool {
 		return true
 	}
 	err := c.Errorf(e.Pos, "%s has the wrong number of arguments: %d", e.Text, len(e.Args))
-	err.Fix("write %s", f.example(e.Text))
+	err.Fix("write %s", f.example())
 	if f.variadic {
-		err.Fix("write %s; to reduce along an axis, use a step {%s: x, over: axis}", f.example(e.Text), e.Text)
+		err.Fix("write %s; to reduce along an axis, use a step {%s: x, over: axis}", f.example(), e.Text)
 	}
 	return false
 }

@@ -11,7 +11,13 @@ const fillFix = "write {uniform: [lo, hi]}, {normal: [mean, std]}, {constant: v}
 
 var (
 	fillKinds = []program.FillKind{program.FillUniform, program.FillNormal, program.FillConstant, program.FillIDs}
-	fillKeys  = recipe.Keys{Known: []string{"uniform", "normal", "constant", "ids", "skew"}}
+	fillKeys  = recipe.Keys{
+		{Name: "uniform", Holds: recipe.Tuple(2, recipe.ANumber), Help: "[lo, hi]: values from lo up to, but not including, hi."},
+		{Name: "normal", Holds: recipe.Tuple(2, recipe.ANumber), Help: "[mean, std]: normally distributed values."},
+		{Name: "constant", Holds: recipe.AnyOf(recipe.ANumber, recipe.Tuple(1, recipe.ANumber)), Help: "The value of every element."},
+		{Name: "ids", Holds: recipe.AName, Help: "Coordinates along this axis, for an integer input."},
+		{Name: "skew", Holds: recipe.OneOf("uniform", "zipf", "one"), Default: "uniform", Help: "How the ids are spread."},
+	}
 )
 
 // fill reads how an input is generated. dtype is "" if the input's is bad.
@@ -19,7 +25,7 @@ func (c *checker) fill(node *recipe.Node, dtype program.DType) *program.Fill {
 	if node == nil {
 		return nil
 	}
-	return c.distribution(node, fillKeys.Read(node, "fill", c.Reporter), dtype)
+	return c.distribution(node, fillKeys.Read(node, "fill", nil, c.Reporter), dtype)
 }
 
 func distributionsIn(fields *recipe.Fields) (kinds []program.FillKind) {
@@ -46,10 +52,7 @@ func (c *checker) distribution(node *recipe.Node, fields *recipe.Fields, dtype p
 			c.Errorf(value.Pos, "ids are integers, but the input is %s", dtype).Fix("give it dtype i32, or choose another fill")
 		}
 		a, _ := c.axis(value, nil)
-		fill.Axis, fill.Skew = a.name, "uniform"
-		if skew != nil {
-			fill.Skew = c.choice(skew, "skew", "uniform", "zipf", "one")
-		}
+		fill.Axis, fill.Skew = a.name, c.choice(fields, "skew")
 		return fill
 	}
 	if skew != nil {

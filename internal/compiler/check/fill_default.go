@@ -16,7 +16,7 @@ func (c *checker) defaultFills() {
 	}
 	for _, lenient := range []bool{false, true} {
 		for _, value := range values {
-			if value.Op == program.OpTake && value.ZeroOutside == lenient {
+			if value.Op.TakesIDs() && value.Op != program.OpDispatch && value.ZeroOutside == lenient {
 				fillIDs(&values[c.program.Origin(value.Args[1])], value.Axis)
 			}
 		}
@@ -35,7 +35,7 @@ func fillExperts(source *program.Value, rows *program.Rows) {
 	}
 	if source.Fill == nil && source.Type.DType.IsFloat() {
 		// Random floats could round to an id past the last expert.
-		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{intConst(0)}}
+		source.Fill = &program.Fill{Kind: program.FillConstant, Args: []*program.Expr{program.Int(0)}}
 	}
 	fillIDs(source, rows.Among)
 	if source.Fill.Kind == program.FillIDs && source.Fill.Distinct == "" && slices.Contains(source.Type.Axes, rows.Slot) {
@@ -47,15 +47,15 @@ func fillIDs(source *program.Value, axis string) {
 	switch {
 	case source.Op != program.OpInput || source.Fill != nil:
 	case source.Type.DType.IsFloat(): // the lower half, so that none rounds to an id past the last
-		half := apply(program.FnDiv, program.I64, sizeRef(axis), intConst(2))
-		source.Fill = &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{intConst(0), half}}
+		half := program.Apply(program.FnDiv, program.I64, program.SizeOf(axis), program.Int(2))
+		source.Fill = &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{program.Int(0), half}}
 	default:
 		source.Fill = &program.Fill{Kind: program.FillIDs, Axis: axis, Skew: "uniform"}
 	}
 }
 
 func smallValues(t program.Type) *program.Fill {
-	lo, hi := intConst(-8), intConst(8)
+	lo, hi := program.Int(-8), program.Int(8)
 	switch {
 	case partialOf(t.Layout).IsLogical():
 		return &program.Fill{Kind: program.FillFlags}
@@ -65,7 +65,7 @@ func smallValues(t program.Type) *program.Fill {
 	case t.DType.IsFloat():
 		lo, hi = floatConst(-1, program.F64), floatConst(1, program.F64)
 	case t.DType.IsUnsigned():
-		lo, hi = intConst(0), intConst(16)
+		lo, hi = program.Int(0), program.Int(16)
 	}
 	return &program.Fill{Kind: program.FillUniform, Args: []*program.Expr{lo, hi}}
 }

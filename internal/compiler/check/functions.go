@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -22,54 +23,70 @@ const (
 )
 
 type function struct {
-	fn       program.Fn
 	rule     rule
-	arity    int
+	arity    int // 0 unless a recipe calls it by name
 	variadic bool
+	fn       program.Fn // functionNamed sets it
 }
 
-func (f function) example(name string) string {
-	return name + "(" + strings.Join([]string{"a", "b", "c"}[:f.arity], ", ") + ")"
+func (f function) example() string {
+	return string(f.fn) + "(" + strings.Join([]string{"a", "b", "c"}[:f.arity], ", ") + ")"
 }
 
-var operators = map[string]function{
-	"+":  {fn: program.FnAdd},
-	"-":  {fn: program.FnSub},
-	"*":  {fn: program.FnMul},
-	"%":  {fn: program.FnMod},
-	"/":  {fn: program.FnQuo, rule: floating},
-	"<":  {fn: program.FnLess, rule: comparison},
-	"<=": {fn: program.FnLeq, rule: comparison},
-	">":  {fn: program.FnMore, rule: comparison},
-	">=": {fn: program.FnGeq, rule: comparison},
-	"==": {fn: program.FnEq, rule: comparison},
-	"!=": {fn: program.FnNeq, rule: comparison},
-	"&&": {fn: program.FnAnd, rule: logical},
-	"||": {fn: program.FnOr, rule: logical},
-	"!":  {fn: program.FnNot, rule: logical},
+// functions types each function and operator, which a recipe spells as its Fn.
+//
+//exhaustive:enforce
+var functions = map[program.Fn]function{
+	program.FnConst: {}, program.FnInf: {}, program.FnValue: {}, program.FnSize: {}, program.FnParam: {}, program.FnIndex: {},
+	program.FnCast: {}, program.FnNeg: {}, program.FnAdd: {}, program.FnSub: {}, program.FnMul: {}, program.FnMod: {},
+
+	program.FnQuo:  {rule: floating},
+	program.FnLess: {rule: comparison},
+	program.FnLeq:  {rule: comparison},
+	program.FnMore: {rule: comparison},
+	program.FnGeq:  {rule: comparison},
+	program.FnEq:   {rule: comparison},
+	program.FnNeq:  {rule: comparison},
+	program.FnAnd:  {rule: logical},
+	program.FnOr:   {rule: logical},
+	program.FnNot:  {rule: logical},
+
+	program.FnWhere:   {rule: selection, arity: 3},
+	program.FnMin:     {arity: 2, variadic: true},
+	program.FnMax:     {arity: 2, variadic: true},
+	program.FnDiv:     {arity: 2},
+	program.FnAbs:     {arity: 1},
+	program.FnRelu:    {arity: 1},
+	program.FnFloor:   {rule: rounding, arity: 1},
+	program.FnRound:   {rule: rounding, arity: 1},
+	program.FnPow:     {rule: floating, arity: 2},
+	program.FnExp:     {rule: floating, arity: 1},
+	program.FnLog:     {rule: floating, arity: 1},
+	program.FnSqrt:    {rule: floating, arity: 1},
+	program.FnRsqrt:   {rule: floating, arity: 1},
+	program.FnTanh:    {rule: floating, arity: 1},
+	program.FnErf:     {rule: floating, arity: 1},
+	program.FnSin:     {rule: floating, arity: 1},
+	program.FnCos:     {rule: floating, arity: 1},
+	program.FnSigmoid: {rule: floating, arity: 1},
+	program.FnSilu:    {rule: floating, arity: 1},
+	program.FnGelu:    {rule: floating, arity: 1},
 }
 
-var functions = map[string]function{
-	"where":   {fn: program.FnWhere, rule: selection, arity: 3},
-	"min":     {fn: program.FnMin, arity: 2, variadic: true},
-	"max":     {fn: program.FnMax, arity: 2, variadic: true},
-	"div":     {fn: program.FnDiv, arity: 2},
-	"abs":     {fn: program.FnAbs, arity: 1},
-	"relu":    {fn: program.FnRelu, arity: 1},
-	"floor":   {fn: program.FnFloor, rule: rounding, arity: 1},
-	"round":   {fn: program.FnRound, rule: rounding, arity: 1},
-	"pow":     {fn: program.FnPow, rule: floating, arity: 2},
-	"exp":     {fn: program.FnExp, rule: floating, arity: 1},
-	"log":     {fn: program.FnLog, rule: floating, arity: 1},
-	"sqrt":    {fn: program.FnSqrt, rule: floating, arity: 1},
-	"rsqrt":   {fn: program.FnRsqrt, rule: floating, arity: 1},
-	"tanh":    {fn: program.FnTanh, rule: floating, arity: 1},
-	"erf":     {fn: program.FnErf, rule: floating, arity: 1},
-	"sin":     {fn: program.FnSin, rule: floating, arity: 1},
-	"cos":     {fn: program.FnCos, rule: floating, arity: 1},
-	"sigmoid": {fn: program.FnSigmoid, rule: floating, arity: 1},
-	"silu":    {fn: program.FnSilu, rule: floating, arity: 1},
-	"gelu":    {fn: program.FnGelu, rule: floating, arity: 1},
+// functionNamed returns a function or an operator, and whether it is one that a recipe calls by name.
+func functionNamed(name string) (function, bool) {
+	f := functions[program.Fn(name)]
+	f.fn = program.Fn(name)
+	return f, f.arity > 0
+}
+
+func functionNames() (names []string) {
+	for _, fn := range slices.Sorted(maps.Keys(functions)) {
+		if functions[fn].arity > 0 {
+			names = append(names, string(fn))
+		}
+	}
+	return names
 }
 
 // call types one application of f, and converts each operand to the dtype that f works in.
@@ -80,6 +97,7 @@ func (c *checker) call(f function, at *recipe.Expr, args ...*term) *term {
 	}
 	conditions := 0
 	switch f.rule {
+	case numeric, floating, comparison:
 	case logical:
 		conditions = len(args)
 	case selection:
@@ -109,9 +127,9 @@ func (c *checker) call(f function, at *recipe.Expr, args ...*term) *term {
 	if f.rule == comparison || f.rule == logical {
 		dtype = program.I32
 	}
-	result := &term{expr: apply(f.fn, dtype, operands...), weak: weak, partial: partial}
+	result := &term{expr: program.Apply(f.fn, dtype, operands...), weak: weak, partial: partial}
 	if dtype == program.F32 && !slices.ContainsFunc(args[conditions:], func(t *term) bool { return !t.adapts() }) {
-		result.wide = func() *program.Expr { return apply(f.fn, program.F64, operandsAs(program.F64)...) }
+		result.wide = func() *program.Expr { return program.Apply(f.fn, program.F64, operandsAs(program.F64)...) }
 	}
 	return result
 }
@@ -159,6 +177,7 @@ func (c *checker) partialResult(fn program.Fn, at *recipe.Expr, args []*term) (*
 		p, fn = partials[i], ""
 	}
 	cause := "so " + at.Text + " cannot be applied to it"
+	//exhaustive:ignore no other is linear, and all are refused
 	switch fn {
 	case program.FnNeg:
 		return p, true
@@ -205,7 +224,7 @@ func cast(e *program.Expr, dtype program.DType) *program.Expr {
 	if e.DType.IsNarrow() && dtype != program.F32 {
 		e = cast(e, program.F32)
 	}
-	return apply(program.FnCast, dtype, e)
+	return program.Apply(program.FnCast, dtype, e)
 }
 
 func overflowsF32(f float64) bool {

@@ -37,6 +37,9 @@ func FuzzRecipe(f *testing.F) {
 	for _, text := range spellings {
 		f.Add(text)
 	}
+	for _, step := range check.Words().Steps {
+		f.Add(string(step.Probe.Recipe("bf16")))
+	}
 	for _, pattern := range []string{"../../../recipes/*.yaml", "../../../testdata/recipes/*.yaml"} {
 		paths, err := filepath.Glob(pattern)
 		require.NoError(f, err)

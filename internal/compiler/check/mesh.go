@@ -22,7 +22,7 @@ func (c *checker) mesh() {
 		c.program.Mesh = append(c.program.Mesh, program.MeshDim{Name: s.name, Extent: s.size, Pos: &s.pos})
 	})
 	if len(c.program.Mesh) == 0 {
-		c.program.Mesh = []program.MeshDim{{Name: program.Ranks, Extent: sizeRef(program.Ranks)}}
+		c.program.Mesh = []program.MeshDim{{Name: program.Ranks, Extent: program.SizeOf(program.Ranks)}}
 	}
 }
 
@@ -54,7 +54,7 @@ func (c *checker) dim(node *recipe.Node) string {
 
 // confirmAcross checks the across of an op whose operand leaves it no choice. dim is "" where it
 // does not communicate.
-func (c *checker) confirmAcross(s stepFields, dim string) bool {
+func (c *checker) confirmAcross(s *stepFields, dim string) bool {
 	node := s.Get("across")
 	if node == nil {
 		return true

@@ -1,7 +1,8 @@
 package check
 
 import (
-	"regexp"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -39,7 +40,8 @@ type symbol struct {
 	invalid bool          // declared twice or misnamed, so that no use of it can be judged
 	size    *program.Expr // the default of a size or mesh dimension
 	tensor  *tensor       // nil for an input or step that has errors
-	index   *tensor       // a top_k's second result; tensor is its values
+	op      string        // of a step that is a map
+	results []*tensor     // of a step that has several, of which tensor is the first
 
 	twin func() program.ValueID // the step in f64, if no tensor decides its dtype
 }
@@ -51,8 +53,6 @@ type tensor struct {
 	name string
 	pos  program.Pos // of this use
 }
-
-var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (c *checker) declareAll(r *recipe.Recipe) {
 	for _, section := range []struct {
@@ -79,9 +79,8 @@ func (c *checker) declare(s *symbol) {
 	case s.name == program.Ranks || s.name == infinity:
 		c.Errorf(s.pos, "%q is built in and cannot name %s", s.name, s.kind).Fix("choose another name")
 		s.invalid = true
-	case !identifier.MatchString(s.name) || len(s.name) > recipe.MaxNameLength:
-		c.Errorf(s.pos, "%q cannot name %s", s.name, s.kind).
-			Fix("use up to %d ASCII letters, digits and _, starting with a letter or _", recipe.MaxNameLength)
+	case !recipe.Identifier.Allows(s.name):
+		c.Errorf(s.pos, "%q cannot name %s", s.name, s.kind).Fix("%s", recipe.Identifier.Fix())
 		s.invalid = true
 	default:
 		c.order = append(c.order, s)
@@ -185,19 +184,34 @@ func (c *checker) use(s *symbol, part string, pos program.Pos) *tensor {
 	if s == nil || s.kind == stepSymbol && !c.require(s, pos) || s.tensor == nil {
 		return nil
 	}
+	if s.results == nil && part != "" {
+		c.Errorf(pos, "%s has no .%s: it has only one result", s.name, part).Fix("write %s alone", s.name)
+		return nil
+	}
 	t := *s.tensor
-	switch {
-	case s.index == nil && part != "":
-		c.Errorf(pos, "%s has no .%s: only a top_k has two results", s.name, part).Fix("write %s alone", s.name)
-		return nil
-	case s.index != nil && part == "index":
-		t = *s.index
-	case s.index != nil && part != "value":
-		c.Errorf(pos, "%s is a top_k, which has two results", s.name).Fix("write %s.value or %[1]s.index", s.name)
-		return nil
+	if s.results != nil {
+		at := slices.IndexFunc(s.results, func(result *tensor) bool { return result.name == s.name+"."+part })
+		if at < 0 {
+			c.Errorf(pos, "%s", s.severalResults()).Fix("write %s", s.eachResult(s.name))
+			return nil
+		}
+		t = *s.results[at]
 	}
 	t.pos = pos
 	return &t
+}
+
+func (s *symbol) severalResults() string {
+	return fmt.Sprintf("%s is a %s, which has %s results", s.name, s.op, cmp.Or(map[int]string{2: "two"}[len(s.results)], "several"))
+}
+
+// eachResult lists the ways to read a step that has several results, with stem in place of its name.
+func (s *symbol) eachResult(stem string) string {
+	var ways []string
+	for _, result := range s.results {
+		ways = append(ways, stem+strings.TrimPrefix(result.name, s.name))
+	}
+	return strings.Join(ways, " or ")
 }
 
 // operand reads the name of an input or step.
@@ -206,10 +220,10 @@ func (c *checker) operand(node *recipe.Node) *tensor {
 		return nil
 	}
 	name, part, _ := strings.Cut(node.Text, ".")
-	if !identifier.MatchString(part) {
+	if !recipe.Identifier.MatchString(part) {
 		name, part = node.Text, ""
 	}
-	if c.symbols[name] == nil && !identifier.MatchString(name) {
+	if c.symbols[name] == nil && !recipe.Identifier.MatchString(name) {
 		e := c.Errorf(node.Pos, "expected the name of an input or a step, not %s", node.Describe())
 		if node.Kind == recipe.List || node.IsEmpty() {
 			e.Fix("write one name")
@@ -229,11 +243,12 @@ func (c *checker) define(s *symbol, value program.Value) {
 		return
 	}
 	value.Name, value.Pos = s.name, s.pos
-	if value.Op == program.OpTopValue {
-		s.index = c.add(topIndex(value))
-		value.Name, value.Args = s.name+".value", append(value.Args, s.index.id)
+	if several := steps[s.op].results; several != nil {
+		s.results = several(c, value)
+		s.tensor = s.results[0]
+	} else {
+		s.tensor = c.add(value)
 	}
-	s.tensor = c.add(value)
 }
 
 func (c *checker) add(value program.Value) *tensor {

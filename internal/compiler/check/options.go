@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,11 +47,17 @@ func (c *checker) dtype(node *recipe.Node) program.DType {
 	return ""
 }
 
-// choice reads one of a few words. It returns "" for a missing or bad one.
-func (c *checker) choice(node *recipe.Node, key string, choices ...string) string {
+// choice reads a key that holds one of a few words. It returns the default for a missing or bad one.
+func (c *checker) choice(fields *recipe.Fields, name string) string {
+	key, node := fields.Key(name), fields.Get(name)
 	if node == nil {
-		return ""
+		return key.Default
 	}
+	return cmp.Or(c.word(node, name, key.Holds.Words()), key.Default)
+}
+
+// word reads one of the choices. It returns "" for another.
+func (c *checker) word(node *recipe.Node, key string, choices []string) string {
 	if !slices.Contains(choices, node.Text) {
 		c.Errorf(node.Pos, "%s cannot be %s", key, node.Describe()).Suggest(node.Text, choices)
 		return ""
@@ -58,7 +65,8 @@ func (c *checker) choice(node *recipe.Node, key string, choices ...string) strin
 	return node.Text
 }
 
-func (c *checker) boolean(node *recipe.Node, key string) bool {
+func (c *checker) boolean(fields *recipe.Fields, key string) bool {
+	node := fields.OrDefault(key)
 	if node == nil {
 		return false
 	}
@@ -92,7 +100,7 @@ func (c *checker) axis(node *recipe.Node, of *tensor) (axis, bool) {
 	if node == nil {
 		return axis{}, false
 	}
-	if c.symbols[node.Text] == nil && !identifier.MatchString(node.Text) {
+	if c.symbols[node.Text] == nil && !recipe.Identifier.MatchString(node.Text) {
 		c.Errorf(node.Pos, "expected the name of one axis, not %s", node.Describe()).Fix("%s", c.axisFix(node, of))
 		return axis{}, false
 	}

@@ -1,19 +1,14 @@
 package check
 
 import (
-	"regexp"
-
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-var presetName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
-
 func (c *checker) preset(entry recipe.Entry) {
 	preset := program.Preset{Name: entry.Key.Text}
-	if !presetName.MatchString(preset.Name) || len(preset.Name) > recipe.MaxNameLength {
-		c.Errorf(entry.Key.Pos, "%s cannot name a preset", entry.Key.Describe()).
-			Fix("use up to %d ASCII letters, digits, _, - and ., starting with a letter, a digit or _", recipe.MaxNameLength)
+	if !recipe.PresetName.Allows(preset.Name) {
+		c.Errorf(entry.Key.Pos, "%s cannot name a preset", entry.Key.Describe()).Fix("%s", recipe.PresetName.Fix())
 		return
 	}
 	if entry.Value.Kind != recipe.Map {

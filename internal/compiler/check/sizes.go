@@ -1,40 +1,29 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
 const sizeFix = "a size is made of integers, other sizes, ranks, + - * / %, div, min and max"
 
-var sizeFunctions = map[string]program.Fn{
-	"+": program.FnAdd, "-": program.FnSub, "*": program.FnMul, "/": program.FnQuo, "%": program.FnMod,
-	"div": program.FnDiv, "min": program.FnMin, "max": program.FnMax,
-}
-
-func sizeRef(name string) *program.Expr {
-	return &program.Expr{Fn: program.FnSize, DType: program.I64, Name: name}
+var sizeFunctions = []program.Fn{
+	program.FnAdd, program.FnSub, program.FnMul, program.FnQuo, program.FnMod, program.FnDiv, program.FnMin, program.FnMax,
 }
 
 func paramRef(name string) *program.Expr {
 	return &program.Expr{Fn: program.FnParam, DType: program.F64, Name: name}
 }
 
-func intConst(n int64) *program.Expr {
-	return &program.Expr{Fn: program.FnConst, DType: program.I64, Int: n}
-}
-
 func floatConst(f float64, dtype program.DType) *program.Expr {
 	return &program.Expr{Fn: program.FnConst, DType: dtype, Float: f}
 }
 
-func apply(fn program.Fn, dtype program.DType, args ...*program.Expr) *program.Expr {
-	return &program.Expr{Fn: fn, DType: dtype, Args: args}
-}
-
 // size returns the default of a size or a mesh dimension.
 func (c *checker) size(s *symbol) *program.Expr {
-	if s.node.Kind != recipe.Scalar || s.node.IsEmpty() {
+	if s.node.Text == "" {
 		c.Errorf(s.node.Pos, "%s %s needs a value, not %s", s.kind.noun(), s.name, s.node.Describe()).Fix("%s", sizeFix)
 		return nil
 	}
@@ -42,11 +31,12 @@ func (c *checker) size(s *symbol) *program.Expr {
 }
 
 // offset reads an option that is an expression of sizes, and may be negative.
-func (c *checker) offset(node *recipe.Node, key string, otherwise *program.Expr) *program.Expr {
-	switch {
-	case node == nil:
-		return otherwise
-	case node.Kind != recipe.Scalar || node.IsEmpty():
+func (c *checker) offset(s *stepFields, key string) *program.Expr {
+	node := s.OrDefault(key)
+	if node == nil {
+		return nil
+	}
+	if node.Text == "" {
 		c.Errorf(node.Pos, "%s cannot be %s", key, node.Describe()).Fix("write an integer, or an expression of sizes")
 		return nil
 	}
@@ -72,22 +62,23 @@ func (c *checker) sizeExpr(e *recipe.Expr) *program.Expr {
 				c.require(s, e.Pos)
 			}
 		}
-		return sizeRef(e.Text)
+		return program.SizeOf(e.Text)
+	case recipe.Operator, recipe.Call:
 	}
-	fn, ok := sizeFunctions[e.Text]
-	if !ok {
+	f, _ := functionNamed(e.Text)
+	if !slices.Contains(sizeFunctions, f.fn) {
 		c.Errorf(e.Pos, "%s cannot be used in a size", e.Text).Fix("%s", sizeFix)
 		return nil
 	}
-	if e.Kind == recipe.Call && !c.arity(e, functions[e.Text]) {
+	if e.Kind == recipe.Call && !c.arity(e, f) {
 		return nil
 	}
 	result := c.sizeExpr(e.Args[0])
 	if len(e.Args) == 1 {
-		return apply(program.FnNeg, program.I64, result)
+		return program.Apply(program.FnNeg, program.I64, result)
 	}
 	for _, arg := range e.Args[1:] {
-		result = apply(fn, program.I64, result, c.sizeExpr(arg))
+		result = program.Apply(f.fn, program.I64, result, c.sizeExpr(arg))
 	}
 	return result
 }
@@ -109,13 +100,13 @@ func (c *checker) integer(text string, pos program.Pos) *program.Expr {
 	case !literal.Int.IsInt64():
 		c.Errorf(pos, "%s does not fit in i64", text).Fix("use a smaller number")
 	default:
-		return intConst(literal.Int.Int64())
+		return program.Int(literal.Int.Int64())
 	}
 	return nil
 }
 
 func (c *checker) param(s *symbol) {
-	if s.node.Kind != recipe.Scalar || s.node.IsEmpty() {
+	if s.node.Text == "" {
 		c.Errorf(s.node.Pos, "param %s needs a number, not %s", s.name, s.node.Describe()).
 			Fix("give its default, as in %s: 1e-5", s.name)
 		return
@@ -128,18 +119,18 @@ func (c *checker) param(s *symbol) {
 // number reads an option that is a number or the name of a size or param, as an i64 or an f64.
 func (c *checker) number(node *recipe.Node) *program.Expr {
 	switch {
-	case node.Kind != recipe.Scalar || node.IsEmpty():
+	case node.Text == "":
 		c.Errorf(node.Pos, "expected a number, not %s", node.Describe()).Fix("write a number, a size or a param")
 		return nil
 	case node.Text == program.Ranks:
-		return sizeRef(node.Text)
-	case identifier.MatchString(node.Text) && node.Text != infinity:
+		return program.SizeOf(node.Text)
+	case recipe.Identifier.MatchString(node.Text) && node.Text != infinity:
 		s := c.lookupValue(node.Text, node.Pos, "size or param", sizeSymbol, paramSymbol)
 		if s == nil {
 			return nil
 		}
 		if s.kind != paramSymbol {
-			return sizeRef(s.name)
+			return program.SizeOf(s.name)
 		}
 		return paramRef(s.name)
 	}
@@ -150,14 +141,15 @@ func (c *checker) number(node *recipe.Node) *program.Expr {
 			Fix("write a finite number or the name of a size or param; an integer expression goes under sizes")
 		return nil
 	case literal.Int != nil && literal.Int.IsInt64():
-		return intConst(literal.Int.Int64())
+		return program.Int(literal.Int.Int64())
 	default:
 		return floatConst(literal.Float, program.F64)
 	}
 }
 
 // count reads an option that is a positive integer or the name of a size.
-func (c *checker) count(node *recipe.Node, key string) *program.Expr {
+func (c *checker) count(s *stepFields, key string) *program.Expr {
+	node := s.OrDefault(key)
 	if node == nil {
 		return nil
 	}

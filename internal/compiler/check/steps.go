@@ -1,6 +1,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,11 +10,59 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-// op is a kind of step. Its check returns the value with the dtype that the op yields, or none.
-type op struct {
-	name    string
-	options []string // besides `as`, which every op takes
-	check   func(c *checker, s stepFields) checked
+// Step declares an op of the language. The checker, the schema, the support matrix and the tests of coverage all
+// read it, so a new op is one call of declare, in a file step_*.go.
+type Step struct {
+	Name    string
+	Takes   recipe.Form // what the key Name holds
+	Summary string
+	Options recipe.Keys // declare adds `as`
+	Probe   Probe       // the op at work
+	Refused []Probe     // what one might expect of it, but cannot have
+
+	// check is the typing rule. It returns the value with the dtype that the op yields, or nil.
+	check func(c *checker, s *stepFields) *program.Value
+
+	// results is set if the step has several. It adds them for what check returned, each named NAME.PART.
+	results func(c *checker, value program.Value) []*tensor
+
+	noTwin bool              // a second one in f64 might choose differently
+	fixes  map[string]string // for keys that users bring from elsewhere
+}
+
+// Keys lists the key that names the op, and then its options.
+func (s Step) Keys() recipe.Keys {
+	return append(recipe.Keys{{Name: s.Name, Holds: s.Takes, Help: s.Summary}}, s.Options...)
+}
+
+var steps = map[string]Step{}
+
+func declare(s Step) {
+	s.Options = append(slices.Clip(s.Options), recipe.Key{Name: "as", Holds: recipe.Defined("dtype"), Help: "Rounds the step's result to this dtype."})
+	fixes := map[string]string{"max_bytes": "remove it: only the plain collectives, such as all_reduce and all_to_all, take a bound"}
+	maps.Copy(fixes, s.fixes)
+	s.fixes = fixes
+	steps[s.Name] = s
+}
+
+func opNames() []string { return slices.Sorted(maps.Keys(steps)) }
+
+// The keys that several ops share.
+var (
+	overKey   = recipe.Key{Name: "over", Holds: recipe.Axes, Required: "over: n, or over: [m, n]", Help: "The axes to reduce."}
+	alongKey  = recipe.Key{Name: "along", Holds: recipe.AName, Required: "along: n", Help: "The axis to work along."}
+	acrossKey = recipe.Key{Name: "across", Holds: recipe.AName, Help: "The mesh dimension to communicate along, where there is a choice."}
+	chunksKey = recipe.Key{Name: "chunks", Holds: recipe.ACount,
+		Help: "Runs the step in this many slices, to overlap it with its neighbours: an integer or a size."}
+)
+
+func intoKey(example string) recipe.Key {
+	return recipe.Key{Name: "into", Holds: recipe.AName, Required: "into: " + example, Help: "The axis that the step adds."}
+}
+
+func required(key recipe.Key, example string) recipe.Key {
+	key.Required = example
+	return key
 }
 
 // stepFields is a step's keys, and the value of the one that names its op.
@@ -21,73 +70,38 @@ type stepFields struct {
 	*recipe.Fields
 	op      string
 	subject *recipe.Node
-}
-
-// ops is a function because the checks reach it again through their operands.
-func ops() []op {
-	const moves = "across in_place chunks max_bytes"
-	all := []op{{"expr", []string{"root"}, (*checker).exprStep}}
-	add := func(names, options string, check func(c *checker, s stepFields) *program.Value) {
-		for _, name := range strings.Fields(names) {
-			all = append(all, op{name, strings.Fields(options), func(c *checker, s stepFields) checked { return c.settle(check(c, s)) }})
-		}
-	}
-	add("sum mean max min prod any all", "over", (*checker).reduce)
-	add("matmul", "over", (*checker).matmul)
-	add("all_reduce", moves+" accumulate", (*checker).collective)
-	add("reduce_scatter", "split "+moves+" accumulate", (*checker).collective)
-	add("reduce", "root "+moves+" accumulate", (*checker).collective)
-	add("all_gather broadcast", moves, (*checker).collective)
-	add("all_to_all scatter", "split "+moves, (*checker).collective)
-	add("gather", "root "+moves, (*checker).collective)
-	add("group_norm", "groups of over eps across chunks", (*checker).groupNorm)
-	add("dispatch", "to among across chunks", (*checker).dispatch)
-	add("combine", "weights across", (*checker).combine)
-	add("top_k", "over into across", (*checker).topK)
-	add("take", "at along outside", (*checker).take)
-	add("scan", "along op exclusive", (*checker).scan)
-	add("shift", "along by wrap", (*checker).shift)
-	add("window", "along into before", (*checker).window)
-	add("rename", "axes", (*checker).rename)
-	add("reshape", "from into", (*checker).reshape)
-	add("slice", "along start into", (*checker).slice)
-	add("concat", "along into", (*checker).concat)
-	return all
-}
-
-func opNames() []string {
-	var names []string
-	for _, o := range ops() {
-		names = append(names, o.name)
-	}
-	return names
+	wide    twin // of an expression
 }
 
 func (c *checker) step(s *symbol) {
-	var value checked
+	var value *program.Value
+	var wide twin
 	var as *recipe.Node
 	if s.node.Kind != recipe.Map {
-		value = c.expression(s.node)
-	} else if o, ok := c.findOp(s); ok {
-		keys := recipe.Keys{Known: slices.Concat([]string{o.name}, o.options, []string{"as"})}
-		if slices.Contains(o.options, "accumulate") {
-			keys.Foreign = map[string]string{"op": reductionFix}
-		} else if !slices.Contains(o.options, "max_bytes") {
-			keys.Foreign = map[string]string{"max_bytes": boundFix}
-		}
-		fields := keys.Read(s.node, o.name, c.Reporter)
-		value, as = o.check(c, stepFields{fields, o.name, fields.Get(o.name)}), fields.Get("as")
-		if fields.Stray {
-			value = checked{} // the key may have been meant to change the result
+		value, wide = c.expression(s.node)
+	} else if s.op = c.findOp(s); s.op != "" {
+		op := steps[s.op]
+		keys := op.Keys().Read(s.node, s.op, op.fixes, c.Reporter)
+		fields := &stepFields{Fields: keys, op: s.op, subject: keys.Get(s.op)}
+		value, as = op.check(c, fields), keys.Get("as")
+		switch {
+		case keys.Stray:
+			value = nil // the key may have been meant to change the result
+		case value == nil, op.noTwin, op.results != nil:
+		case value.Expr != nil:
+			wide = fields.wide
+		default:
+			wide = c.settle(value)
 		}
 	}
 	dtype := c.dtype(as)
-	if value.Value == nil {
+	if value == nil {
 		return
 	}
-	if dtype == program.F64 && value.wide != nil {
-		twin := value.wide()
-		twin.Type.Layout, value.Value = value.Type.Layout, &twin
+	if dtype == program.F64 && wide != nil {
+		layout := value.Type.Layout
+		*value = wide()
+		value.Type.Layout = layout
 	}
 	value.Natural, value.Text = value.Type.DType, s.node.String()
 	if as != nil {
@@ -96,37 +110,36 @@ func (c *checker) step(s *symbol) {
 		}
 		value.Type.DType = dtype
 	}
-	c.define(s, *value.Value)
-	if s.tensor != nil && as == nil && value.wide != nil {
-		c.offerTwin(s, value.wide)
+	c.define(s, *value)
+	if s.tensor != nil && as == nil && wide != nil {
+		c.offerTwin(s, wide)
 	}
 }
 
-// findOp returns the op that one of a step's keys names.
-func (c *checker) findOp(s *symbol) (op, bool) {
-	names := opNames()
-	found := -1
+// findOp returns the op that one of a step's keys names, or "".
+func (c *checker) findOp(s *symbol) (found string) {
 	for _, entry := range s.node.Entries {
 		key := entry.Key
-		i := slices.Index(names, key.Text)
-		if i >= 0 && found >= 0 {
-			c.Errorf(key.Pos, "step %s has two ops, %s and %s", s.name, names[found], key.Text).Fix("give each op a step of its own")
-			return op{}, false
+		if _, isOp := steps[key.Text]; !isOp {
+			continue
 		}
-		found = max(found, i)
+		if found != "" {
+			c.Errorf(key.Pos, "step %s has two ops, %s and %s", s.name, found, key.Text).Fix("give each op a step of its own")
+			return ""
+		}
+		found = key.Text
 	}
-	if found < 0 {
-		c.noOp(s, names)
-		return op{}, false
+	if found == "" {
+		c.noOp(s)
 	}
-	return ops()[found], true
+	return found
 }
 
 // noOp reports a step that names no op, at the key that is most likely meant as one.
-func (c *checker) noOp(s *symbol, names []string) {
-	options := []string{"as"}
-	for _, o := range ops() {
-		options = append(options, o.options...)
+func (c *checker) noOp(s *symbol) {
+	names, options := opNames(), []string{}
+	for _, op := range steps {
+		options = append(options, op.Options.Names()...)
 	}
 	var suspect *recipe.Node
 	for _, entry := range s.node.Entries {
@@ -139,24 +152,11 @@ func (c *checker) noOp(s *symbol, names []string) {
 		return
 	}
 	e := c.Errorf(suspect.Pos, "unknown op %q", suspect.Text)
-	e.Suggest(suspect.Text, names)
-	if _, ok := functions[suspect.Text]; ok {
+	e.Fix("use one of %s", strings.Join(names, ", "))
+	if diag.Near(suspect.Text, names) != "" {
+		e.Suggest(suspect.Text, names)
+	}
+	if _, ok := functionNamed(suspect.Text); ok {
 		e.Fix("%s is a function: write %s: %s(%s)", suspect.Text, s.name, suspect.Text, s.node.Get(suspect.Text))
 	}
-}
-
-func ids(operands ...*tensor) []program.ValueID {
-	var ids []program.ValueID
-	for _, t := range operands {
-		ids = append(ids, t.id)
-	}
-	return ids
-}
-
-// arithmetic is the dtype of float arithmetic on the operands.
-func arithmetic(operands ...*tensor) program.DType {
-	if slices.ContainsFunc(operands, func(t *tensor) bool { return t.DType == program.F64 }) {
-		return program.F64
-	}
-	return program.F32
 }

@@ -2,6 +2,8 @@ package check
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/cclgen/cclgen/internal/compiler/diag"
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
@@ -9,8 +11,15 @@ import (
 )
 
 var (
-	inputKeys  = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "root", "fill"}}
-	outputKeys = recipe.Keys{Known: []string{"dtype", "shape", "split", "partial", "root"}}
+	outputKeys = recipe.Keys{
+		{Name: "dtype", Holds: recipe.Defined("dtype"), Required: "dtype: f32", Help: "The type of the elements."},
+		{Name: "shape", Holds: recipe.Axes, Required: "shape: [n], or shape: [] for a scalar",
+			Help: "The whole tensor's axes, row-major, as names under sizes. [] is a scalar."},
+		splitKey, partialKey, rootKey,
+	}
+	inputKeys = slices.Concat(outputKeys, recipe.Keys{
+		{Name: "fill", Holds: recipe.Defined("fill"), Help: "How a run generates this input, when no file gives it."},
+	})
 )
 
 // declaration reads the keys that inputs and outputs share. The fields are nil if it is not a map.
@@ -20,9 +29,9 @@ func (c *checker) declaration(name, role string, node *recipe.Node, keys recipe.
 			Fix("write %s: {dtype: f32, shape: [n]}", name)
 		return program.Type{}, nil, false
 	}
-	fields := keys.Read(node, role+" "+name, c.Reporter)
-	t := program.Type{DType: c.dtype(fields.Need("dtype", "dtype: f32"))}
-	axes, ok := c.axes(fields.Need("shape", "shape: [n], or shape: [] for a scalar"), nil)
+	fields := keys.Read(node, role+" "+name, nil, c.Reporter)
+	t := program.Type{DType: c.dtype(fields.Get("dtype"))}
+	axes, ok := c.axes(fields.Get("shape"), nil)
 	t.Axes = axisNames(axes)
 	layout, placed := c.declaredLayout(&tensor{Type: t, name: name}, ok, fields)
 	t.Layout = layout
@@ -59,9 +68,10 @@ func (c *checker) output(entry recipe.Entry) {
 			Fix("rename it and add a step of that name, as in %s_out: %s", name, name)
 		return
 	}
-	if s.index != nil {
-		c.Errorf(pos, "output %s is a top_k, which has two results", name).
-			Fix("name the top_k top_%s, and add the step %[1]s: top_%[1]s.value or %[1]s: top_%[1]s.index", name)
+	if s.results != nil {
+		other := strings.Split(s.op, "_")[0] + "_" + name
+		c.Errorf(pos, "output %s", s.severalResults()).
+			Fix("name the %s %s, and add the step %s", s.op, other, s.eachResult(name+": "+other))
 		return
 	}
 	step := s.tensor

@@ -49,6 +49,7 @@ func lastStep(t *testing.T, steps string) (*program.Program, program.Value) {
 }
 
 func show(p *program.Program, e *program.Expr) string {
+	//exhaustive:ignore the others are shown as calls
 	switch e.Fn {
 	case program.FnValue:
 		return p.Values[e.Value].Name

@@ -10,20 +10,11 @@ import (
 // A float that is made of numbers, params and integers owes its f32 to no tensor. Such a step has a twin,
 // the same step in f64, which joins the program when something in f64 first reads it.
 
-// checked is a step's value. wide is nil if a tensor decides its dtype, and else builds it in f64.
-type checked struct {
-	*program.Value
-	wide func() program.Value
-}
-
-// ownDType are the ops that have no twin, since a second one would route or pick anew.
-var ownDType = []program.Op{program.OpDispatch, program.OpTopValue}
+// twin builds a step's value in f64. It is nil if a tensor decides the step's dtype.
+type twin func() program.Value
 
 // settle applies those rules to the value of an op other than an expression.
-func (c *checker) settle(value *program.Value) checked {
-	if value == nil {
-		return checked{}
-	}
+func (c *checker) settle(value *program.Value) twin {
 	wide := func() program.Value {
 		twin := *value
 		twin.Type.DType, twin.Args = program.F64, slices.Clone(value.Args)
@@ -37,17 +28,16 @@ func (c *checker) settle(value *program.Value) checked {
 	}
 	decides := func(id program.ValueID) bool { return c.program.Values[id].Type.DType.IsFloat() && c.twinOf(id) == nil }
 	switch {
-	case slices.Contains(ownDType, value.Op):
 	case value.Type.DType == program.F64:
 		*value = wide()
 	case value.Type.DType == program.F32 && !slices.ContainsFunc(value.Args, decides):
-		return checked{value, wide}
+		return wide
 	}
-	return checked{Value: value}
+	return nil
 }
 
 // offerTwin lets the readers of a step ask for it in f64.
-func (c *checker) offerTwin(s *symbol, wide func() program.Value) {
+func (c *checker) offerTwin(s *symbol, wide twin) {
 	s.twin = sync.OnceValue(func() program.ValueID {
 		twin, step := wide(), c.program.Values[s.tensor.id]
 		twin.Name, twin.Pos, twin.Text, twin.Natural, twin.Type.Layout = step.Name, step.Pos, step.Text, program.F64, step.Type.Layout

@@ -74,9 +74,9 @@ func (n *Node) String() string {
 			parts = append(parts, entry.Key.String()+": "+entry.Value.String())
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
-	default:
-		return strings.Join(strings.Fields(n.Text), " ")
+	case Scalar:
 	}
+	return strings.Join(strings.Fields(n.Text), " ")
 }
 
 // Describe names the node in an error.

@@ -3,16 +3,12 @@
 package recipe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/cclgen/cclgen/internal/compiler/diag"
 )
-
-// MaxNameLength bounds the recipe's name and every name in it.
-const MaxNameLength = 64
 
 const (
 	maxEntries = 1024 // in one section
@@ -27,10 +23,31 @@ type Recipe struct {
 	Inputs, Outputs, Steps []Entry
 }
 
-var (
-	topKeys    = Keys{Known: strings.Fields("cclgen name description sizes fixed mesh params presets inputs outputs steps cases")}
-	recipeName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
-)
+func section(entry Form) Form { return MapOf(entry).With(Form{"type": []string{"object", "null"}}) }
+
+// TopKeys are the keys at the top of a recipe.
+var TopKeys = Keys{
+	{Name: "cclgen", Holds: Form{"enum": []any{1, "1"}}, Required: "cclgen: 1", Help: "The version of the recipe format."},
+	{Name: "name", Holds: recipeName.Form().With(Form{"maxLength": MaxNameLength}), Required: "name: my_kernel",
+		Help: "The kernel's name, which its Go package and its files take."},
+	{Name: "description", Holds: Form{"type": []string{"string", "number", "boolean", "null"}},
+		Help: "Text for the generated package's doc comment."},
+	{Name: "sizes", Holds: section(ANatural),
+		Help: "The axes and other integers. A default is a number, or an expression of other sizes and ranks."},
+	{Name: "fixed", Holds: section(ANatural),
+		Help: "Sizes that always have these values. They cannot be set, and are no arguments of an export."},
+	{Name: "mesh", Holds: section(ACount), Help: "The grid that the ranks are laid out on, row-major. Its dimensions multiply to ranks."},
+	{Name: "params", Holds: section(ALiteral), Help: "Float scalars that each call passes, with their defaults."},
+	{Name: "presets", Holds: section(MapOf(ALiteral)).With(Form{"propertyNames": Form{"pattern": PresetName.String()}}),
+		Help: "Named sets of sizes and params, chosen with --preset."},
+	{Name: "inputs", Holds: section(Defined("input")), Help: "The tensors that the caller gives."},
+	{Name: "outputs", Holds: MapOf(Defined("output")).With(Form{"minProperties": 1}), Required: "outputs: {out: {dtype: f32, shape: [n]}}",
+		Help: "The tensors that the caller gets. Each is the step of its name."},
+	{Name: "steps", Holds: MapOf(Defined("step")).With(Form{"minProperties": 1}), Required: "steps: {out: x + 1}",
+		Help: "The computation, as named steps in any order."},
+	{Name: "cases", Holds: section(AnyOf(TrueOrFalse, MapOf(AnyOf(Defined("change"), ALiteral)))),
+		Help: "Further kinds of input that a run verifies, each with the inputs and params that differ. false turns a derived one off."},
+}
 
 // Parse reads a recipe. The Recipe is nil where errors leave too little to go on with; otherwise
 // the Reporter may hold errors already, and takes the checker's too.
@@ -46,7 +63,7 @@ func Parse(file string, data []byte) (*Recipe, *diag.Reporter) {
 	if root == nil {
 		return nil, report
 	}
-	if root.Kind != Map || !slices.ContainsFunc(topKeys.Known, func(key string) bool { return root.Get(key) != nil }) {
+	if root.Kind != Map || !slices.ContainsFunc(TopKeys.Names(), func(key string) bool { return root.Get(key) != nil }) {
 		report.Errorf(root.Pos, "this is not a cclgen recipe").Fix(outlineFix)
 		return nil, report
 	}
@@ -58,16 +75,14 @@ func Parse(file string, data []byte) (*Recipe, *diag.Reporter) {
 }
 
 func outline(root *Node, report *diag.Reporter) *Recipe {
-	fields := topKeys.Read(root, "a recipe", report)
-	fields.Need("cclgen", "cclgen: 1")
+	fields := TopKeys.Read(root, "a recipe", nil, report)
 	r := &Recipe{
-		Name:        readName(fields.Need("name", "name: my_kernel"), report),
+		Name:        readName(fields.Get("name"), report),
 		Description: readDescription(fields.Get("description"), report),
 	}
 	// Without these sections, most names would be reported as unknown.
-	sound := fields.Need("outputs", "outputs: {out: {dtype: f32, shape: [n]}}") != nil
-	sound = fields.Need("steps", "steps: {out: x + 1}") != nil && sound
-	section := func(key string) []Entry {
+	sound := fields.Get("outputs") != nil && fields.Get("steps") != nil
+	entries := func(key string) []Entry {
 		node := fields.Get(key)
 		switch {
 		case node == nil, key != "outputs" && (node.Text == "~" || node.Text == "null"):
@@ -86,9 +101,9 @@ func outline(root *Node, report *diag.Reporter) *Recipe {
 		sound = false
 		return nil
 	}
-	r.Sizes, r.Fixed, r.Mesh = section("sizes"), section("fixed"), section("mesh")
-	r.Params, r.Presets, r.Cases = section("params"), section("presets"), section("cases")
-	r.Inputs, r.Outputs, r.Steps = section("inputs"), section("outputs"), section("steps")
+	r.Sizes, r.Fixed, r.Mesh = entries("sizes"), entries("fixed"), entries("mesh")
+	r.Params, r.Presets, r.Cases = entries("params"), entries("presets"), entries("cases")
+	r.Inputs, r.Outputs, r.Steps = entries("inputs"), entries("outputs"), entries("steps")
 	if !sound || fields.Stray {
 		return nil
 	}
@@ -99,9 +114,8 @@ func readName(node *Node, report *diag.Reporter) string {
 	if node == nil {
 		return ""
 	}
-	if !recipeName.MatchString(node.Text) || len(node.Text) > MaxNameLength {
-		report.Errorf(node.Pos, "%s cannot be the recipe's name", node.Describe()).
-			Fix("use up to %d ASCII letters, digits, _, - and ., starting with a letter or _", MaxNameLength)
+	if !recipeName.Allows(node.Text) {
+		report.Errorf(node.Pos, "%s cannot be the recipe's name", node.Describe()).Fix("%s", recipeName.Fix())
 	}
 	return node.Text
 }

@@ -26,8 +26,8 @@ var pairs = map[token.Token][2]token.Token{
 	token.INC:   {token.ADD, token.ADD},
 }
 
-// foreign holds the fix for notation from other languages.
-var foreign = map[string]string{
+// otherNotation holds the fix for the notation of other languages.
+var otherNotation = map[string]string{
 	"**": "write pow(a, b)",
 	"^":  "write pow(a, b)",
 	"//": "write div(a, b) for division that truncates",
@@ -44,7 +44,7 @@ var foreign = map[string]string{
 	"×":  "write * to multiply",
 	"“":  `write plain quotes, "like these"`,
 	"‘":  `write plain quotes, "like these"`,
-	".":  "a function is written f(x); only the results of a top_k have a dot, as name.value and name.index",
+	".":  "a function is written f(x); only one of a step's several results has a dot, as in best.index",
 }
 
 // scan returns the words of a scalar, ending in EOF, or nil once it has reported an error.
@@ -75,13 +75,13 @@ func scan(node *Node, report *diag.Reporter) []word {
 				word{pair[1], pair[1].String(), places.at(offset + 1), offset + 1})
 			continue
 		}
-		if part := resultPart.FindString(text[offset:]); part != "" && endsName(words, offset) {
+		if part := resultPart.FindString(text[offset:]); part != "" && !strings.HasSuffix(part, "(") && endsName(words, offset) {
 			words[len(words)-1].text += part
 			s.Scan()
 			continue
 		}
 		if !allowed(w.kind) {
-			fix, ok := foreign[w.text]
+			fix, ok := otherNotation[w.text]
 			if !ok {
 				fix = "use names, numbers, calls and + - * / % < <= > >= == != && || !"
 			}
@@ -94,8 +94,8 @@ func scan(node *Node, report *diag.Reporter) []word {
 	return nil
 }
 
-// resultPart picks one result of a step that has two.
-var resultPart = regexp.MustCompile(`^\.(value|index)\b`)
+// resultPart picks one result of a step that has several. With a bracket, it is a method of another language.
+var resultPart = regexp.MustCompile(`^\.[\pL_][\pL\p{Nd}_]*( *\()?`)
 
 // endsName reports whether the last word is a name that reaches up to offset.
 func endsName(words []word, offset int) bool {

@@ -79,8 +79,7 @@ func (c *converter) convertKind(n ast.Node, near program.Pos) *Node {
 	case *ast.AliasNode:
 		return c.alias(n.Value.GetToken().Value, pos)
 	case *ast.TagNode:
-		switch n.Start.Value {
-		case "!!str", "!!int", "!!float", "!!bool", "!!map", "!!seq":
+		if standardTag.MatchString(n.Start.Value) {
 			return c.convert(n.Value, pos)
 		}
 		return &Node{Pos: pos} // checkTokens has reported it

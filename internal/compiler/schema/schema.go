@@ -1,140 +1,141 @@
-// Package schema describes the form of a recipe as a JSON Schema, for editors. Which keys, ops and
-// dtypes there are comes from the checker; what each key holds and means is in keys.go.
+// Package schema describes the form of a recipe as a JSON Schema, for editors. It only arranges the keys that
+// packages recipe and check declare.
 package schema
 
 import (
 	"encoding/json"
-	"fmt"
-	"maps"
+	"reflect"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
-// object is a schema, or a map of them.
-type object = map[string]any
+type form = recipe.Form
 
 // JSON returns the schema, in draft 7, which editors support best.
-func JSON() ([]byte, error) { return render(recipe.TopKeys(), check.Words()) }
-
-func render(topKeys []string, words check.Vocabulary) ([]byte, error) {
-	var b builder
-	root := b.record(topKeys, "cclgen", "name", "outputs", "steps")
-	root["$schema"] = "http://json-schema.org/draft-07/schema#"
-	root["title"] = "cclgen recipe"
-	root["description"] = "A distributed kernel: its tensors, how they are spread over the ranks, and its steps."
-	root["definitions"] = object{
-		"input":  b.tensor(words.InputKeys),
-		"output": b.tensor(words.OutputKeys),
-		"fill":   b.fill(words),
-		"change": b.change(words),
-		"step":   b.step(words.Ops),
-		"dtype":  dtype(words),
-	}
-	if len(b.undescribed) > 0 {
-		return nil, fmt.Errorf("the schema has no description of the keys %q", b.undescribed)
-	}
-	text, err := json.MarshalIndent(root, "", "  ")
+func JSON() ([]byte, error) {
+	words := check.Words()
+	text, err := json.MarshalIndent(record(recipe.TopKeys).With(form{
+		"$schema":     "http://json-schema.org/draft-07/schema#",
+		"title":       "cclgen recipe",
+		"description": "A distributed kernel: its tensors, how they are spread over the ranks, and its steps.",
+		"definitions": form{
+			"input":  tensor(words.InputKeys),
+			"output": tensor(words.OutputKeys),
+			"fill":   fill(words.FillKeys, words.Distributions),
+			"change": fill(words.ChangeKeys, append(slices.Clip(words.Distributions), "scale")),
+			"step":   step(words.Steps),
+			"dtype":  dtype(words),
+		},
+	}), "", "  ")
 	return append(text, '\n'), err
 }
 
-type builder struct{ undescribed []string }
+func help(key recipe.Key) string {
+	if key.Default != "" {
+		return key.Help + " The default is " + key.Default + "."
+	}
+	return key.Help
+}
+
+func required(keys recipe.Keys) []string {
+	return slices.DeleteFunc(slices.Clone(keys), func(key recipe.Key) bool { return key.Required == "" }).Names()
+}
 
 // record is a map that has no keys but these.
-func (b *builder) record(names []string, required ...string) object {
-	properties := object{}
-	for _, name := range names {
-		k, ok := keys[name]
-		if !ok {
-			b.undescribed = append(b.undescribed, name)
-		}
-		properties[name] = with(k.value, object{"description": k.description})
+func record(keys recipe.Keys) form {
+	properties := form{}
+	for _, key := range keys {
+		properties[key.Name] = key.Holds.With(form{"description": help(key)})
 	}
-	record := object{"type": "object", "properties": properties, "additionalProperties": false}
-	if len(required) > 0 {
-		record["required"] = required
+	record := form{"type": "object", "properties": properties, "additionalProperties": false}
+	if names := required(keys); names != nil {
+		record["required"] = names
 	}
 	return record
 }
 
-func (b *builder) tensor(names []string) object {
+func tensor(keys recipe.Keys) form {
 	// Only a mesh has room for both, and there both are maps.
-	short := object{"not": object{"type": "object"}}
-	both := with(needs("split", "partial"), object{"properties": object{"split": short, "partial": short}})
-	return with(b.record(names, "dtype", "shape"), object{"not": both})
-}
-
-func (b *builder) fill(words check.Vocabulary) object {
-	return with(b.record(words.FillKeys), object{
-		"oneOf":        eachNeeded(words.Distributions),
-		"dependencies": object{"skew": []string{"ids"}},
+	short := form{"not": form{"type": "object"}}
+	return record(keys).With(form{
+		"not": form{"required": []string{"split", "partial"}, "properties": form{"split": short, "partial": short}},
 	})
 }
 
-func (b *builder) change(words check.Vocabulary) object {
-	return with(b.record(words.ChangeKeys), object{
-		"oneOf":        eachNeeded(append(slices.Clone(words.Distributions), "scale")),
-		"dependencies": object{"skew": []string{"ids"}},
-	})
+func fill(keys recipe.Keys, exactlyOne []program.FillKind) form {
+	var choices []form
+	for _, name := range exactlyOne {
+		choices = append(choices, form{"required": []program.FillKind{name}})
+	}
+	return record(keys).With(form{"oneOf": choices, "dependencies": form{"skew": []string{"ids"}}})
 }
 
 // step lists every op and option in one place, where editors look for what to offer. The op that is
 // present then narrows them down.
-func (b *builder) step(ops map[string][]string) object {
-	var names []string
-	narrowed := object{}
-	opNames := slices.Sorted(maps.Keys(ops))
-	for _, op := range opNames {
-		own := append([]string{op}, ops[op]...)
-		names = append(names, own...)
-		narrowed[op] = with(needs(append(own[:1:1], requiredOptions[op]...)...), object{"propertyNames": object{"enum": own}})
+func step(steps []check.Step) form {
+	var all recipe.Keys
+	var anyOp []form
+	narrowed := form{}
+	for _, s := range steps {
+		own := form{}
+		for _, key := range s.Keys() {
+			shared := merged(steps, key.Name)
+			if all = append(all, shared); !reflect.DeepEqual(shared.Holds, key.Holds) {
+				own[key.Name] = key.Holds
+			}
+		}
+		rules := form{"required": append([]string{s.Name}, required(s.Options)...), "propertyNames": recipe.OneOf(s.Keys().Names()...)}
+		if len(own) > 0 {
+			rules["properties"] = own
+		}
+		anyOp, narrowed[s.Name] = append(anyOp, form{"required": []string{s.Name}}), rules
 	}
-	return with(b.record(names), object{
+	return record(all).With(form{
 		"type":         []string{"object", "string", "number", "boolean"},
 		"description":  "An expression, or an op with its options.",
-		"anyOf":        eachNeeded(opNames),
+		"anyOf":        anyOp,
 		"dependencies": narrowed,
 	})
 }
 
-// dtype offers the short names, and accepts every spelling.
-func dtype(words check.Vocabulary) object {
-	spellings := anyCase(slices.Concat(words.DTypes, words.DTypeAliases)...)
-	return object{"anyOf": []object{
-		{"enum": words.DTypes},
-		{"type": "string", "pattern": "^(" + anyCase("torch") + `\.)?` + spellings + "$"},
-	}}
-}
-
-// anyCase is a pattern for any of some plain words in either case, since JSON Schema has no flag for that.
-func anyCase(words ...string) string {
-	var pattern strings.Builder
-	for _, r := range strings.Join(words, "|") {
-		if unicode.IsLetter(r) {
-			fmt.Fprintf(&pattern, "[%c%c]", r, unicode.ToUpper(r))
-		} else {
-			pattern.WriteRune(r)
+// merged is an optional key that holds and means whatever it does in any op.
+func merged(steps []check.Step, name string) recipe.Key {
+	var forms []form
+	var meanings []string
+	ops := map[string][]string{} // by meaning
+	for _, s := range steps {
+		for _, key := range s.Keys() {
+			if key.Name != name {
+				continue
+			}
+			if !slices.ContainsFunc(forms, func(f form) bool { return reflect.DeepEqual(f, key.Holds) }) {
+				forms = append(forms, key.Holds)
+			}
+			if ops[help(key)] == nil {
+				meanings = append(meanings, help(key))
+			}
+			ops[help(key)] = append(ops[help(key)], s.Name)
 		}
 	}
-	return "(" + pattern.String() + ")"
-}
-
-func needs(names ...string) object { return object{"required": names} }
-
-func eachNeeded(names []string) []object {
-	var choices []object
-	for _, name := range names {
-		choices = append(choices, needs(name))
+	key := recipe.Key{Name: name, Holds: forms[0]}
+	if len(forms) > 1 {
+		key.Holds = recipe.AnyOf(forms...)
 	}
-	return choices
+	// The usual meaning comes first, and the others name their ops.
+	slices.SortStableFunc(meanings, func(a, b string) int { return len(ops[b]) - len(ops[a]) })
+	key.Help = meanings[0]
+	for _, other := range meanings[1:] {
+		key.Help += " In " + strings.Join(ops[other], ", ") + ": " + strings.ToLower(other[:1]) + other[1:]
+	}
+	return key
 }
 
-func with(base, more object) object {
-	merged := object{}
-	maps.Copy(merged, base)
-	maps.Copy(merged, more)
-	return merged
+// dtype offers the short names, and accepts every spelling.
+func dtype(words check.Vocabulary) form {
+	spellings := recipe.AnyCase(slices.Concat(words.DTypes, words.DTypeAliases)...)
+	return recipe.AnyOf(recipe.OneOf(words.DTypes...), form{"type": "string", "pattern": "^(" + recipe.AnyCase("torch") + `\.)?` + spellings + "$"})
 }

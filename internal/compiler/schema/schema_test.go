@@ -3,12 +3,9 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/compiler/recipe"
 )
 
 // validator reads YAML as an editor would, with a library's idea of its types.
@@ -99,6 +95,7 @@ func TestBothRefuseBrokenRecipes(t *testing.T) {
 		{"params:", "presets: {big: {n: m}}\nparams:"}, {"shape: [n], fill", "shape: [n], root: -1, fill"},
 		{"square * scale", "{concat: [square], along: n, into: m}"}, {"square * scale", "{rename: square, axes: n}"},
 		{"params:", "cases: {c: {x: {share: 0.5}}}\nparams:"}, {"params:", "cases: {c: {x: {scale: 2, constant: 1}}}\nparams:"},
+		{"square * scale", "{top_k: total, over: [n, m], into: k}"}, {"native", "double"}, {"zipf", "steep"},
 		{"true", "maybe"}, {"[total, total]", "total"}, {"matmul: [total, total], ", ""}, {"square * scale", "[square]"},
 	} {
 		text := edited(t, edit[0], edit[1])
@@ -130,44 +127,9 @@ func TestBothAcceptOtherSpellings(t *testing.T) {
 	}
 }
 
-// The checker has no tables of these two things, but its messages name them.
-
-func TestChoicesAreTheCheckers(t *testing.T) {
-	for name, given := range map[string]string{"partial": "sum", "skew": "zipf", "accumulate": "native"} {
-		err := checkerError(edited(t, name+": "+given, name+": qqqqqqqq"))
-		require.Error(t, err)
-		value := keys[name].value
-		if forms, ok := value["anyOf"].([]object); ok {
-			value = forms[0]
-		}
-		assert.Regexp(t, `(?m)(of|:) `+strings.Join(value["enum"].([]string), ", ")+`$`, err.Error())
+func TestEveryProbeIsValid(t *testing.T) {
+	validate := validator(t)
+	for _, step := range check.Words().Steps {
+		assert.NoError(t, validate(string(step.Probe.Recipe("f32"))), "the forms of the keys of %s refuse its probe", step.Name)
 	}
-}
-
-func TestRequiredOptionsAreTheCheckers(t *testing.T) {
-	for op := range check.Words().Ops {
-		operand := "total"
-		if op == "matmul" || op == "concat" {
-			operand = "[total, total]"
-		}
-		var needed []string
-		message := fmt.Sprint(checkerError(sound + fmt.Sprintf("  z: {%s: %s}\n", op, operand)))
-		for _, match := range regexp.MustCompile(`needs the key "(\w+)"`).FindAllStringSubmatch(message, -1) {
-			needed = append(needed, match[1])
-		}
-		assert.ElementsMatch(t, needed, requiredOptions[op], op)
-	}
-}
-
-func TestDescribedKeysAreTheCheckers(t *testing.T) {
-	words := check.Words()
-	known := slices.Concat(recipe.TopKeys(), words.InputKeys, words.OutputKeys, words.ChangeKeys)
-	for op, options := range words.Ops {
-		known = append(append(known, op), options...)
-	}
-	assert.Subset(t, known, slices.Collect(maps.Keys(keys)))
-
-	words.Ops["novel"] = nil
-	_, err := render(recipe.TopKeys(), words)
-	assert.ErrorContains(t, err, `no description of the keys ["novel"]`)
 }

@@ -3,7 +3,6 @@ package catalogue
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/compiler"
@@ -15,76 +14,70 @@ import (
 
 // row is one probe in every dtype.
 type row struct {
-	Name    string
-	Options []string
-	Cells   []string
+	Name  string
+	Cells []string
 }
 
 // refusal is something that is not supported, with the checker's words for it.
 type refusal struct{ What, Message string }
 
 type matrix struct {
-	DTypes          []string
+	check.Vocabulary
 	Ops, Reductions []row
 	Refusals        []refusal
 }
 
 // Support returns docs/support.md.
 func Support() (string, error) {
-	words := check.Words()
-	m := &matrix{DTypes: words.DTypes}
-	var err error
-	if m.Ops, err = m.rows(opProbes); err != nil {
-		return "", err
+	m := &matrix{Vocabulary: check.Words()}
+	var errs []error
+	for _, kind := range m.Partials {
+		probe := check.Probe{Input: "partial: " + kind, Steps: "y: {all_reduce: x}", Output: "[m, n]"}
+		errs = append(errs, m.add(&m.Reductions, probe.Input, probe))
 	}
-	for i, op := range m.Ops {
-		m.Ops[i].Options = words.Ops[op.Name]
-		delete(words.Ops, op.Name)
-	}
-	if len(words.Ops) > 0 {
-		return "", fmt.Errorf("add probes of %v to internal/testing/catalogue", slices.Sorted(maps.Keys(words.Ops)))
-	}
-	if m.Reductions, err = m.rows(reductionProbes()); err != nil {
-		return "", err
-	}
-	for _, gap := range gapProbes {
-		_, err := check.Source("probe", gap.recipe("f32"))
-		message, refused := firstMessage(err)
-		if !refused {
-			return "", fmt.Errorf("%s is no longer refused: remove its probe", gap.name)
+	native := check.Probe{Input: "partial: sum", Steps: "y: {all_reduce: x, accumulate: native}", Output: "[m, n]"}
+	errs = append(errs, m.add(&m.Reductions, "accumulate: native", native))
+	for _, step := range m.Steps {
+		errs = append(errs, m.add(&m.Ops, step.Name, step.Probe))
+		for _, probe := range step.Refused {
+			_, err := check.Source("probe", probe.Recipe("f32"))
+			message, refused := firstMessage(err)
+			if !refused {
+				return "", fmt.Errorf("%s is accepted: remove it from the Refused of %s", probe.What, step.Name)
+			}
+			m.Refusals = append(m.Refusals, refusal{probe.What, message})
 		}
-		m.Refusals = append(m.Refusals, refusal{gap.name, message})
+	}
+	if err := errors.Join(errs...); err != nil {
+		return "", err
 	}
 	return render("support", m)
 }
 
-// rows tries the probes in every dtype, and notes what the checker refuses.
-func (m *matrix) rows(probes []probe) ([]row, error) {
-	var all []row
-	for _, p := range probes {
-		r := row{Name: p.name}
-		var refusedIn, messages []string
-		for _, dtype := range m.DTypes {
-			result, err := p.try(dtype)
-			if message, refused := firstMessage(err); refused && dtype != "f32" {
-				refusedIn, messages = append(refusedIn, dtype), append(messages, message)
-				result = "**no**"
-			} else if err != nil {
-				return nil, fmt.Errorf("the probe of %s in %s: %w", p.name, dtype, err)
-			}
-			r.Cells = append(r.Cells, result)
+// add tries a probe in every dtype, and notes what the checker refuses.
+func (m *matrix) add(rows *[]row, name string, probe check.Probe) error {
+	r := row{Name: name}
+	var refusedIn, messages []string
+	for _, dtype := range m.DTypes {
+		result, err := try(probe, dtype)
+		if message, refused := firstMessage(err); refused && dtype != "f32" {
+			refusedIn, messages = append(refusedIn, dtype), append(messages, message)
+			result = "**no**"
+		} else if err != nil {
+			return fmt.Errorf("the probe of %s in %s: %w", name, dtype, err)
 		}
-		if len(refusedIn) > 0 {
-			m.Refusals = append(m.Refusals, refusal{"`" + p.name + "` in " + code(refusedIn), messages[0]})
-		}
-		all = append(all, r)
+		r.Cells = append(r.Cells, result)
 	}
-	return all, nil
+	if len(refusedIn) > 0 {
+		m.Refusals = append(m.Refusals, refusal{"`" + name + "` in " + code(refusedIn), messages[0]})
+	}
+	*rows = append(*rows, r)
+	return nil
 }
 
 // try takes a probe as far as both sources, and returns the dtype of its step.
-func (p probe) try(dtype string) (string, error) {
-	checked, err := check.Source("probe", p.recipe(dtype))
+func try(p check.Probe, dtype string) (string, error) {
+	checked, err := check.Source("probe", p.Recipe(dtype))
 	if err != nil {
 		return "", err
 	}

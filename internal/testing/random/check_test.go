@@ -131,12 +131,12 @@ func TestRecipesUseTheWholeLanguage(t *testing.T) {
 	}
 	assert.ElementsMatch(t, Faults(), slices.Collect(maps.Keys(faults)))
 	uses, _ := tally(first)
-	for _, feature := range strings.Fields(`
-		expr sum mean max min prod any all matmul group_norm dispatch combine
-		all_reduce reduce_scatter all_gather all_to_all broadcast scatter reduce gather
-		top_k take scan shift window rename reshape slice concat
-		as in_place chunks max_bytes accumulate exclusive wrap before mesh split partial root
-		f64 f32 f16 bf16 f8e4m3 f8e5m2 i64 u64 i32 u32 i8 u8`) {
+	words := check.Words()
+	for _, step := range words.Steps {
+		assert.GreaterOrEqual(t, uses[step.Name], 10, "write a rule that proposes %s steps, and append it to rules in an init", step.Name)
+	}
+	options := strings.Fields("as in_place chunks max_bytes accumulate exclusive wrap before mesh split partial root")
+	for _, feature := range append(options, words.DTypes...) {
 		assert.GreaterOrEqual(t, uses[feature], 10, feature)
 	}
 	assert.Equal(t, New(7).String(), New(7).String())

@@ -9,62 +9,45 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-const reductionFix = "remove it: the operand's partial kind decides the reduction, " +
-	"as with partial: max on an input, or a step {max: x, over: axis} over a split axis"
-
-// form is what a tensor is along one mesh dimension, in the words that errors use.
-type form string
-
-const (
-	wholeForm   form = "a whole"
-	splitForm   form = "a split"
-	partialForm form = "a partial"
-	rootForm    form = "a root"
-)
-
-// formOf takes a layout along one mesh dimension.
-func formOf(l program.Layout) form {
-	switch {
-	case isSplit(l):
-		return splitForm
-	case isPartial(l):
-		return partialForm
-	case isRooted(l):
-		return rootForm
-	}
-	return wholeForm
+// collective is what a plain collective does along its mesh dimension.
+type collective struct {
+	from, to form
+	summary  string
 }
 
-type move struct{ from, to form }
-
-// collectives holds what each plain collective does along its mesh dimension.
-var collectives = map[program.Op]move{
-	program.OpAllReduce:     {partialForm, wholeForm},
-	program.OpReduceScatter: {partialForm, splitForm},
-	program.OpReduceToRoot:  {partialForm, rootForm},
-	program.OpAllGather:     {splitForm, wholeForm},
-	program.OpAllToAll:      {splitForm, splitForm},
-	program.OpGather:        {splitForm, rootForm},
-	program.OpBroadcast:     {rootForm, wholeForm},
-	program.OpScatter:       {rootForm, splitForm},
+var collectives = map[program.Op]collective{
+	program.OpAllReduce:     {partialForm, wholeForm, "Finishes this partial, and gives every rank the whole result."},
+	program.OpReduceScatter: {partialForm, splitForm, "Finishes this partial, and gives each rank its block of the result."},
+	program.OpReduceToRoot:  {partialForm, rootForm, "Finishes this partial, and gives one root the result."},
+	program.OpAllGather:     {splitForm, wholeForm, "Gives every rank the whole of this split tensor."},
+	program.OpAllToAll:      {splitForm, splitForm, "Moves this tensor's split to another axis."},
+	program.OpGather:        {splitForm, rootForm, "Gives one root the whole of this split tensor."},
+	program.OpBroadcast:     {rootForm, wholeForm, "Gives every rank this tensor, which one root holds."},
+	program.OpScatter:       {rootForm, splitForm, "Gives each rank its block of this tensor, which one root holds."},
 }
 
-// collectiveBetween writes the step that changes one layout along dim into another, or "" if none does.
-func collectiveBetween(from, to program.Layout, operand, dim string) string {
+func init() {
+	targets := map[form]recipe.Key{splitForm: required(splitKey, "split: n"), rootForm: required(rootKey, "root: 0")}
+	operands := map[form]string{partialForm: "partial: sum", splitForm: "split: m", rootForm: "root: 0"}
 	for op, m := range collectives {
-		if m != (move{formOf(from), formOf(to)}) {
-			continue
+		step := Step{Name: string(op), Takes: recipe.AnOperand, Summary: m.summary, check: (*checker).collective}
+		placed := ""
+		if key, ok := targets[m.to]; ok {
+			step.Options, placed = recipe.Keys{key}, ", "+key.Required
 		}
-		target := ""
-		switch m.to {
-		case splitForm:
-			target = ", split: " + to.Splits[0].Axis
-		case rootForm:
-			target = ", root: " + rootText(to.Roots[0])
+		step.Probe = Probe{Input: operands[m.from], Steps: "y: {" + step.Name + ": x" + placed + "}", Output: "[m, n]" + placed}
+		step.Options = append(step.Options, acrossKey,
+			recipe.Key{Name: "in_place", Holds: recipe.TrueOrFalse, Help: "Allows the collective to overwrite an input."}, chunksKey,
+			recipe.Key{Name: "max_bytes", Holds: recipe.ACount,
+				Help: "Bounds each round of messages and each staging buffer: bytes, a size, or a number with a unit such as 64MiB."})
+		if m.from == partialForm {
+			step.Options = append(step.Options, recipe.Key{Name: "accumulate", Holds: recipe.OneOf("native", "f32"), Default: "f32",
+				Help: "native leaves the reduction to the vendor's library, which may round at every hop."})
+			step.fixes = map[string]string{"op": "remove it: the operand's partial kind decides the reduction, " +
+				"as with partial: max on an input, or a step {max: x, over: axis} over a split axis"}
 		}
-		return fmt.Sprintf("{%s: %s%s%s}", op, operand, target, acrossText(dim))
+		declare(step)
 	}
-	return ""
 }
 
 // target is where a collective's keys say that the result goes.
@@ -74,16 +57,16 @@ type target struct {
 	root  program.Root
 }
 
-func (c *checker) collective(s stepFields) *program.Value {
+func (c *checker) collective(s *stepFields) *program.Value {
 	value := &program.Value{
 		Op:       program.Op(s.op),
-		InPlace:  c.boolean(s.Get("in_place"), "in_place"),
-		Chunks:   c.count(s.Get("chunks"), "chunks"),
-		MaxBytes: c.byteCount(s.Get("max_bytes"), "max_bytes"),
+		InPlace:  c.boolean(s.Fields, "in_place"),
+		Chunks:   c.count(s, "chunks"),
+		MaxBytes: c.byteCount(s, "max_bytes"),
 	}
 	m, x := collectives[value.Op], c.operand(s.subject)
 	if m.from == partialForm {
-		value.Native = c.accumulatesNatively(s.Get("accumulate"), x)
+		value.Native = c.accumulatesNatively(s, x)
 	}
 	suits := x != nil && c.suits(s.op, m.from, x)
 	to, ok := c.target(s, m.to, x)
@@ -99,6 +82,7 @@ func (c *checker) collective(s stepFields) *program.Value {
 		value.Axis = before.Splits[0].Axis
 	}
 	switch m.to {
+	case wholeForm, partialForm:
 	case rootForm:
 		after = rootedOn(to.root, value.Across)
 	case splitForm:
@@ -115,31 +99,31 @@ func (c *checker) collective(s stepFields) *program.Value {
 	return value
 }
 
-func (c *checker) accumulatesNatively(node *recipe.Node, x *tensor) bool {
-	native := c.choice(node, "accumulate", "native", "f32") == "native"
+func (c *checker) accumulatesNatively(s *stepFields, x *tensor) bool {
+	native := c.choice(s.Fields, "accumulate") == "native"
 	if native && x != nil && x.DType.IsFP8() {
-		c.Errorf(node.Pos, "%s is %s, which travels as bytes that the vendor's library cannot reduce", x.name, x.DType).
+		c.Errorf(s.Get("accumulate").Pos, "%s is %s, which travels as bytes that the vendor's library cannot reduce", x.name, x.DType).
 			Fix("remove accumulate: the reduction then goes through f32")
 	}
 	return native
 }
 
 // target reads a collective's split or root, and the mesh dimension that it or across names.
-func (c *checker) target(s stepFields, to form, x *tensor) (t target, ok bool) {
+func (c *checker) target(s *stepFields, to form, x *tensor) (t target, ok bool) {
 	var node, dim *recipe.Node
 	switch to {
 	case splitForm:
-		if node, dim, ok = c.oneEntry(s.Need("split", "split: n"), "split: {axis: dimension}"); ok {
+		if node, dim, ok = c.oneEntry(s.Get("split"), "split: {axis: dimension}"); ok {
 			t.split, ok = c.axis(node, x)
 		}
 	case rootForm:
-		if dim, node, ok = c.oneEntry(s.Need("root", "root: 0"), "root: {dimension: 0}"); ok {
+		if dim, node, ok = c.oneEntry(s.Get("root"), "root: {dimension: 0}"); ok {
 			if node == nil {
 				node, dim = dim, nil
 			}
 			t.root, ok = c.root(node)
 		}
-	default:
+	case wholeForm, partialForm:
 		ok = true
 	}
 	t.dim = s.Get("across")
@@ -168,13 +152,8 @@ func (c *checker) oneEntry(node *recipe.Node, example string) (first, second *re
 	return node.Entries[0].Key, node.Entries[0].Value, true
 }
 
-// candidates lists the mesh dimensions along which x has a form.
-func candidates(x *tensor, f form) []string {
-	return slices.DeleteFunc(dimsOf(x.Layout), func(dim string) bool { return formOf(along(x.Layout, dim)) != f })
-}
-
 // across returns the mesh dimension that a collective runs along, or "".
-func (c *checker) across(s stepFields, from form, x *tensor, named *recipe.Node) string {
+func (c *checker) across(s *stepFields, from form, x *tensor, named *recipe.Node) string {
 	choices := candidates(x, from)
 	options := "across: " + strings.Join(choices, " or across: ")
 	if named == nil {

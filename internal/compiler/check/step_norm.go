@@ -8,17 +8,30 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-const defaultEps = 1e-5
+func init() {
+	declare(Step{
+		Name: "group_norm", Takes: recipe.AnOperand, check: (*checker).groupNorm,
+		Summary: "Normalizes this tensor within groups of an axis, communicating as its layout needs.",
+		Options: recipe.Keys{
+			{Name: "groups", Holds: recipe.ACount, Required: "groups: 32", Help: "The number of groups: an integer or a size."},
+			{Name: "of", Holds: recipe.AName, Required: "of: channels", Help: "The axis that is cut into groups."},
+			{Name: "over", Holds: recipe.Axes, Help: "The further axes that the statistics span."},
+			{Name: "eps", Holds: recipe.ANumber, Default: "1e-5", Help: "Added to the variance: a number, a param or a size."},
+			acrossKey, chunksKey,
+		},
+		Probe: Probe{Input: "split: m", Steps: "y: {group_norm: x, groups: 2, of: m}", Output: "[m, n], split: m"},
+	})
+}
 
-func (c *checker) groupNorm(s stepFields) *program.Value {
+func (c *checker) groupNorm(s *stepFields) *program.Value {
 	x := c.operand(s.subject)
 	value := &program.Value{
 		Op:     program.OpGroupNorm,
-		Groups: c.count(s.Need("groups", "groups: 32"), "groups"),
-		Chunks: c.count(s.Get("chunks"), "chunks"),
+		Groups: c.count(s, "groups"),
+		Chunks: c.count(s, "chunks"),
 	}
-	eps := c.eps(s.Get("eps"))
-	of, ok := c.axis(s.Need("of", "of: channels"), x)
+	eps := c.eps(s.OrDefault("eps"))
+	of, ok := c.axis(s.Get("of"), x)
 	over, overOK := c.axes(s.Get("over"), x)
 	if x == nil || eps == nil || !ok || !overOK && s.Get("over") != nil {
 		return nil
@@ -69,9 +82,6 @@ func (c *checker) momentsDim(x *tensor, spanned []axis) (across string, ok bool)
 }
 
 func (c *checker) eps(node *recipe.Node) *program.Expr {
-	if node == nil {
-		return floatConst(defaultEps, program.F64)
-	}
 	eps := c.number(node)
 	if f, ok := constant(eps); ok && (f < 0 || f > math.MaxFloat32) {
 		c.Errorf(node.Pos, "eps cannot be %s", node).Fix("use a small number of 0 or more, such as 1e-5")

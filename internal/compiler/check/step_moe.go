@@ -3,13 +3,40 @@ package check
 import (
 	"slices"
 
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-func (c *checker) dispatch(s stepFields) *program.Value {
-	x, to := c.operand(s.subject), c.operand(s.Need("to", "to: ids"))
-	among, ok := c.axis(s.Need("among", "among: experts"), nil)
-	chunks := c.count(s.Get("chunks"), "chunks")
+func init() {
+	const sent, home = "{dispatch: x, to: ids, among: experts}", "[m, n], split: m"
+	declare(Step{
+		Name: "dispatch", Takes: recipe.AnOperand, check: (*checker).dispatch, noTwin: true,
+		Summary: "Sends this tensor's rows, one for each token and slot, to the ranks that own their experts.",
+		Options: recipe.Keys{
+			{Name: "to", Holds: recipe.AnOperand, Required: "to: ids", Help: "The integer tensor of each token's and slot's expert. -1 drops the row."},
+			{Name: "among", Holds: recipe.AName, Required: "among: experts", Help: "The axis of the experts."},
+			acrossKey, chunksKey,
+		},
+		Probe: Probe{Input: "split: m", Steps: "y: " + sent + ", out: {combine: y}", Output: home},
+		Refused: []Probe{
+			{What: "dispatched rows as an output", Input: "split: m", Steps: "y: " + sent, Output: "[m, k, n]"},
+			{What: "rows of two dispatches in one step", Input: "split: m", Steps: "a: " + sent + ", b: " + sent + ", c: a * b, y: {combine: c}", Output: home},
+			{What: "`max_bytes` on `dispatch`", Input: "split: m",
+				Steps: "sent: {dispatch: x, to: ids, among: experts, max_bytes: 1MiB}, y: {combine: sent}", Output: home},
+		},
+	})
+	declare(Step{
+		Name: "combine", Takes: recipe.AnOperand, check: (*checker).combine,
+		Summary: "Returns these dispatched rows to their tokens' ranks, and sums them over the slots.",
+		Options: recipe.Keys{{Name: "weights", Holds: recipe.AnOperand, Help: "The tensor that scales each row before the sum."}, acrossKey},
+		Probe:   Probe{Input: "split: m", Steps: "sent: " + sent + ", y: {combine: sent}", Output: home},
+	})
+}
+
+func (c *checker) dispatch(s *stepFields) *program.Value {
+	x, to := c.operand(s.subject), c.operand(s.Get("to"))
+	among, ok := c.axis(s.Get("among"), nil)
+	chunks := c.count(s, "chunks")
 	if x == nil || to == nil || !ok || !c.atHome(x, s.op) || !c.atHome(to, s.op) {
 		return nil
 	}
@@ -94,7 +121,7 @@ func (c *checker) tokenAxis(x, to *tensor) (program.Split, bool) {
 	return token, true
 }
 
-func (c *checker) combine(s stepFields) *program.Value {
+func (c *checker) combine(s *stepFields) *program.Value {
 	h, weights := c.operand(s.subject), c.operand(s.Get("weights"))
 	if h == nil || weights == nil && s.Get("weights") != nil {
 		return nil

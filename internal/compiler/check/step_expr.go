@@ -7,16 +7,28 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
+func init() {
+	declare(Step{
+		Name: "expr", Takes: recipe.AnExpr, check: (*checker).exprStep,
+		Summary: "An elementwise expression, whose operands line up by axis name.",
+		Options: recipe.Keys{rootKey},
+		Probe:   Probe{Input: "split: m", Steps: "y: x * x + 1", Output: "[m, n], split: m"},
+		Refused: []Probe{{What: "a function of a partial", Input: "partial: sum", Steps: "y: exp(x)", Output: "[m, n], partial: sum"}},
+	})
+}
+
 // exprStep checks {expr: ...}. Its root, read as in a declaration, keeps a whole result on that root alone.
-func (c *checker) exprStep(s stepFields) checked {
-	value, node := c.expression(s.subject), s.Get("root")
-	if value.Value == nil || node == nil {
+func (c *checker) exprStep(s *stepFields) *program.Value {
+	value, wide := c.expression(s.subject)
+	s.wide = wide
+	node := s.Get("root")
+	if value == nil || node == nil {
 		return value
 	}
 	have := value.Type.Layout
 	if have.Rows != nil {
 		c.Errorf(node.Pos, "dispatched rows cannot be kept on a root").Fix("bring them home with {combine: ...}, and gather the result")
-		return checked{}
+		return nil
 	}
 	r := &layoutReader{checker: c, roles: map[string]string{}}
 	if node.Kind != recipe.Map && len(have.Splits)+len(have.Partials) < len(c.dims()) {
@@ -25,7 +37,7 @@ func (c *checker) exprStep(s stepFields) checked {
 		}
 	}
 	if !r.roots(node) {
-		return checked{}
+		return nil
 	}
 	for _, root := range r.layout.Roots {
 		from, to := along(have, root.Dim), along(r.layout, root.Dim)
@@ -35,7 +47,7 @@ func (c *checker) exprStep(s stepFields) checked {
 				fix = "make it whole first, in a step " + collectiveBetween(from, program.Layout{}, "...", root.Dim)
 			}
 			c.Errorf(node.Pos, "root keeps a whole value on one rank, but this one is %s", describe(from)).Fix("%s", fix)
-			return checked{}
+			return nil
 		}
 		value.Type.Layout = c.join(apart(value.Type.Layout, root.Dim), to)
 	}

@@ -1,47 +1,27 @@
 package check
 
 import (
-	"slices"
-
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-// topK returns the step's values. define puts their indexes before them.
-func (c *checker) topK(s stepFields) *program.Value {
-	x := c.operand(s.subject)
-	over, ok := c.axis(s.Need("over", "over: experts"), x)
-	into, intoOK := c.axis(s.Need("into", "into: slots"), nil)
-	if x == nil || !ok || !intoOK || !c.finished(x, s.op) || !c.pickable(s, x, over) || !c.fresh(x, x.Axes, into) {
-		return nil
-	}
-	value := moved(program.OpTopValue, x, over)
-	value.Into = []string{into.name}
-	value.Type.Axes = replaced(x.Axes, []string{over.name}, value.Into)
-	value.Type.Layout = apart(x.Layout, value.Across)
-	return value
+func init() {
+	declare(Step{
+		Name: "take", Takes: recipe.AnOperand, check: (*checker).take,
+		Summary: "Looks up this table at integer ids. A split axis gives a partial sum.",
+		Options: recipe.Keys{
+			{Name: "at", Holds: recipe.AnOperand, Required: "at: ids", Help: "The integer tensor of ids. A negative one is padding, and gives 0."},
+			alongKey,
+			{Name: "outside", Holds: recipe.OneOf("error", "zero"), Default: "error", Help: "What an id past the end of the axis gives."},
+		},
+		Probe: Probe{Input: "split: m", Steps: "y: {take: x, at: ids, along: n}", Output: "[m, k], split: m"},
+	})
 }
 
-// pickable reports whether a top_k can go over an axis. A split one needs across, since it communicates.
-func (c *checker) pickable(s stepFields, x *tensor, over axis) bool {
-	dim, split := x.Layout.SplitOf(over.name)
-	if split && s.Get("across") == nil {
-		c.notWhole(s.op, x, over).Fix("add across: %s to pick among the winners of all blocks, or %s", dim, wholeFix(x, dim))
-		return false
-	}
-	return c.payload(x, over) && c.confirmAcross(s, dim)
-}
-
-func topIndex(values program.Value) program.Value {
-	index := values
-	index.Op, index.Name, index.Args = program.OpTopIndex, values.Name+".index", slices.Clone(values.Args)
-	index.Type.DType, index.Natural = program.I32, program.I32
-	return index
-}
-
-func (c *checker) take(s stepFields) *program.Value {
-	table, at := c.operand(s.subject), c.operand(s.Need("at", "at: ids"))
-	a, ok := c.along(s, table)
-	zero := c.choice(s.Get("outside"), "outside", "error", "zero") == "zero"
+func (c *checker) take(s *stepFields) *program.Value {
+	table, at := c.operand(s.subject), c.operand(s.Get("at"))
+	a, ok := c.axisOf(s, "along", table)
+	zero := c.choice(s.Fields, "outside") == "zero"
 	if at == nil || !ok || !c.additive(table, "a lookup") || !c.finished(at, "a lookup") || !c.offRows(at, a) {
 		return nil
 	}

@@ -5,61 +5,22 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-// over reads the axes that a step folds, of which there must be one at least.
-func (c *checker) over(s stepFields, x *tensor, emptyFix string) ([]axis, bool) {
-	node := s.Need("over", "over: n, or over: [m, n]")
-	axes, ok := c.axes(node, x)
-	if ok && len(axes) == 0 {
-		c.Errorf(node.Pos, "%s needs at least one axis to go over", s.op).Fix("%s", emptyFix)
-		return nil, false
-	}
-	return axes, ok
+func init() {
+	declare(Step{
+		Name: "matmul", Takes: recipe.Tuple(2, recipe.AnOperand), check: (*checker).matmul,
+		Summary: "[a, b]: the sum of a * b over axes that both have. Other shared axes are batch axes.",
+		Options: recipe.Keys{overKey},
+		Probe:   Probe{Input: "split: m", Steps: "y: {matmul: [x, w], over: n}", Output: "[m, k], split: m"},
+	})
 }
 
-func (c *checker) reduce(s stepFields) *program.Value {
-	x := c.operand(s.subject)
-	axes, ok := c.over(s, x, "list the axes to reduce")
-	if x == nil || !ok || !c.payload(x, axes...) {
-		return nil
-	}
-	kind := program.Reduction(s.op)
-	pending := kind // what is left to do across ranks
-	if kind == program.Mean {
-		pending = program.Sum
-	}
-	commutes := partialOf(x.Layout) == pending || pending == program.Sum && isLinear(x.Type)
-	if !commutes && !c.finished(x, s.op) {
-		return nil
-	}
-	over := axisNames(axes)
-	result := c.fold(x.Type, over, pending)
-	if !c.oneKind(x, result.Layout) {
-		return nil
-	}
-	result.DType = reducedDType(x, kind)
-	return &program.Value{Op: program.OpReduce, Type: result, Args: ids(x), Reduce: kind, Over: over}
-}
-
-// reducedDType is the dtype of a local reduction or a scan of x.
-func reducedDType(x *tensor, kind program.Reduction) program.DType {
-	switch {
-	case kind.IsLogical():
-		return program.I32
-	case x.DType.IsFloat() || kind == program.Mean:
-		return arithmetic(x)
-	case kind == program.Sum || kind == program.Prod:
-		return program.I64
-	}
-	return x.DType
-}
-
-func (c *checker) matmul(s stepFields) *program.Value {
+func (c *checker) matmul(s *stepFields) *program.Value {
 	if s.subject.Kind != recipe.List || len(s.subject.Items) != 2 {
 		c.Errorf(s.subject.Pos, "matmul takes a list of two operands").Fix("write {matmul: [a, b], over: axis}")
 		return nil
 	}
 	a, b := c.operand(s.subject.Items[0]), c.operand(s.subject.Items[1])
-	axes, ok := c.over(s, a, "for an outer product, write the expression a * b")
+	axes, ok := c.someAxes(s, "over", a, "for an outer product, write the expression a * b")
 	if a == nil || b == nil || !ok {
 		return nil
 	}

@@ -1,0 +1,81 @@
+package check_test
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
+	"github.com/cclgen/cclgen/internal/program"
+)
+
+func TestEveryOpHasAProbe(t *testing.T) {
+	probed := map[program.Op]bool{}
+	for _, step := range check.Words().Steps {
+		p, err := check.Source(step.Name, step.Probe.Recipe("f32"))
+		require.NoError(t, err, "mend the Probe of %s", step.Name)
+		for _, v := range p.Values {
+			probed[v.Op] = true
+		}
+		for _, key := range step.Keys() {
+			assert.True(t, key.Holds != nil && key.Help != "", "in %s, say what the key %s holds and means", step.Name, key.Name)
+		}
+	}
+	assert.ElementsMatch(t, program.Ops(), slices.Collect(maps.Keys(probed)),
+		"each op needs a row in the table of internal/program/op.go, and a declared step that gives it")
+}
+
+// A key that a typing rule forgets would be accepted and do nothing.
+func TestEveryKeyIsRead(t *testing.T) {
+	place := program.Pos{Line: 99, Column: 1}
+	for _, step := range check.Words().Steps {
+		probe := step.Probe
+		if !strings.Contains(probe.Steps, "{") {
+			probe.Steps = "y: {expr: x}"
+		}
+		for _, key := range step.Keys().Names() {
+			_, err := check.Edited("r", probe.Recipe("f32"), func(r *recipe.Recipe) {
+				node := r.Steps[slices.IndexFunc(r.Steps, func(e recipe.Entry) bool { return e.Value.Get(step.Name) != nil })].Value
+				node.Entries = append(slices.DeleteFunc(node.Entries, func(e recipe.Entry) bool { return e.Key.Text == key }),
+					recipe.Entry{Key: &recipe.Node{Text: key}, Value: &recipe.Node{Pos: place}})
+			})
+			assert.ErrorContains(t, err, "r:99:1: ", "%s accepts an empty %s: read the key in its check", step.Name, key)
+		}
+	}
+}
+
+func TestEveryWordHasAPyTorchCase(t *testing.T) {
+	paths, err := filepath.Glob("../../../testdata/cases/*/recipe.yaml")
+	require.NoError(t, err)
+	keys, functions := map[string]bool{}, map[string]bool{}
+	for _, path := range paths {
+		text, err := check.Read(path)
+		require.NoError(t, err)
+		p, err := check.Edited(path, text, func(r *recipe.Recipe) {
+			for _, step := range r.Steps {
+				for _, entry := range step.Value.Entries {
+					keys[entry.Key.Text] = true
+				}
+			}
+		})
+		require.NoError(t, err)
+		for _, v := range p.Values {
+			v.Expr.Walk(func(x *program.Expr) { functions[string(x.Fn)] = true })
+		}
+	}
+	const fix = "no recipe in testdata/cases has the %s %s: add it to one of every_*, with its PyTorch code in language.py"
+	for _, step := range check.Words().Steps {
+		for _, key := range step.Keys().Names() {
+			assert.True(t, keys[key], fix, "key", key)
+		}
+	}
+	for _, name := range check.Words().Functions {
+		assert.True(t, functions[name], fix, "function", name)
+	}
+}
