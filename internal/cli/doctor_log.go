@@ -14,7 +14,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/base/network"
 	"github.com/cclgen/cclgen/internal/options"
-	"github.com/cclgen/cclgen/internal/tools/results"
+	"github.com/cclgen/cclgen/internal/tools/ingest"
 )
 
 // examineLogs reads its files as the logs of one job.
@@ -75,5 +75,5 @@ func readLog(log *network.Log, name string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return log.Read(results.AsUTF8(file))
+	return log.Read(ingest.AsUTF8(file))
 }

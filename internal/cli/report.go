@@ -10,8 +10,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/ingest"
 	benchreport "github.com/cclgen/cclgen/internal/tools/report"
-	"github.com/cclgen/cclgen/internal/tools/results"
 )
 
 const defaultReport = "report.html"
@@ -78,7 +78,7 @@ func rendererOf(path string) func([]benchreport.Input) ([]byte, error) {
 
 // reportInputs names each result by the shortest end of its path that tells the files apart, which also keeps
 // the user's folders out of a page that may be published.
-func reportInputs(set *results.Set) (inputs []benchreport.Input) {
+func reportInputs(set *ingest.Set) (inputs []benchreport.Input) {
 	var paths []string
 	for _, r := range set.Runs {
 		paths = append(paths, r.Path)

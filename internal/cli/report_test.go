@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/tools/results"
+	"github.com/cclgen/cclgen/internal/tools/ingest"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
@@ -69,7 +69,7 @@ func TestReportNamesAFoldersRunsByTheirFiles(t *testing.T) {
 	for _, path := range []string{"old/moe.json", "old/zipf.json", "new/moe.json"} {
 		writeResultToReport(t, path, "moe")
 	}
-	set, err := results.Load(0, "old", "new")
+	set, err := ingest.Load(0, "old", "new")
 	require.NoError(t, err)
 	inputs := reportInputs(set)
 	var names []string

@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cclgen/cclgen/internal/options"
-	"github.com/cclgen/cclgen/internal/tools/results"
+	"github.com/cclgen/cclgen/internal/tools/ingest"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
@@ -16,15 +16,15 @@ func logRanksFlag() cli.Flag {
 }
 
 // loadResults warns of all that it leaves out or doubts.
-func loadResults(c *cli.Context, paths ...string) (*results.Set, error) {
+func loadResults(c *cli.Context, paths ...string) (*ingest.Set, error) {
 	ranks := 0
 	if c.IsSet("ranks") {
 		var err error
-		if ranks, err = strconv.Atoi(c.String("ranks")); err != nil || ranks < 1 || ranks > results.MostRanks {
-			return nil, fmt.Errorf("--ranks %q: give the run's number of GPUs, from 1 to %d", c.String("ranks"), results.MostRanks)
+		if ranks, err = strconv.Atoi(c.String("ranks")); err != nil || ranks < 1 || ranks > ingest.MostRanks {
+			return nil, fmt.Errorf("--ranks %q: give the run's number of GPUs, from 1 to %d", c.String("ranks"), ingest.MostRanks)
 		}
 	}
-	set, err := results.Load(ranks, paths...)
+	set, err := ingest.Load(ranks, paths...)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 	"github.com/cclgen/cclgen/internal/testing/standin"
-	"github.com/cclgen/cclgen/internal/tools/results"
+	"github.com/cclgen/cclgen/internal/tools/ingest"
 	"github.com/cclgen/cclgen/internal/tools/starter"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
 )
@@ -26,7 +26,7 @@ func TestQualifyWritesAResultThatReportDraws(t *testing.T) {
 		assert.Regexp(t, `groupnorm +PASS +kernels .* GB/s .*%  not judged`, got.stdout)
 		assert.Regexp(t, `reduce_scatter +PASS +in place .* us .*  not judged`, got.stdout)
 
-		set, err := results.Load(0, path)
+		set, err := ingest.Load(0, path)
 		require.NoError(t, err)
 		files := set.Files()
 		require.Len(t, files, len(recipes))

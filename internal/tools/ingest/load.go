@@ -1,5 +1,5 @@
-// Package results loads benchmarks from disk: cclgen's own, and those of nccl-tests and rccl-tests.
-package results
+// Package ingest loads benchmarks from disk: cclgen's own, and those of nccl-tests and rccl-tests.
+package ingest
 
 import (
 	"bytes"
