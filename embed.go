@@ -11,6 +11,8 @@ import (
 	"sync"
 )
 
+//go:generate go test ./internal/build/gen -run TestTheGuardIsCurrent -update
+
 //go:embed runtime internal/base internal/program internal/options internal/harness
 var embedded embed.FS
 

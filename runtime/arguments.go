@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/program"
-	"github.com/cclgen/cclgen/internal/program/inplace"
 )
 
 // signature is what a kernel takes on one rank, at its present sizes.
 type signature struct {
 	arguments []argument // the inputs, then the outputs
 	inputs    int
-	pairs     []inplace.Pair
+	pairs     []program.ViewPlace
 	binding   *program.Binding
 }
 
@@ -26,9 +25,9 @@ type argument struct {
 }
 
 func newSignature(m *program.Manifest, b *program.Binding, rank int) *signature {
-	s := &signature{inputs: len(m.Program.Inputs()), pairs: inplace.Pairs(m, b, rank), binding: b}
+	s := &signature{inputs: len(m.Program.Inputs()), pairs: m.PlaceViews(b, rank), binding: b}
 	add := func(role, name string, t program.Type, written bool) {
-		tile, global := inplace.Tile(b, t, rank), b.Shape(t)
+		tile, global := b.OwnTile(t, rank), b.Shape(t)
 		s.arguments = append(s.arguments, argument{
 			name: name, label: fmt.Sprintf("%s %q", role, name), dtype: t.DType, length: tile.Len(), written: written,
 			shape: Shape{Global: global[len(global)-len(t.Axes):], Local: tile.Shape, Offset: tile.Offset, Absent: tile.Absent},

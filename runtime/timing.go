@@ -50,7 +50,7 @@ type Span struct {
 //
 // With alone, which all ranks must agree on, each piece waits until the device is idle, and the ranks line
 // up before each that communicates. A span is then the time of that work with nothing beside it, and Total
-// includes the waits. A hand-written kernel has no spans, nor has one from a cclgen without Profile.
+// includes the waits. A hand-written kernel has no spans.
 func (k *Kernel) Profile(ctx context.Context, alone bool, params []float64, tensors ...Tensor) (Profile, error) {
 	var spans *C.cclgen_rt_span
 	var count, nanoseconds C.int64_t

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/cclgen/cclgen/internal/program"
-	"github.com/cclgen/cclgen/runtime/result"
 )
 
 // Bare is work with no kernel in it, to compare a kernel's time with.
@@ -25,21 +24,22 @@ type Bare struct {
 // bareForm gives the lengths of a call's tensors. A rank that is not the root needs none that is onRoot.
 type bareForm struct {
 	kind                 C.int
+	reduces              bool
 	toBlocks, fromBlocks bool // it has one block for each rank
 	toOnRoot, fromOnRoot bool
 }
 
 var bareForms = map[string]bareForm{
-	"":                   {kind: C.CCLGEN_RT_COPY},
-	result.AllReduce:     {kind: C.CCLGEN_RT_ALL_REDUCE},
-	result.Broadcast:     {kind: C.CCLGEN_RT_BROADCAST, fromOnRoot: true},
-	result.Reduce:        {kind: C.CCLGEN_RT_REDUCE, toOnRoot: true},
-	result.SendRecv:      {kind: C.CCLGEN_RT_SEND_RECV},
-	result.AllGather:     {kind: C.CCLGEN_RT_ALL_GATHER, toBlocks: true},
-	result.ReduceScatter: {kind: C.CCLGEN_RT_REDUCE_SCATTER, fromBlocks: true},
-	result.AllToAll:      {kind: C.CCLGEN_RT_ALL_TO_ALL, toBlocks: true, fromBlocks: true},
-	result.Gather:        {kind: C.CCLGEN_RT_GATHER, toBlocks: true, toOnRoot: true},
-	result.Scatter:       {kind: C.CCLGEN_RT_SCATTER, fromBlocks: true, fromOnRoot: true},
+	"":               {kind: C.CCLGEN_RT_COPY},
+	"all_reduce":     {kind: C.CCLGEN_RT_ALL_REDUCE, reduces: true},
+	"broadcast":      {kind: C.CCLGEN_RT_BROADCAST, fromOnRoot: true},
+	"reduce":         {kind: C.CCLGEN_RT_REDUCE, reduces: true, toOnRoot: true},
+	"sendrecv":       {kind: C.CCLGEN_RT_SEND_RECV},
+	"all_gather":     {kind: C.CCLGEN_RT_ALL_GATHER, toBlocks: true},
+	"reduce_scatter": {kind: C.CCLGEN_RT_REDUCE_SCATTER, reduces: true, fromBlocks: true},
+	"alltoall":       {kind: C.CCLGEN_RT_ALL_TO_ALL, toBlocks: true, fromBlocks: true},
+	"gather":         {kind: C.CCLGEN_RT_GATHER, toBlocks: true, toOnRoot: true},
+	"scatter":        {kind: C.CCLGEN_RT_SCATTER, fromBlocks: true, fromOnRoot: true},
 }
 
 // These are in the order of NCCL's numbers.
@@ -78,7 +78,7 @@ func (r *Rank) describeBare(bare Bare) (call C.cclgen_rt_bare, err error) {
 	form, known := bareForms[bare.Collective]
 	switch {
 	case !known:
-		return refuse("the collective %q is none of %v", bare.Collective, result.Collectives)
+		return refuse("the collective %q is not in result.Collectives", bare.Collective)
 	case bare.Root < 0 || bare.Root >= r.Size():
 		return refuse("the root %d is not among the %d ranks", bare.Root, r.Size())
 	case bare.To == nil || bare.From == nil || bare.To.memory() == nil || bare.From.memory() == nil:
@@ -86,7 +86,7 @@ func (r *Rank) describeBare(bare Bare) (call C.cclgen_rt_bare, err error) {
 	}
 	to, from := bare.To.memory(), bare.From.memory()
 	dtype, op := slices.Index(vendorTypes, from.dtype), slices.Index(vendorOps, bare.Op)
-	if result.Reduces(bare.Collective) && (dtype < 0 || op < 0) {
+	if form.reduces && (dtype < 0 || op < 0) {
 		return refuse("the vendor's library has no reduction %q of %s", bare.Op, from.dtype)
 	}
 	if bare.Op == "avg" && r.Size() == 1 { // before 2.29.7, NCCL can leave such an average's last elements unwritten

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build/export"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/convention"
 )
 
 // entryFile is what the compilers call the code that follows a judged kernel.
@@ -54,7 +55,7 @@ func newEntryPoint(p *program.Program) (*entryPoint, error) {
 		return nil, err
 	}
 	declarations = append(declarations, "MPI_Fint comm", "uint8_t* workspace", "int64_t workspace_bytes")
-	c, count := p.Convention(), len(declarations)
+	c, count := convention.Of(p), len(declarations)
 	e := &entryPoint{symbol: c.Symbol, faults: map[int]string{}, declarations: declarations}
 	e.line("does not define one function called "+c.Symbol, "using cclgen_function = cclgen_entry::Function<decltype(::%s)>;", c.Symbol)
 	e.line(fmt.Sprintf("has a %s that does not take %d arguments and return void", c.Symbol, count),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cclgen/cclgen/internal/program/inplace"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
@@ -38,7 +37,7 @@ func (j *job) planArguments(rank int) *arguments {
 		return a
 	}
 	paired := map[*tile]bool{}
-	for _, pair := range inplace.Pairs(j.manifest, j.binding, rank) {
+	for _, pair := range j.manifest.PlaceViews(j.binding, rank) {
 		input, output := a.inputs[pair.Input], a.outputs[pair.Output]
 		if paired[input] || paired[output] {
 			continue

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/trace"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -52,7 +53,7 @@ func (j *job) writeTrace(ctx context.Context, r *report) error {
 	}
 	text, err := j.chromeTrace(ctx)
 	if err == nil && j.writesFiles() {
-		err = checkmode.TraceKind.Write(j.options.Trace, text)
+		err = trace.Kind.Write(j.options.Trace, text)
 	}
 	if err != nil {
 		r.traceErr = exitError{exitEnvironment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/trace"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
 
@@ -68,14 +68,14 @@ func (w *worker) collectRound(ctx context.Context, to *safetensors.Writer, sende
 
 // chromeTrace returns the text of the --trace file, on the process that writes it.
 func (j *job) chromeTrace(ctx context.Context) (text []byte, err error) {
-	trace := j.trace.Load()
+	record := j.trace.Load()
 	switch {
-	case trace == nil:
+	case record == nil:
 		err = errors.New("a rank is still running, or the ranks were never connected")
 	case j.peers == nil:
-		return checkmode.ChromeTrace(*trace, j.binding.Ranks)
+		return trace.OfRanks(*record, j.binding.Ranks)
 	default:
-		text, err = checkmode.RankTrace(*trace, j.peers.Rank())
+		text, err = trace.OfRank(*record, j.peers.Rank())
 	}
 	if j.peers == nil {
 		return nil, err
@@ -89,5 +89,5 @@ func (j *job) chromeTrace(ctx context.Context) (text []byte, err error) {
 			return nil, fmt.Errorf("rank %d did not send its part", rank)
 		}
 	}
-	return checkmode.MergeTraces(parts)
+	return trace.Merge(parts)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/harness/rdma"
 	"github.com/cclgen/cclgen/internal/options"
-	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/branch"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
@@ -45,7 +45,7 @@ type result struct {
 	Case           examined        // the latest of them
 	BlindCalls     []int           // those among them of which too little could be judged
 	CaseUnsettled  bool            // verifying the next took too long
-	Ways           []program.Ways  // of the program's conditions; nil unless the run came to its end
+	Ways           []branch.Ways   // of the program's conditions; nil unless the run came to its end
 }
 
 // run returns every rank's result.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/branch"
 )
 
 const conditionsShown = 4
@@ -63,8 +64,8 @@ func (r *reach) recordReach(j *job, results []result) {
 func untested(p *program.Program, results []result) (found []conditionReport) {
 	// A step may hold a condition twice, or be computed in two precisions.
 	type identity struct{ step, text, way string }
-	identify := func(c program.Condition) identity { return identity{p.Values[c.Step].Name, c.Text, c.NeverTrue} }
-	conditions, went := p.Conditions(), map[identity]program.Ways{}
+	identify := func(c branch.Condition) identity { return identity{p.Values[c.Step].Name, c.Text, c.NeverTrue} }
+	conditions, went := branch.Conditions(p), map[identity]branch.Ways{}
 	for _, rank := range results {
 		for i, ways := range rank.Ways {
 			went[identify(conditions[i])] |= ways
@@ -73,7 +74,7 @@ func untested(p *program.Program, results []result) (found []conditionReport) {
 	for _, c := range conditions {
 		if step, missed := p.Values[c.Step], c.Missed(went[identify(c)]); missed != "" {
 			found = append(found, conditionReport{step.Name, step.Pos.Line, c.Text, missed, c.BySizes})
-			went[identify(c)] = program.BothWays
+			went[identify(c)] = branch.BothWays
 		}
 	}
 	return found

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/base/files"
+	"github.com/cclgen/cclgen/internal/base/trace"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
@@ -107,7 +107,7 @@ func (o *Options) checkTrace() error {
 	if o.Trace != "" && o.Outputs != "" && resolve(o.Trace) == resolve(o.Outputs) {
 		return fmt.Errorf("--trace %s is the --outputs file; choose another path", o.Trace)
 	}
-	return o.checkDestination("--trace", o.Trace, checkmode.TraceKind)
+	return o.checkDestination("--trace", o.Trace, trace.Kind)
 }
 
 func sameFile(a, b string) bool {

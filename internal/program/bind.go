@@ -50,14 +50,14 @@ func (p *Program) BindBlocks(ranks int, given map[string]int64, blocks map[strin
 			return nil, err
 		}
 		if claimed, ok := s.claimed[size.Name]; ok && claimed != value {
-			return nil, p.errorAt(size.Pos, "size %s is fixed, at %d here, but is given as %d: "+
+			return nil, p.ErrorAt(size.Pos, "size %s is fixed, at %d here, but is given as %d: "+
 				"make the tensors, blocks and other sizes agree with it, or move it from fixed to sizes", size.Name, value, claimed)
 		}
 	}
 	for _, value := range p.Values {
 		for _, rule := range value.Rules() {
 			if err := s.check(rule); err != nil {
-				return nil, p.errorAt(value.Pos, "%s: %v", value.Step(), err)
+				return nil, p.ErrorAt(value.Pos, "%s: %v", value.Step(), err)
 			}
 		}
 	}
@@ -114,7 +114,8 @@ type placedError struct {
 	kind   error // for errors.Is, or nil
 }
 
-func (p *Program) errorAt(pos Pos, format string, args ...any) error {
+// ErrorAt returns a fault of the sizes that shows at pos.
+func (p *Program) ErrorAt(pos Pos, format string, args ...any) error {
 	return &placedError{source: p.Source, pos: pos, cause: fmt.Sprintf(format, args...)}
 }
 

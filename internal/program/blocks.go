@@ -12,8 +12,8 @@ import (
 // ErrMisaligned marks an error of Bind that other blocks would mend, at the same sizes.
 var ErrMisaligned = errors.New("blocks do not line up")
 
-// blocksKey is the key that names one of the program's splits for BindBlocks.
-func (p *Program) blocksKey(split Split) string {
+// BlocksKey is the key that names one of the program's splits for BindBlocks.
+func (p *Program) BlocksKey(split Split) string {
 	return p.SettableBlocks()[slices.Index(p.Splits(), split)]
 }
 
@@ -119,10 +119,10 @@ func (p *Program) dealBlocks(b *Binding) error {
 	for _, split := range splits {
 		if starts, parts := b.Blocks[split], b.Sizes[split.Dim]; starts != nil && int64(len(starts)-1) != parts {
 			return fmt.Errorf("blocks for %s: %d given, but %s: give one length for each rank, 0 for an empty block",
-				p.blocksKey(split), len(starts)-1, b.spell(split.Dim))
+				p.BlocksKey(split), len(starts)-1, b.spell(split.Dim))
 		}
 	}
-	rounds := [][]Split{nil, p.declaredSplits()}
+	rounds := [][]Split{nil, p.DeclaredSplits()}
 	slices.SortStableFunc(splits, func(x, y Split) int { return cmp.Compare(b.Sizes[x.Axis], b.Sizes[y.Axis]) })
 	for _, split := range splits {
 		rounds = append(rounds, []Split{split})
@@ -143,8 +143,8 @@ func (p *Program) dealBlocks(b *Binding) error {
 	return nil
 }
 
-// declaredSplits lists those of the inputs and outputs, which are all that a caller sees.
-func (p *Program) declaredSplits() []Split {
+// DeclaredSplits lists those of the inputs and outputs, which are all that a caller sees.
+func (p *Program) DeclaredSplits() []Split {
 	var declared []Split
 	for _, input := range p.Inputs() {
 		declared = append(declared, input.Type.Layout.Splits...)
@@ -195,7 +195,7 @@ func (p *Program) misaligned(b *Binding, t tie) string {
 		fitting[i] *= unit
 	}
 	return fmt.Sprintf("blocks of %s (%s) do not line up with blocks of %s: use sizes for which %s and %s are multiples of %d, or only --blocks %s=%s",
-		b.spell(from.Axis), lengths(b.Blocks[from]), b.spell(into.Axis), from.Axis, into.Axis, parts, p.blocksKey(from), lengths(fitting))
+		b.spell(from.Axis), LengthsText(b.Blocks[from]), b.spell(into.Axis), from.Axis, into.Axis, parts, p.BlocksKey(from), LengthsText(fitting))
 }
 
 // Lengths returns the length of each block in a table of their starts.
@@ -206,7 +206,8 @@ func Lengths(starts []int64) (blocks []int64) {
 	return blocks
 }
 
-func lengths(starts []int64) string {
+// LengthsText gives them as --blocks takes them.
+func LengthsText(starts []int64) string {
 	var words []string
 	for _, length := range Lengths(starts) {
 		words = append(words, strconv.FormatInt(length, 10))

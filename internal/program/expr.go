@@ -1,5 +1,7 @@
 package program
 
+import "slices"
+
 // Expr is a typed elementwise expression. Every conversion is an explicit FnCast, and only a
 // leaf or a cast has a narrow dtype. The operands of any other Fn have the node's own dtype, except:
 // comparisons take two operands of one dtype, logic takes operands of any dtype but the narrow
@@ -82,3 +84,18 @@ const (
 	FnSilu    Fn = "silu"
 	FnGelu    Fn = "gelu"
 )
+
+// IsComparison reports whether f is one of the six comparisons.
+func (f Fn) IsComparison() bool {
+	return slices.Contains([]Fn{FnLess, FnLeq, FnMore, FnGeq, FnEq, FnNeq}, f)
+}
+
+// Walk visits the nodes of an expression, operands first. x may be nil.
+func (x *Expr) Walk(visit func(*Expr)) {
+	if x != nil {
+		for _, arg := range x.Args {
+			arg.Walk(visit)
+		}
+		visit(x)
+	}
+}

@@ -85,7 +85,7 @@ func (p *Program) misfit(ranks int, given map[string]int64, cause error) error {
 		}
 		fix = "use a rank count that fits (" + strings.Join(words, ", ") + "), or set its dimensions with --size"
 	}
-	return p.errorAt(p.Mesh[0].pos(), "the mesh does not fit a rank count of %d (%v): %s", ranks, cause, fix)
+	return p.ErrorAt(p.Mesh[0].pos(), "the mesh does not fit a rank count of %d (%v): %s", ranks, cause, fix)
 }
 
 func (d MeshDim) pos() Pos {

@@ -58,9 +58,16 @@ func (p *Program) SettableBlocks() []string {
 // MeshFits reports whether BindBlocks would get past the mesh. A search over rank counts asks this first,
 // because the error for a misfit makes a search of its own.
 func (p *Program) MeshFits(ranks int, given map[string]int64, blocks map[string][]int64) bool {
+	return p.MeshAt(ranks, given, blocks) != nil
+}
+
+// MeshAt returns the mesh that BindBlocks would lay, or nil if it does not fit.
+func (p *Program) MeshAt(ranks int, given map[string]int64, blocks map[string][]int64) []MeshExtent {
 	s := newSizer(p, ranks)
 	maps.Copy(s.values, given)
 	_, _ = s.takeBlocks(blocks) // a fault there is not the mesh's
-	_, err := s.layMesh()
-	return err == nil
+	if mesh, err := s.layMesh(); err == nil {
+		return mesh
+	}
+	return nil
 }

@@ -48,7 +48,7 @@ func (s *sizer) size(name string) (int64, error) {
 		return 0, fmt.Errorf("unknown size %q", name)
 	}
 	if s.open[name] {
-		return 0, s.program.errorAt(size.Pos, "size %s depends on itself", name)
+		return 0, s.program.ErrorAt(size.Pos, "size %s depends on itself", name)
 	}
 	s.open[name] = true
 	value, err := s.eval(size.Default)
@@ -57,9 +57,9 @@ func (s *sizer) size(name string) (int64, error) {
 	case errors.As(err, &placed):
 		return 0, err
 	case err != nil:
-		return 0, s.program.errorAt(size.Pos, "size %s: %v", name, err)
+		return 0, s.program.ErrorAt(size.Pos, "size %s: %v", name, err)
 	case value < 0:
-		return 0, s.program.errorAt(size.Pos, "size %s is %d: a size must be 0 or more", name, value)
+		return 0, s.program.ErrorAt(size.Pos, "size %s is %d: a size must be 0 or more", name, value)
 	}
 	s.values[name] = value
 	return value, nil

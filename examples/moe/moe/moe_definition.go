@@ -7,9 +7,9 @@ import cclgenrt "github.com/cclgen/cclgen/runtime"
 // const void* cclgen_moe_ca8fb3f8_kernel(void);
 import "C"
 
-// If this is undefined, the runtime is older than this package. In a module that requires
-// cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.
-const _ = cclgenrt.RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level4
+// If this is undefined, the runtime is from another version of cclgen. Run `cclgen gen` again;
+// in a module that requires cclgen, with the version that go.mod selects.
+const _ = cclgenrt.PackageIsFromAnotherCclgen_GenerateItAgain_e8cf5df8
 
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend

@@ -1,4 +1,4 @@
-// Package checkmode is the Go side of checked mode: it reads the checked device's findings and trace,
+// Package checkmode is the Go side of checked mode: it reads the checked device's findings,
 // and finds the source lines that they point at.
 package checkmode
 

@@ -35,7 +35,7 @@ func ReadFindings(text []byte) (findings []Finding, located bool, err error) {
 	var raw []struct {
 		Rule, Message string
 		Hang          bool
-		Places        []rawPlace
+		Places        []RawPlace
 	}
 	if err := json.Unmarshal(text, &raw); err != nil {
 		return nil, false, fmt.Errorf("reading the checked device's findings: %w", err)
@@ -45,7 +45,7 @@ func ReadFindings(text []byte) (findings []Finding, located bool, err error) {
 	for _, r := range raw {
 		finding := Finding{Rule: r.Rule, Hang: r.Hang, Message: r.Message, Ranks: []int{}, Places: []Place{}}
 		for _, place := range r.Places {
-			finding.Places = append(finding.Places, place.resolve(ownBinary))
+			finding.Places = append(finding.Places, place.Resolve())
 			located = located && (len(place.Stack) == 0 || slices.ContainsFunc(place.Stack, func(pc uint64) bool {
 				return len(ownBinary(pc)) > 0
 			}))

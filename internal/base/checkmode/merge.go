@@ -18,7 +18,7 @@ type sighting struct {
 var number = regexp.MustCompile(`\d+`)
 
 // faultOf names a fault by its rule and the lines that are not incidental to it.
-func faultOf(rule string, places []Place, raw []rawPlace) string {
+func faultOf(rule string, places []Place, raw []RawPlace) string {
 	var parts []string
 	for i, place := range places {
 		switch {

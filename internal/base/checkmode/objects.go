@@ -55,7 +55,7 @@ func inObject(returnAddress uint64) (frames []frame, found bool) {
 
 // LinesInObjects returns "file:line" for those of the return addresses that lie in a user's shared object.
 func LinesInObjects(stack []uint64) []string {
-	return rawPlace{Stack: stack}.resolve(func(returnAddress uint64) []frame {
+	return RawPlace{Stack: stack}.resolve(func(returnAddress uint64) []frame {
 		frames, _ := inObject(returnAddress)
 		return frames
 	}).Stack

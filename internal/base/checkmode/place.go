@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// rawPlace is a place as the device gives it.
-type rawPlace struct {
+// RawPlace is a place as the device gives it.
+type RawPlace struct {
 	Rank             int
 	What, File, Step string
 	Line             int
@@ -24,8 +24,8 @@ type frame struct {
 	function string
 }
 
-// foreignFile matches the system's headers, those that stand in for the vendors', and the runtime.
-var foreignFile = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|/lib/(gcc|clang)/|/sysroot/|` +
+// libraryFile matches the system's headers, those that stand in for the vendors', and the runtime.
+var libraryFile = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|/lib/(gcc|clang)/|/sysroot/|` +
 	`(^|/)(cclgen_cpu|cpu/include|cpu/foreign|internal/harness/judge)/|(^|/)cclgen-entry$|` +
 	`(^|/)cclgen_(cpu|check)\w*\.h$|/cpu/check_\w+\.\w+$|(^|/)bridge\w*\.(cpp|h)$|` +
 	`\.(go|s|c)$|^cgo-|/cgo-|<built-in>`)
@@ -35,18 +35,21 @@ const statementLines = 4
 
 const launch = "a kernel launch"
 
-func (r rawPlace) isAt(f frame) bool {
+func (r RawPlace) isAt(f frame) bool {
 	return path.Base(f.file) == path.Base(r.File) && max(f.line-r.Line, r.Line-f.line) < statementLines
 }
 
-func (r rawPlace) resolve(lookUp func(returnAddress uint64) []frame) Place {
+// Resolve finds the source lines of a place in this process.
+func (r RawPlace) Resolve() Place { return r.resolve(ownBinary) }
+
+func (r RawPlace) resolve(lookUp func(returnAddress uint64) []frame) Place {
 	var frames []frame
 	for _, pc := range r.Stack {
 		frames = append(frames, lookUp(pc)...)
 	}
-	frames = slices.DeleteFunc(frames, func(f frame) bool { return f.line == 0 || foreignFile.MatchString(f.file) })
+	frames = slices.DeleteFunc(frames, func(f frame) bool { return f.line == 0 || libraryFile.MatchString(f.file) })
 	frames = upToSchedule(frames)
-	if r.Line > 0 && r.File != "" && !foreignFile.MatchString(r.File) {
+	if r.Line > 0 && r.File != "" && !libraryFile.MatchString(r.File) {
 		switch {
 		case len(frames) > 0 && r.isAt(frames[0]):
 			frames = frames[1:]

@@ -12,6 +12,7 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/convention"
 )
 
 // File is one file of an export.
@@ -49,7 +50,7 @@ func Files(p *program.Program, dialect gpu.Dialect, stub *Stub) ([]File, error) 
 	if err != nil {
 		return nil, err
 	}
-	printer, err := gpu.NewPrinter(plan, dialect, strings.TrimSuffix(p.Convention().Symbol, "_mpi"), "export/*.tmpl")
+	printer, err := gpu.NewPrinter(plan, dialect, strings.TrimSuffix(convention.Of(p).Symbol, "_mpi"), "export/*.tmpl")
 	if err != nil {
 		return nil, err
 	}

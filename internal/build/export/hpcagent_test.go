@@ -10,6 +10,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/convention"
 )
 
 // harnessCalls are the arguments that HPCAgent-Bench passes, worked out from its manifests. A tile is a bf16 one unless
@@ -44,17 +45,17 @@ func callOf(t *testing.T, p *program.Program) string {
 	t.Helper()
 	declarations, err := Declarations(p)
 	require.NoError(t, err)
-	convention := p.Convention()
-	require.Len(t, declarations, len(convention.Tensors)+len(convention.Scalars))
+	signature := convention.Of(p)
+	require.Len(t, declarations, len(signature.Tensors)+len(signature.Scalars))
 	var words []string
-	for i, tensor := range convention.Tensors {
+	for i, tensor := range signature.Tensors {
 		assert.Equal(t, !tensor.IsOutput, strings.HasPrefix(declarations[i], "const "), declarations[i])
 		words = append(words, strings.TrimSuffix(tensor.Name+":"+string(tensor.Type.DType), ":bf16"))
 	}
 	words = append(words, "|")
-	for i, scalar := range convention.Scalars {
+	for i, scalar := range signature.Scalars {
 		word := scalar.Name
-		if typ, _, _ := strings.Cut(declarations[len(convention.Tensors)+i], " "); typ != "int64_t" {
+		if typ, _, _ := strings.Cut(declarations[len(signature.Tensors)+i], " "); typ != "int64_t" {
 			word += ":" + typ
 		}
 		if scalar.Local != nil {
@@ -71,7 +72,7 @@ func TestExportsTakeWhatHPCAgentBenchPasses(t *testing.T) {
 	got := map[string]string{}
 	for _, path := range paths {
 		p := load(t, path)
-		got[strings.TrimSuffix(strings.TrimPrefix(p.Convention().Symbol, "dist_"), "_mpi")] = callOf(t, p)
+		got[strings.TrimSuffix(strings.TrimPrefix(convention.Of(p).Symbol, "dist_"), "_mpi")] = callOf(t, p)
 	}
 	assert.Equal(t, harnessCalls, got)
 }

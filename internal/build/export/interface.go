@@ -9,6 +9,7 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/convention"
 )
 
 // elementTypes are C's names for dtypes. The narrow floats have none, so their pointers are void*.
@@ -18,7 +19,7 @@ var elementTypes = map[program.DType]string{
 }
 
 type tensor struct {
-	program.TensorArgument
+	convention.TensorArgument
 	Argument string
 	consumed bool
 }
@@ -35,7 +36,7 @@ func (t tensor) Pointer() string {
 }
 
 type scalar struct {
-	program.ScalarArgument
+	convention.ScalarArgument
 	Argument string
 }
 
@@ -49,19 +50,19 @@ type callInterface struct {
 
 func newInterface(p *program.Program, consumed []string) *callInterface {
 	c := &callInterface{program: p, variables: map[string]string{}}
-	convention := p.Convention()
+	signature := convention.Of(p)
 	var names []string
-	for _, t := range convention.Tensors {
+	for _, t := range signature.Tensors {
 		names = append(names, t.Name)
 	}
-	for _, s := range convention.Scalars {
+	for _, s := range signature.Scalars {
 		names = append(names, s.Name)
 	}
 	names = argumentNames(names)
-	for i, t := range convention.Tensors {
+	for i, t := range signature.Tensors {
 		c.tensors = append(c.tensors, tensor{t, names[i], !t.IsOutput && slices.Contains(consumed, t.Name)})
 	}
-	for i, s := range convention.Scalars {
+	for i, s := range signature.Scalars {
 		c.scalars = append(c.scalars, scalar{s, names[len(c.tensors)+i]})
 	}
 	var claimed ir.Names

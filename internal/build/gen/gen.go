@@ -100,6 +100,7 @@ func (p *Package) addSources(device deviceCode) error {
 	if err != nil {
 		return err
 	}
+	p.golang.Guard = guardIn(runtime["runtime/"+guardFile])
 	for name, text := range runtime {
 		if header, ok := strings.CutPrefix(name, "runtime/cpu/include/"); ok {
 			p.Files[path.Join(includeDir, header)] = mark(header, "", text)
@@ -128,7 +129,7 @@ func (p *Package) addGlue() error {
 	if err != nil {
 		return err
 	}
-	p.add(p.Stem+"_definition.go", definition)
+	p.add(p.Stem+definitionSuffix, definition)
 	p.add(p.Stem+"_cpu.go", cpu)
 	return nil
 }

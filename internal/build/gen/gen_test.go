@@ -100,7 +100,7 @@ func TestRuntimeImport(t *testing.T) {
 		if c.copy == "" {
 			assert.NoDirExists(t, filepath.Join(root, "internal"))
 		} else {
-			assert.Contains(t, files[c.copy+"/definition.go"], `"`+c.want+`/program"`)
+			assert.Contains(t, files[c.copy+"/definition.go"], `"`+c.want+`/internal/program"`)
 		}
 
 		again := write(t, "k", filepath.Join(root, "a/k"))

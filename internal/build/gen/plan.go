@@ -33,9 +33,12 @@ type Changes struct {
 	Dir          string // the package's folder
 	ImportPath   string // the package's
 	RuntimeDir   string // the folder of the runtime's copy, if the module has one
-	NewerRuntime bool   // that copy is from a later cclgen, and stays as it is
+	NewerRuntime bool
 	NewModule    bool   // Write has a go.mod, since Dir is in no module
 	Replaces     string // another recipe, whose package Dir holds now
+
+	// LeftStale has the folders of the other packages that do not build with the new copy of the runtime.
+	LeftStale []string
 
 	links map[string][]byte // by build tag, the link files of the device code that is current
 }
@@ -75,7 +78,8 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 	}
 	maps.Copy(changes.Write, runtime.Write)
 	changes.Remove = append(changes.Remove, runtime.Remove...)
-	changes.RuntimeDir, changes.NewerRuntime = runtime.RuntimeDir, runtime.NewerRuntime
+	changes.RuntimeDir = runtime.RuntimeDir
+	changes.LeftStale = slices.DeleteFunc(runtime.LeftStale, func(other string) bool { return other == dir })
 	return changes, nil
 }
 

@@ -10,46 +10,26 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cclgen/cclgen"
-	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 )
 
 // runtimeCopyDir is where a module that does not require cclgen keeps the runtime.
 const runtimeCopyDir = "internal/cclgenrt"
 
-// levelsFile is the runtime's file that declares its levels.
-const levelsFile = "version.go"
-
-var levelConstant = regexp.MustCompile(golang.RuntimeGuard + `(\d+)`)
-
 // It starts with plain text, which makes the search quick.
 var embedDirective = regexp.MustCompile(`\n//go:embed (\S+)`)
 
-// runtimeLevels returns the levels that the text of a levelsFile declares.
-func runtimeLevels(text []byte) []int {
-	var levels []int
-	for _, match := range levelConstant.FindAllSubmatch(text, -1) {
-		level, _ := strconv.Atoi(string(match[1])) // out of range, it is the largest int
-		levels = append(levels, level)
-	}
-	return levels
-}
-
-// compareRuntime adds what brings the module's copy up to date. A newer copy serves this package as
-// it is, and other packages may need it.
+// compareRuntime adds what brings the module's copy up to date.
 func (c *Changes) compareRuntime(mod module) error {
 	c.RuntimeDir = filepath.Join(mod.root, runtimeCopyDir)
-	text, _ := os.ReadFile(filepath.Join(c.RuntimeDir, levelsFile)) // compare reports any trouble
-	c.NewerRuntime = slices.ContainsFunc(runtimeLevels(text), func(level int) bool { return level > golang.RuntimeLevel })
-	if c.NewerRuntime {
-		return nil
-	}
 	files, err := runtimeCopy(mod.runtimeImport())
 	if err != nil {
 		return err
+	}
+	if old, err := os.ReadFile(filepath.Join(c.RuntimeDir, guardFile)); err == nil && guardIn(old) != guardIn(files[guardFile]) {
+		c.LeftStale = packagesWithout(guardIn(files[guardFile]), mod.root)
 	}
 	return c.compare(c.RuntimeDir, files, "")
 }

@@ -6,13 +6,14 @@ import (
 
 	"github.com/cclgen/cclgen/internal/harness/fill"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/branch"
 )
 
 // deriver works out the cases of one program.
 type deriver struct {
 	setting
 	needed     []program.ValueID
-	conditions []program.Condition
+	conditions []branch.Condition
 	readsInput []bool  // by ValueID
 	inputs     []input // by ValueID
 	ordinary   *rehearsal
@@ -35,7 +36,7 @@ func (in *input) isFloat() bool { return in.Type.DType.IsFloat() }
 
 func derive(s setting) (map[string]*Case, error) {
 	p := s.program
-	d := &deriver{setting: s, conditions: p.Conditions(), readsInput: make([]bool, len(p.Values)), cases: map[string]*Case{}}
+	d := &deriver{setting: s, conditions: branch.Conditions(p), readsInput: make([]bool, len(p.Values)), cases: map[string]*Case{}}
 	if !slices.ContainsFunc(p.Outputs, func(output program.Output) bool { return s.elements(output.Type) > 0 }) {
 		return d.cases, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/branch"
 	"github.com/cclgen/cclgen/internal/program/tensor"
 )
 
@@ -130,7 +131,7 @@ func (d *deriver) goals() (goals []*goal) {
 		saturation(output.Value, output.Type.DType)
 	}
 	for _, c := range d.conditions {
-		if c.Node != nil && c.Right != program.Zero && c.Test != program.FnEq && c.Test != program.FnNeq && testedInfinity(c.Node) == nil {
+		if c.Node != nil && c.Right != branch.Zero && c.Test != program.FnEq && c.Test != program.FnNeq && testedInfinity(c.Node) == nil {
 			add(0.25, d.otherWay(c), c.Node.Args...).crossing = true
 		}
 	}
@@ -161,7 +162,7 @@ func saturatesAt(dtype program.DType) float64 {
 }
 
 // otherWay is 1 where a quarter of the elements take the way that the ordinary inputs take less often.
-func (d *deriver) otherWay(c program.Condition) func(*rehearsal) float64 {
+func (d *deriver) otherWay(c branch.Condition) func(*rehearsal) float64 {
 	holds := func(r *rehearsal) float64 {
 		a, b := r.nodes[c.Node.Args[c.Left]], r.nodes[c.Node.Args[c.Right]]
 		return shareOf(a, func(i int) bool { return functions[c.Test](a[i], b[i]) != 0 })

@@ -29,6 +29,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/convention"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
@@ -52,7 +53,7 @@ func Open(path string, manifest *program.Manifest, binding *program.Binding, log
 	if opened.Swap(true) {
 		return nil, errors.New("a process can judge only one kernel")
 	}
-	if err := manifest.Program.CheckConveyed(binding); err != nil {
+	if err := convention.CheckConveyed(manifest.Program, binding); err != nil {
 		return nil, err
 	}
 	text, err := json.Marshal(program.Manifest{Program: manifest.Program, Consumed: manifest.Consumed})
@@ -105,7 +106,7 @@ func (s *Session) NewKernel(ctx context.Context, rank *cclgenrt.Rank, sizes map[
 // sizeArguments returns the value that a rank passes for each size, in declared order.
 func (s *Session) sizeArguments(rank int) []int64 {
 	values := make([]int64, len(s.program.Sizes))
-	for _, scalar := range s.program.Convention().Scalars {
+	for _, scalar := range convention.Of(s.program).Scalars {
 		switch {
 		case scalar.IsParam:
 		case scalar.Local == nil:

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/branch"
 )
 
 // Tally records which ways a program's conditions have gone in the elements that were verified. A choice that
@@ -16,13 +17,13 @@ type Tally struct {
 
 // watched is a condition, with its place in Tally.ways.
 type watched struct {
-	program.Condition
+	branch.Condition
 	ways *atomic.Uint32
 }
 
-// NewTally returns a tally of p.Conditions().
+// NewTally returns a tally of branch.Conditions(p).
 func NewTally(p *program.Program) *Tally {
-	conditions := p.Conditions()
+	conditions := branch.Conditions(p)
 	t := &Tally{
 		ways:   make([]atomic.Uint32, len(conditions)),
 		atNode: map[*program.Expr][]watched{}, atValue: map[program.ValueID][]watched{},
@@ -38,10 +39,10 @@ func NewTally(p *program.Program) *Tally {
 }
 
 // Ways returns the ways that each condition has gone.
-func (t *Tally) Ways() []program.Ways {
-	ways := make([]program.Ways, len(t.ways))
+func (t *Tally) Ways() []branch.Ways {
+	ways := make([]branch.Ways, len(t.ways))
 	for i := range ways {
-		ways[i] = program.Ways(t.ways[i].Load())
+		ways[i] = branch.Ways(t.ways[i].Load())
 	}
 	return ways
 }
@@ -55,7 +56,7 @@ func (t *Tally) noteNode(x *program.Expr, args []block) {
 		return
 	}
 	for _, c := range t.atNode[x] {
-		if c.Right == program.Zero {
+		if c.Right == branch.Zero {
 			c.note(args[c.Left], nil)
 		} else {
 			c.note(args[c.Left], &args[c.Right])
@@ -75,8 +76,8 @@ func (t *Tally) noteValue(id program.ValueID, b block) {
 
 // note compares a with b, or with zero, until it has seen both ways.
 func (c watched) note(a block, b *block) {
-	ways, wanted, t := program.Ways(c.ways.Load()), comparisons[c.Test], integersOf(a.dtype)
-	for i := 0; i < a.len() && ways != program.BothWays; i++ {
+	ways, wanted, t := branch.Ways(c.ways.Load()), comparisons[c.Test], integersOf(a.dtype)
+	for i := 0; i < a.len() && ways != branch.BothWays; i++ {
 		var possible outcomes
 		switch {
 		case a.floats != nil && b != nil:
@@ -91,9 +92,9 @@ func (c watched) note(a block, b *block) {
 			possible = compareRanges(t.order(x.lo), t.order(x.hi), t.order(y.lo), t.order(y.hi))
 		}
 		if possible&wanted == 0 {
-			ways |= program.WentFalse
+			ways |= branch.WentFalse
 		} else if possible&^wanted == 0 {
-			ways |= program.WentTrue
+			ways |= branch.WentTrue
 		}
 	}
 	for known := c.ways.Load(); known|uint32(ways) != known; known = c.ways.Load() {

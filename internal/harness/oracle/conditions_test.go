@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/branch"
 )
 
 func TestConditionsThatWentOneWay(t *testing.T) {
@@ -35,7 +36,7 @@ func TestConditionsThatWentOneWay(t *testing.T) {
 		_, err := f.Verify(t.Context(), Request{Got: encode(program.F32, make([]float64, 3))})
 		require.NoError(t, err)
 		var missed []string
-		for i, c := range f.program.Conditions() {
+		for i, c := range branch.Conditions(f.program) {
 			if text := c.Missed(tally.Ways()[i]); text != "" {
 				missed = append(missed, c.Text+" "+text)
 			}

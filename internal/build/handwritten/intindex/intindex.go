@@ -20,6 +20,7 @@ import (
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/convention"
 )
 
 type (
@@ -50,13 +51,13 @@ type Entry struct {
 
 // EntryOf describes a recipe's NAME_mpi.
 func EntryOf(p *program.Program) Entry {
-	c := p.Convention()
+	c := convention.Of(p)
 	entry := Entry{Symbol: c.Symbol}
-	if slices.ContainsFunc(c.Tensors, func(t program.TensorArgument) bool { return len(t.Type.Axes) > 1 }) {
+	if slices.ContainsFunc(c.Tensors, func(t convention.TensorArgument) bool { return len(t.Type.Axes) > 1 }) {
 		return entry
 	}
 	for i, scalar := range c.Scalars {
-		if slices.ContainsFunc(c.Tensors, func(t program.TensorArgument) bool { return slices.Contains(t.Type.Axes, scalar.Name) }) {
+		if slices.ContainsFunc(c.Tensors, func(t convention.TensorArgument) bool { return slices.Contains(t.Type.Axes, scalar.Name) }) {
 			entry.Lengths = append(entry.Lengths, len(c.Tensors)+i)
 		}
 	}

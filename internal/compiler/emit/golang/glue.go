@@ -24,12 +24,6 @@ const CheckFlags = "-DCCLGEN_CHECK -O1 -g1 -fsanitize=thread,alignment,bounds -U
 // HIPDialectMacro is defined for the package's C++ under HIPDialectTag.
 const HIPDialectMacro = "CCLGEN_HIP_DIALECT"
 
-// RuntimeLevel is the level of the runtime that generated code needs: the last in runtime/version.go.
-const RuntimeLevel = 4
-
-// RuntimeGuard and a level make the name of a constant that the runtime declares if it has that level.
-const RuntimeGuard = "RuntimeIsTooOld_GoGetLatestCclgenOrRunGoGenerate_Level"
-
 // DeviceGuard names a constant that the file of each backend declares. Its name follows the source,
 // so that device code which is missing or stale is a compile error.
 func (p Package) DeviceGuard() string {
@@ -45,9 +39,9 @@ func (p Package) Definition() ([]byte, error) {
 	entry := p.Symbol + "_kernel"
 	f := p.newFile()
 	f.CgoPreamble("const void* " + entry + "(void);")
-	comment(f.Group, "If this is undefined, the runtime is older than this package. In a module that requires "+
-		"cclgen, upgrade it with `go get`; in any other, run `cclgen gen` again.")
-	f.Const().Id("_").Op("=").Add(p.runtime(fmt.Sprint(RuntimeGuard, RuntimeLevel)))
+	comment(f.Group, "If this is undefined, the runtime is from another version of cclgen. Run `cclgen gen` again; in a "+
+		"module that requires cclgen, with the version that go.mod selects.")
+	f.Const().Id("_").Op("=").Add(p.runtime(p.Guard))
 	f.Line()
 	comment(f.Group, "If this is undefined, the device code has not been compiled from the current source for the "+
 		"backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend hip`.")

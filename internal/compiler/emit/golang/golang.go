@@ -16,6 +16,7 @@ type Package struct {
 	Manifest program.Manifest
 	Name     string // of the Go package
 	Runtime  string // import path of package cclgenrt
+	Guard    string // the constant that only a runtime which fits declares
 	Symbol   string // prefix of the device code's C symbols
 
 	// SourceHash identifies the device code and its headers, which Go's build cache does not see.

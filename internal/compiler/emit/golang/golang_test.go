@@ -45,6 +45,7 @@ steps: {y: {reduce_scatter: x, split: n}}
 `))
 	require.NoError(t, err)
 	return Package{
+		Guard:    "Guard",
 		Manifest: program.Manifest{Program: p, Consumed: []string{"x"}},
 		Name:     "k", Runtime: "example.com/m/runtime", Symbol: "cclgen_k_1", SourceHash: "ab",
 	}

@@ -1,4 +1,4 @@
-package program_test
+package convention
 
 import (
 	"testing"
@@ -7,6 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
+)
+
+type (
+	sizes  = map[string]int64
+	blocks = map[string][]int64
 )
 
 const conveyed = `cclgen: 1
@@ -45,7 +50,7 @@ func TestAKernelIsJudgedOnlyOnWhatItIsTold(t *testing.T) {
 	} {
 		binding, err := p.BindBlocks(c.ranks, c.sizes, c.blocks)
 		require.NoError(t, err)
-		if err := p.CheckConveyed(binding); c.refusal == "" {
+		if err := CheckConveyed(p, binding); c.refusal == "" {
 			assert.NoError(t, err, c)
 		} else {
 			assert.Regexp(t, c.refusal, err, c)

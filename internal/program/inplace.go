@@ -1,44 +1,41 @@
-// Package inplace works out where the two tensors of a program.View lie in one buffer.
-package inplace
+package program
 
-import "github.com/cclgen/cclgen/internal/program"
-
-// Pair is a View on one rank, at given sizes.
-type Pair struct {
+// ViewPlace is a View on one rank, at given sizes.
+type ViewPlace struct {
 	Input, Output int   // indices in the program's inputs and outputs
 	InputInside   bool  // the output's tile is the larger, as in an all-gather
 	Offset        int64 // of the smaller tile in the larger, in elements
 }
 
-// Pairs returns the manifest's views whose smaller tile is one contiguous part of the larger.
-func Pairs(m *program.Manifest, b *program.Binding, rank int) []Pair {
-	var pairs []Pair
+// PlaceViews returns the manifest's views whose smaller tile is one contiguous part of the larger.
+func (m *Manifest) PlaceViews(b *Binding, rank int) []ViewPlace {
+	var places []ViewPlace
 	for _, view := range m.Views {
 		for i, input := range m.Program.Inputs() {
 			for o, output := range m.Program.Outputs {
 				if input.Name != view.Input || output.Name != view.Output {
 					continue
 				}
-				in, out := Tile(b, input.Type, rank), Tile(b, output.Type, rank)
+				in, out := b.OwnTile(input.Type, rank), b.OwnTile(output.Type, rank)
 				if offset, ok := offsetIn(in, out); ok {
-					pairs = append(pairs, Pair{Input: i, Output: o, Offset: offset})
+					places = append(places, ViewPlace{Input: i, Output: o, Offset: offset})
 				} else if offset, ok := offsetIn(out, in); ok {
-					pairs = append(pairs, Pair{Input: i, Output: o, InputInside: true, Offset: offset})
+					places = append(places, ViewPlace{Input: i, Output: o, InputInside: true, Offset: offset})
 				}
 			}
 		}
 	}
-	return pairs
+	return places
 }
 
-// Tile is a rank's tile over the type's own axes, without the leading axis of a partial tensor.
-func Tile(b *program.Binding, t program.Type, rank int) program.Tile {
+// OwnTile is a rank's tile over the type's own axes, without the leading axis of a partial tensor.
+func (b *Binding) OwnTile(t Type, rank int) Tile {
 	tile := b.Tile(t, rank)
 	lead := len(tile.Shape) - len(t.Axes)
-	return program.Tile{Offset: tile.Offset[lead:], Shape: tile.Shape[lead:], Absent: tile.Absent}
+	return Tile{Offset: tile.Offset[lead:], Shape: tile.Shape[lead:], Absent: tile.Absent}
 }
 
-func offsetIn(outer, inner program.Tile) (offset int64, ok bool) {
+func offsetIn(outer, inner Tile) (offset int64, ok bool) {
 	if len(outer.Shape) != len(inner.Shape) || outer.Absent || inner.Absent {
 		return 0, false
 	}

@@ -1,4 +1,5 @@
-package checkmode
+// Package trace turns the checked device's record of its work into Chrome's trace format.
+package trace
 
 import (
 	"bytes"
@@ -7,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/base/files"
 )
 
@@ -18,7 +20,7 @@ type work struct {
 	Kind   string
 	Bytes  int64
 	After  []int64
-	Place  rawPlace
+	Place  checkmode.RawPlace
 
 	start, end time.Duration
 }
@@ -55,14 +57,14 @@ type event struct {
 	Args     map[string]any `json:"args,omitempty"`
 }
 
-// ChromeTrace turns the result of cclgen_check_trace into Chrome's JSON, for the last call in it.
-func ChromeTrace(trace []byte, ranks int) ([]byte, error) { return chromeTrace(trace, 0, ranks) }
+// OfRanks turns the result of cclgen_check_trace into Chrome's JSON, for the last call in it.
+func OfRanks(trace []byte, ranks int) ([]byte, error) { return chromeTrace(trace, 0, ranks) }
 
-// RankTrace is ChromeTrace for a process that has one rank. Only that process knows its addresses.
-func RankTrace(trace []byte, rank int) ([]byte, error) { return chromeTrace(trace, rank, rank+1) }
+// OfRank is OfRanks for a process that has one rank. Only that process knows its addresses.
+func OfRank(trace []byte, rank int) ([]byte, error) { return chromeTrace(trace, rank, rank+1) }
 
-// MergeTraces joins the results of RankTrace.
-func MergeTraces(parts [][]byte) ([]byte, error) {
+// Merge joins the results of OfRank.
+func Merge(parts [][]byte) ([]byte, error) {
 	var t timeline
 	var lastCall int64
 	for rank, text := range parts {
@@ -108,8 +110,8 @@ func chromeTrace(trace []byte, firstRank, endRank int) ([]byte, error) {
 	return t.encode(lastCall)
 }
 
-// TraceKind knows a trace of ours from a profiler's by the note in it, which comes before the events.
-var TraceKind = files.Kind{Name: "a trace from cclgen", Is: files.ByHead(func(head []byte) bool {
+// Kind knows a trace of ours from a profiler's by the note in it, which comes before the events.
+var Kind = files.Kind{Name: "a trace from cclgen", Is: files.ByHead(func(head []byte) bool {
 	return bytes.HasPrefix(head, []byte(`{"displayTimeUnit":"ns","metadata":{"call":`)) && bytes.Contains(head, []byte(`,"note":`))
 })}
 
@@ -171,7 +173,7 @@ func (t *timeline) layOut(rank int, issued []*work) {
 }
 
 func (t *timeline) addWork(rank int, w *work, after []int64) {
-	place := w.Place.resolve(ownBinary)
+	place := w.Place.Resolve()
 	name, source := w.Kind, ""
 	if place.Step != "" {
 		name += " " + place.Step
