@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cclgen/cclgen/internal/compiler/recipe"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -119,7 +120,7 @@ func (t *tally) inOtherChunks(ctx context.Context, r *subject) error {
 	changed := false
 	for _, step := range tree.Steps {
 		if step.Value.Get("chunks") != nil || step.Value.Get("dispatch") != nil {
-			tree.Steps, changed = withEntry(tree.Steps, step.Key.Text, withKey(step.Value, "chunks", "3")), true
+			tree.Steps, changed = recipe.WithEntry(tree.Steps, step.Key.Text, withKey(step.Value, "chunks", "3")), true
 		}
 	}
 	if !changed {

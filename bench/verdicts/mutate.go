@@ -69,7 +69,7 @@ func (m *mutator) add(kind, change string, tree recipe.Recipe) {
 
 func (m *mutator) withStep(node *recipe.Node) recipe.Recipe {
 	tree := m.tree
-	tree.Steps = withEntry(tree.Steps, m.step, node)
+	tree.Steps = recipe.WithEntry(tree.Steps, m.step, node)
 	return tree
 }
 
@@ -82,7 +82,7 @@ func (m *mutator) mutateExpression() {
 	for _, changed := range mutateExpr(recipe.ParseExpr(text, diag.NewReporter(m.name, string(m.text))), m.value.Type.Axes) {
 		node := scalar(formatExpr(changed.expr))
 		if m.node.Kind == recipe.Map {
-			node = withNode(m.node, "expr", node)
+			node = m.node.With("expr", node)
 		}
 		m.replace(changed.kind, node)
 	}
@@ -92,7 +92,7 @@ func (m *mutator) mutateOptions(op string) {
 	v, node := m.value, m.node
 	if other, known := swaps[op]; known {
 		m.replace(opSwapped, &recipe.Node{Kind: recipe.Map, Entries: slices.Concat(
-			withEntry(nil, other, node.Get(op)), withEntry(node.Entries, op, nil))})
+			recipe.WithEntry(nil, other, node.Get(op)), recipe.WithEntry(node.Entries, op, nil))})
 	}
 	for _, key := range []string{"over", "along", "of"} {
 		if given := node.Get(key); given != nil && len(given.AsList()) == 1 {
@@ -116,11 +116,11 @@ func (m *mutator) mutateOptions(op string) {
 	case program.OpGroupNorm:
 		m.replace(axisSwapped, withKey(node, "groups", map[bool]string{false: "1", true: "2"}[node.Get("groups").Text == "1"]))
 		for i := range v.Over {
-			m.replace(axisSwapped, withNode(node, "over", listOf(slices.Delete(slices.Clone(v.Over), i, i+1)...)))
+			m.replace(axisSwapped, node.With("over", listOf(slices.Delete(slices.Clone(v.Over), i, i+1)...)))
 		}
 	case program.OpCombine:
 		if len(v.Args) > 1 {
-			m.replace(termDropped, withNode(node, "weights", nil))
+			m.replace(termDropped, node.With("weights", nil))
 		}
 	case program.OpTake:
 		m.feed(offByOne, "at", "its ids plus 1", scalar(fmt.Sprintf("(%s + 1) %% %s", node.Get("at").Text, v.Axis)))
@@ -135,8 +135,8 @@ func (m *mutator) feeding(key string, step *recipe.Node) recipe.Recipe {
 	if given := m.node.Get(key); given.Kind == recipe.List {
 		operand = &recipe.Node{Kind: recipe.List, Items: append([]*recipe.Node{operand}, given.Items[1:]...)}
 	}
-	tree := m.withStep(withNode(m.node, key, operand))
-	tree.Steps = withEntry(tree.Steps, faulty, step)
+	tree := m.withStep(m.node.With(key, operand))
+	tree.Steps = recipe.WithEntry(tree.Steps, faulty, step)
 	return tree
 }
 
@@ -191,20 +191,20 @@ func (m *mutator) mutatePartialInput(op string) {
 	for _, other := range []program.Reduction{program.Sum, program.Avg, program.Max} {
 		if other != reduce && declared.Get("partial").Kind == recipe.Scalar {
 			tree := m.tree
-			tree.Inputs = withEntry(tree.Inputs, x.Name, withKey(declared, "partial", string(other)))
+			tree.Inputs = recipe.WithEntry(tree.Inputs, x.Name, withKey(declared, "partial", string(other)))
 			m.add(opSwapped, fmt.Sprintf("%s as a partial %s", x.Name, other), tree)
 		}
 	}
 	const terms, others = "terms", "other_terms"
 	dim, fold := m.value.Across, map[bool]string{false: string(reduce), true: "mean"}[reduce == program.Avg]
-	declared = withNode(declared, "shape", listOf(append([]string{terms}, x.Type.Axes...)...))
+	declared = declared.With("shape", listOf(append([]string{terms}, x.Type.Axes...)...))
 	if partial := declared.Get("partial"); len(partial.Entries) > 1 {
-		declared = withNode(withNode(declared, "partial", withNode(partial, dim, nil)), "split", mapOf(terms, dim))
+		declared = declared.With("partial", partial.With(dim, nil)).With("split", mapOf(terms, dim))
 	} else {
-		declared = withKey(withNode(declared, "partial", nil), "split", terms)
+		declared = withKey(declared.With("partial", nil), "split", terms)
 	}
 	tree := m.feeding(op, mapOf(fold, others, "over", terms, "as", string(x.Type.DType)))
-	tree.Fixed, tree.Inputs = withEntry(tree.Fixed, terms, scalar(dim)), withEntry(tree.Inputs, x.Name, declared)
-	tree.Steps = withEntry(tree.Steps, others, only(x, "index("+terms+") > 0"))
+	tree.Fixed, tree.Inputs = recipe.WithEntry(tree.Fixed, terms, scalar(dim)), recipe.WithEntry(tree.Inputs, x.Name, declared)
+	tree.Steps = recipe.WithEntry(tree.Steps, others, only(x, "index("+terms+") > 0"))
 	m.add(rankDropped, x.Name+" without its first term", tree)
 }

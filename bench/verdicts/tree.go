@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
 )
@@ -29,28 +28,8 @@ func mapOf(words ...string) *recipe.Node {
 	return node
 }
 
-// withEntry replaces or adds an entry. A nil value removes it.
-func withEntry(entries []recipe.Entry, key string, value *recipe.Node) []recipe.Entry {
-	entries = slices.Clone(entries)
-	at := slices.IndexFunc(entries, func(e recipe.Entry) bool { return e.Key.Text == key })
-	switch {
-	case at < 0 && value != nil:
-		return append(entries, recipe.Entry{Key: scalar(key), Value: value})
-	case at < 0:
-	case value == nil:
-		return slices.Delete(entries, at, at+1)
-	default:
-		entries[at].Value = value
-	}
-	return entries
-}
-
-func withNode(node *recipe.Node, key string, value *recipe.Node) *recipe.Node {
-	return &recipe.Node{Kind: recipe.Map, Entries: withEntry(node.Entries, key, value)}
-}
-
 func withKey(node *recipe.Node, key, text string) *recipe.Node {
-	return withNode(node, key, scalar(text))
+	return node.With(key, scalar(text))
 }
 
 func listOf(items ...string) *recipe.Node {
@@ -69,7 +48,7 @@ func render(r recipe.Recipe) []byte {
 			text = fmt.Appendf(text, "%s:\n", name)
 		}
 		for _, entry := range entries {
-			text = fmt.Appendf(text, "  %s: %s\n", entry.Key.Text, flow(entry.Value))
+			text = fmt.Appendf(text, "  %s: %s\n", entry.Key.Text, entry.Value.Format(quoted))
 		}
 	}
 	section("sizes", r.Sizes)
@@ -84,21 +63,9 @@ func render(r recipe.Recipe) []byte {
 
 var plainWord = regexp.MustCompile(`^[\w.]+$`)
 
-func flow(node *recipe.Node) string {
-	var parts []string
-	for _, item := range node.Items {
-		parts = append(parts, flow(item))
+func quoted(text string) string {
+	if plainWord.MatchString(text) {
+		return text
 	}
-	for _, entry := range node.Entries {
-		parts = append(parts, entry.Key.Text+": "+flow(entry.Value))
-	}
-	switch {
-	case node.Kind == recipe.List:
-		return "[" + strings.Join(parts, ", ") + "]"
-	case node.Kind == recipe.Map:
-		return "{" + strings.Join(parts, ", ") + "}"
-	case plainWord.MatchString(node.Text):
-		return node.Text
-	}
-	return strconv.Quote(node.Text)
+	return strconv.Quote(text)
 }

@@ -10,14 +10,23 @@ func (p *Program) Origin(id ValueID) ValueID {
 
 // Needed says of each value whether an output depends on it.
 func (p *Program) Needed() []bool {
-	needed := make([]bool, len(p.Values))
+	var results []ValueID
 	for _, output := range p.Outputs {
-		needed[output.Value] = true
+		results = append(results, output.Value)
+	}
+	return p.Sources(results...)
+}
+
+// Sources says of each value whether it is one of the results, or one of them depends on it.
+func (p *Program) Sources(results ...ValueID) []bool {
+	read := make([]bool, len(p.Values))
+	for _, id := range results {
+		read[id] = true
 	}
 	for id := len(p.Values) - 1; id >= 0; id-- {
 		for _, arg := range p.Values[id].Args {
-			needed[arg] = needed[arg] || needed[id]
+			read[arg] = read[arg] || read[id]
 		}
 	}
-	return needed
+	return read
 }

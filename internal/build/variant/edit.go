@@ -19,17 +19,9 @@ func inTurn(edits []edit) edit {
 	}
 }
 
-// set gives a key of an entry's map a value. It copies the map, which an alias may share with other entries.
+// set gives a key of an entry's map a value, or removes it for nil.
 func set(entry *recipe.Entry, key string, value *recipe.Node) {
-	drop(entry, key)
-	value.Pos = entry.Value.Pos
-	entry.Value.Entries = append(entry.Value.Entries, recipe.Entry{Key: &recipe.Node{Pos: value.Pos, Text: key}, Value: value})
-}
-
-func drop(entry *recipe.Entry, key string) {
-	node := *entry.Value
-	node.Entries = slices.DeleteFunc(slices.Clone(node.Entries), func(e recipe.Entry) bool { return e.Key.Text == key })
-	entry.Value = &node
+	entry.Value = entry.Value.With(key, value)
 }
 
 func scalar(text string) *recipe.Node { return &recipe.Node{Text: text} }
@@ -39,15 +31,15 @@ func withElements(dtype program.DType, op program.Reduction) edit {
 	return func(r *recipe.Recipe) {
 		set(&r.Inputs[0], "dtype", scalar(string(dtype)))
 		set(&r.Outputs[0], "dtype", scalar(string(dtype)))
-		drop(&r.Steps[0], "as")
-		drop(&r.Inputs[0], "fill")
+		set(&r.Steps[0], "as", nil)
+		set(&r.Inputs[0], "fill", nil)
 		r.Cases = nil
 		if op != "" {
 			set(&r.Inputs[0], "partial", scalar(string(op)))
 		}
 		if op == program.Prod && !dtype.IsFloat() { // one 0 among the terms would hide all the others
 			bounds := &recipe.Node{Kind: recipe.List, Items: []*recipe.Node{scalar("1"), scalar("4")}}
-			set(&r.Inputs[0], "fill", &recipe.Node{Kind: recipe.Map, Entries: []recipe.Entry{{Key: scalar("uniform"), Value: bounds}}})
+			set(&r.Inputs[0], "fill", new(recipe.Node).With("uniform", bounds))
 		}
 	}
 }
@@ -67,10 +59,7 @@ func withRootSize(root int64) edit {
 		for slices.ContainsFunc(slices.Concat(r.Sizes, r.Fixed, r.Params, r.Inputs, r.Steps), func(e recipe.Entry) bool { return e.Key.Text == name }) {
 			name += "_"
 		}
-		pos := r.Steps[0].Key.Pos
-		r.Sizes = append(r.Sizes, recipe.Entry{
-			Key: &recipe.Node{Pos: pos, Text: name}, Value: &recipe.Node{Pos: pos, Text: strconv.FormatInt(root, 10)},
-		})
+		r.Sizes = recipe.WithEntry(r.Sizes, name, &recipe.Node{Pos: r.Steps[0].Key.Pos, Text: strconv.FormatInt(root, 10)})
 		for _, entry := range []*recipe.Entry{&r.Inputs[0], &r.Outputs[0], &r.Steps[0]} {
 			if entry.Value.Get("root") != nil {
 				set(entry, "root", scalar(name))

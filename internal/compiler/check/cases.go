@@ -113,8 +113,8 @@ func (c *checker) mask(node *recipe.Node, input *tensor) *program.ValueID {
 			Fix("use a step with no axes but %s", shapeText(input.Axes))
 		return nil
 	}
-	for _, id := range c.sourcesOf(mask.id) {
-		if v := c.program.Values[id]; v.Op != program.OpExpr && v.Op != program.OpInput || isPartial(v.Type.Layout) {
+	for id, read := range slices.Backward(c.program.Sources(mask.id)) {
+		if v := c.program.Values[id]; read && (v.Op != program.OpExpr && v.Op != program.OpInput || isPartial(v.Type.Layout)) {
 			c.Errorf(node.Pos, "%s cannot pick the elements of a case, since %s is neither an expression nor an input that is not partial",
 				mask.name, v.Name).Fix("add a step that computes the mask by expressions alone; no output has to need it")
 			return nil
@@ -123,27 +123,13 @@ func (c *checker) mask(node *recipe.Node, input *tensor) *program.ValueID {
 	return &mask.id
 }
 
-// sourcesOf lists a value and all that it is computed from, the latest first.
-func (c *checker) sourcesOf(id program.ValueID) (sources []program.ValueID) {
-	read := map[program.ValueID]bool{id: true}
-	for ; id >= 0; id-- {
-		if read[id] {
-			sources = append(sources, id)
-			for _, arg := range c.program.Values[id].Args {
-				read[arg] = true
-			}
-		}
-	}
-	return sources
-}
-
 // masksAreSettled refuses a mask that waits for another, or for itself.
 func (c *checker) masksAreSettled(declared program.Case) {
 	for _, change := range declared.Changes {
 		for _, mask := range change.Masks() {
-			sources := c.sourcesOf(mask)
+			sources := c.program.Sources(mask)
 			if at := slices.IndexFunc(declared.Changes, func(other program.Change) bool {
-				return len(other.Masks()) > 0 && slices.Contains(sources, other.Input)
+				return len(other.Masks()) > 0 && sources[other.Input]
 			}); at >= 0 {
 				c.Errorf(change.Pos, "mask %s reads %s, which this case changes by a mask", c.program.Values[mask].Name,
 					c.program.Values[declared.Changes[at].Input].Name).Fix("compute the mask from other inputs, or use share")

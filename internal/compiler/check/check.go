@@ -6,10 +6,10 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,27 +28,17 @@ func Load(path string) (*program.Program, error) {
 	return Source(path, text)
 }
 
-// Read returns the text of the recipe at path.
-func Read(path string) ([]byte, error) {
-	text, err := read(path)
+// Read returns the text of the recipe at path, or enough of it for the parser to see that it is too large.
+func Read(path string) (text []byte, err error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer func() { _ = file.Close() }()
+		text, err = io.ReadAll(io.LimitReader(file, recipe.MaxBytes+1))
+	}
 	if err != nil {
-		var pathErr *fs.PathError
-		if errors.As(err, &pathErr) {
-			err = pathErr.Err
-		}
-		return nil, fmt.Errorf("%s: cannot read the recipe: %w", path, err)
+		return nil, fmt.Errorf("%s: cannot read the recipe: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	return text, nil
-}
-
-// read returns enough of a file for the parser to see whether it is too large.
-func read(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	return io.ReadAll(io.LimitReader(file, recipe.MaxBytes+1))
 }
 
 // Source parses and checks a recipe's text. Errors are a diag.List and call the file name.

@@ -109,7 +109,7 @@ func (r *layoutReader) partials(node *recipe.Node) bool {
 			return false
 		}
 		dim := r.entryDim(entry.Key, node, "partial: {%[2]s: %[1]s}")
-		if dim == "" || !r.claim(dim, "partial", program.Layout{Partials: []program.Partial{{Dim: dim, Reduce: kind}}}, entry.Value.Pos) {
+		if dim == "" || !r.claim(dim, "partial", partialOn(kind, dim), entry.Value.Pos) {
 			return false
 		}
 	}
@@ -170,11 +170,6 @@ func (c *checker) root(node *recipe.Node) (program.Root, bool) {
 		return program.Root{}, false
 	}
 	return program.Root{At: e.Int, Size: e.Name}, true
-}
-
-func rootedOn(root program.Root, dim string) program.Layout {
-	root.Dim = dim
-	return program.Layout{Roots: []program.Root{root}}
 }
 
 // layoutKeys writes a layout as a declaration would.

@@ -54,11 +54,13 @@ func (c *checker) expression(node *recipe.Node) (*program.Value, twin) {
 	if expr == nil || !ok {
 		return nil, nil
 	}
-	valueOf := func(e *program.Expr) program.Value {
-		result.DType = e.DType
-		return program.Value{Op: program.OpExpr, Type: result, Args: valuesIn(e, nil), Expr: e}
+	value := program.Value{Op: program.OpExpr, Type: result}
+	valueOf := func(e *program.Expr) program.Value { // with any layout that a step's keys have given it since
+		v := value
+		v.Type.DType, v.Args, v.Expr = e.DType, valuesIn(e, nil), e
+		return v
 	}
-	value := valueOf(expr)
+	value = valueOf(expr)
 	if dtype != program.F32 || !root.adapts() {
 		return &value, nil
 	}

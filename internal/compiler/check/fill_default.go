@@ -9,15 +9,16 @@ import (
 // defaultFills gives every input a fill. Steps that fail on a bad id choose first.
 func (c *checker) defaultFills() {
 	values := c.program.Values
-	for _, value := range values {
-		if value.Op == program.OpDispatch {
-			fillExperts(&values[c.program.Origin(value.Args[1])], value.Type.Layout.Rows)
+	readers := kept(values, func(v program.Value) bool { return v.Op.TakesIDs() })
+	for _, v := range readers {
+		if v.Op == program.OpDispatch {
+			fillExperts(&values[c.program.Origin(v.Args[1])], v.Type.Layout.Rows)
 		}
 	}
 	for _, lenient := range []bool{false, true} {
-		for _, value := range values {
-			if value.Op.TakesIDs() && value.Op != program.OpDispatch && value.ZeroOutside == lenient {
-				fillIDs(&values[c.program.Origin(value.Args[1])], value.Axis)
+		for _, v := range readers {
+			if v.ZeroOutside == lenient {
+				fillIDs(&values[c.program.Origin(v.Args[1])], v.Axis)
 			}
 		}
 	}

@@ -33,6 +33,8 @@ func (f function) example() string {
 	return string(f.fn) + "(" + strings.Join([]string{"a", "b", "c"}[:f.arity], ", ") + ")"
 }
 
+var ofAFloat = function{rule: floating, arity: 1}
+
 // functions types each function and operator, which a recipe spells as its Fn.
 //
 //exhaustive:enforce
@@ -40,37 +42,18 @@ var functions = map[program.Fn]function{
 	program.FnConst: {}, program.FnInf: {}, program.FnValue: {}, program.FnSize: {}, program.FnParam: {}, program.FnIndex: {},
 	program.FnCast: {}, program.FnNeg: {}, program.FnAdd: {}, program.FnSub: {}, program.FnMul: {}, program.FnMod: {},
 
-	program.FnQuo:  {rule: floating},
-	program.FnLess: {rule: comparison},
-	program.FnLeq:  {rule: comparison},
-	program.FnMore: {rule: comparison},
-	program.FnGeq:  {rule: comparison},
-	program.FnEq:   {rule: comparison},
-	program.FnNeq:  {rule: comparison},
-	program.FnAnd:  {rule: logical},
-	program.FnOr:   {rule: logical},
-	program.FnNot:  {rule: logical},
+	program.FnQuo: {rule: floating}, program.FnAnd: {rule: logical}, program.FnOr: {rule: logical}, program.FnNot: {rule: logical},
+	program.FnLess: {rule: comparison}, program.FnLeq: {rule: comparison}, program.FnEq: {rule: comparison},
+	program.FnMore: {rule: comparison}, program.FnGeq: {rule: comparison}, program.FnNeq: {rule: comparison},
 
-	program.FnWhere:   {rule: selection, arity: 3},
-	program.FnMin:     {arity: 2, variadic: true},
-	program.FnMax:     {arity: 2, variadic: true},
-	program.FnDiv:     {arity: 2},
-	program.FnAbs:     {arity: 1},
-	program.FnRelu:    {arity: 1},
-	program.FnFloor:   {rule: rounding, arity: 1},
-	program.FnRound:   {rule: rounding, arity: 1},
-	program.FnPow:     {rule: floating, arity: 2},
-	program.FnExp:     {rule: floating, arity: 1},
-	program.FnLog:     {rule: floating, arity: 1},
-	program.FnSqrt:    {rule: floating, arity: 1},
-	program.FnRsqrt:   {rule: floating, arity: 1},
-	program.FnTanh:    {rule: floating, arity: 1},
-	program.FnErf:     {rule: floating, arity: 1},
-	program.FnSin:     {rule: floating, arity: 1},
-	program.FnCos:     {rule: floating, arity: 1},
-	program.FnSigmoid: {rule: floating, arity: 1},
-	program.FnSilu:    {rule: floating, arity: 1},
-	program.FnGelu:    {rule: floating, arity: 1},
+	program.FnWhere: {rule: selection, arity: 3}, program.FnPow: {rule: floating, arity: 2},
+	program.FnMin: {arity: 2, variadic: true}, program.FnMax: {arity: 2, variadic: true},
+	program.FnDiv: {arity: 2}, program.FnAbs: {arity: 1}, program.FnRelu: {arity: 1},
+	program.FnFloor: {rule: rounding, arity: 1}, program.FnRound: {rule: rounding, arity: 1},
+
+	program.FnExp: ofAFloat, program.FnLog: ofAFloat, program.FnSqrt: ofAFloat, program.FnRsqrt: ofAFloat,
+	program.FnTanh: ofAFloat, program.FnErf: ofAFloat, program.FnSin: ofAFloat, program.FnCos: ofAFloat,
+	program.FnSigmoid: ofAFloat, program.FnSilu: ofAFloat, program.FnGelu: ofAFloat,
 }
 
 // functionNamed returns a function or an operator, and whether it is one that a recipe calls by name.

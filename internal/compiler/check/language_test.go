@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -47,13 +46,6 @@ outputs:
 steps:
   out: tiles
 `
-
-func onMesh(t *testing.T, steps string) (*program.Program, program.Value) {
-	t.Helper()
-	p, err := check.Source("r", []byte(meshFixture+"  "+strings.ReplaceAll(steps, "; ", "\n  ")))
-	require.NoError(t, err)
-	return p, p.Values[len(p.Values)-1]
-}
 
 // outline writes a value's type, and after "@" the mesh dimension that it communicates on.
 func outline(v program.Value) string {
@@ -112,7 +104,7 @@ func TestTypesOnAMesh(t *testing.T) {
 		rows + "v: {window: r, along: n, into: m2}":                "f8e4m3[m s n m2] rows",
 		rows + "v: {combine: r, across: dp}":                       "f32[m n] m/dp @dp",
 	} {
-		p, value := onMesh(t, steps)
+		p, value := lastStep(t, meshFixture, steps)
 		assert.Equal(t, want, outline(value), steps)
 
 		text, err := json.Marshal(p)
@@ -124,7 +116,7 @@ func TestTypesOnAMesh(t *testing.T) {
 }
 
 func TestTopKIsTwoValues(t *testing.T) {
-	p, values := onMesh(t, "best: {top_k: rows_dp, over: n, into: s}")
+	p, values := lastStep(t, meshFixture, "best: {top_k: rows_dp, over: n, into: s}")
 	index := p.Values[values.Args[1]]
 	assert.Equal(t, []string{"best.index", "best.value"}, []string{index.Name, values.Name})
 	assert.Equal(t, []program.Op{program.OpTopIndex, program.OpTopValue}, []program.Op{index.Op, values.Op})
@@ -144,7 +136,7 @@ func TestOffsetsAndBounds(t *testing.T) {
 		"{all_reduce: mixed, max_bytes: 1_000MB}": 1e9,
 		"{all_gather: rows_dp, max_bytes: 64GiB}": 64 << 30,
 	} {
-		p, value := onMesh(t, "v: "+step)
+		p, value := lastStep(t, meshFixture, "v: "+step)
 		b, err := p.Bind(4, nil)
 		require.NoError(t, err)
 		if value.Offset == nil {
@@ -155,7 +147,7 @@ func TestOffsetsAndBounds(t *testing.T) {
 }
 
 func TestPresetsAndDefaultFills(t *testing.T) {
-	p, _ := onMesh(t, "all: {all_gather: ids}; v: {take: cols_tp, at: all, along: n}")
+	p, _ := lastStep(t, meshFixture, "all: {all_gather: ids}; v: {take: cols_tp, at: all, along: n}")
 	assert.Equal(t, []program.Preset{{Name: "large", Sizes: map[string]int64{"n": 64, "dp": 4}, Params: map[string]float64{"eps": 1}}}, p.Presets)
 	fills := map[string]*program.Fill{}
 	for _, input := range p.Inputs() {

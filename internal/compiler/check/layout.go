@@ -211,13 +211,11 @@ func (c *checker) offRows(t *tensor, axes ...axis) bool {
 
 // fold returns t without the axes that a reduction folds. A split among them leaves a partial.
 func (c *checker) fold(t program.Type, over []string, kind program.Reduction) program.Type {
-	layout := program.Layout{Partials: slices.Clone(t.Layout.Partials), Roots: t.Layout.Roots, Rows: t.Layout.Rows}
-	for _, split := range t.Layout.Splits {
-		if slices.Contains(over, split.Axis) {
-			layout.Partials = append(layout.Partials, program.Partial{Dim: split.Dim, Reduce: kind})
-		} else {
-			layout.Splits = append(layout.Splits, split)
+	for _, axis := range over {
+		if dim, split := t.Layout.SplitOf(axis); split {
+			t.Layout = c.join(apart(t.Layout, dim), partialOn(kind, dim))
 		}
 	}
-	return program.Type{DType: t.DType, Axes: without(t.Axes, over...), Layout: c.join(layout)}
+	t.Axes = without(t.Axes, over...)
+	return t
 }

@@ -1,9 +1,9 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
@@ -71,6 +71,29 @@ func (c *checker) confirmAcross(s *stepFields, dim string) bool {
 	return false
 }
 
+// form is what a tensor is along one mesh dimension, in the words that errors use.
+type form string
+
+const (
+	wholeForm   form = "a whole"
+	splitForm   form = "a split"
+	partialForm form = "a partial"
+	rootForm    form = "a root"
+)
+
+// formOf takes a layout along one mesh dimension.
+func formOf(l program.Layout) form {
+	switch {
+	case isSplit(l):
+		return splitForm
+	case isPartial(l):
+		return partialForm
+	case isRooted(l):
+		return rootForm
+	}
+	return wholeForm
+}
+
 // join merges layouts that share no mesh dimension, in mesh order.
 func (c *checker) join(layouts ...program.Layout) program.Layout {
 	var joined program.Layout
@@ -101,23 +124,11 @@ func apart(l program.Layout, dim string) program.Layout {
 }
 
 func filter(l program.Layout, keep func(dim string) bool) program.Layout {
-	var kept program.Layout
-	for _, split := range l.Splits {
-		if keep(split.Dim) {
-			kept.Splits = append(kept.Splits, split)
-		}
+	return program.Layout{
+		Splits:   kept(l.Splits, func(s program.Split) bool { return keep(s.Dim) }),
+		Partials: kept(l.Partials, func(p program.Partial) bool { return keep(p.Dim) }),
+		Roots:    kept(l.Roots, func(r program.Root) bool { return keep(r.Dim) }),
 	}
-	for _, partial := range l.Partials {
-		if keep(partial.Dim) {
-			kept.Partials = append(kept.Partials, partial)
-		}
-	}
-	for _, root := range l.Roots {
-		if keep(root.Dim) {
-			kept.Roots = append(kept.Roots, root)
-		}
-	}
-	return kept
 }
 
 // dimsOf lists the mesh dimensions along which a layout is not whole.
@@ -144,6 +155,15 @@ func splitOn(axis, dim string) program.Layout {
 	return program.Layout{Splits: []program.Split{{Axis: axis, Dim: dim}}}
 }
 
+func partialOn(kind program.Reduction, dim string) program.Layout {
+	return program.Layout{Partials: []program.Partial{{Dim: dim, Reduce: kind}}}
+}
+
+func rootedOn(root program.Root, dim string) program.Layout {
+	root.Dim = dim
+	return program.Layout{Roots: []program.Root{root}}
+}
+
 func sameLayout(a, b program.Layout) bool {
 	return slices.Equal(a.Splits, b.Splits) && slices.Equal(a.Partials, b.Partials) && slices.Equal(a.Roots, b.Roots)
 }
@@ -158,9 +178,4 @@ func onMesh(format, dim string) string {
 
 func acrossText(dim string) string { return onMesh(", across: %s", dim) }
 
-func rootText(root program.Root) string {
-	if root.Size != "" {
-		return root.Size
-	}
-	return strconv.FormatInt(root.At, 10)
-}
+func rootText(root program.Root) string { return cmp.Or(root.Size, fmt.Sprint(root.At)) }

@@ -174,15 +174,19 @@ func (c *checker) has(t *tensor, axes ...axis) bool {
 	return sound
 }
 
-// without returns axes less the dropped ones, in order.
-func without(axes []string, dropped ...string) []string {
-	var kept []string
-	for _, name := range axes {
-		if !slices.Contains(dropped, name) {
-			kept = append(kept, name)
+// kept returns the items that pass a test, or nil: an empty list does not survive JSON.
+func kept[T any](items []T, keep func(T) bool) (passed []T) {
+	for _, item := range items {
+		if keep(item) {
+			passed = append(passed, item)
 		}
 	}
-	return kept
+	return passed
+}
+
+// without returns axes less the dropped ones, in order.
+func without(axes []string, dropped ...string) []string {
+	return kept(axes, func(name string) bool { return !slices.Contains(dropped, name) })
 }
 
 // union returns a, then the axes of b that a lacks.

@@ -27,7 +27,7 @@ func (c *checker) size(s *symbol) *program.Expr {
 		c.Errorf(s.node.Pos, "%s %s needs a value, not %s", s.kind.noun(), s.name, s.node.Describe()).Fix("%s", sizeFix)
 		return nil
 	}
-	return c.sizeText(s.node)
+	return c.sizeExpr(recipe.ParseExpr(s.node, c.Reporter))
 }
 
 // offset reads an option that is an expression of sizes, and may be negative.
@@ -40,19 +40,14 @@ func (c *checker) offset(s *stepFields, key string) *program.Expr {
 		c.Errorf(node.Pos, "%s cannot be %s", key, node.Describe()).Fix("write an integer, or an expression of sizes")
 		return nil
 	}
-	return c.sizeText(node)
-}
-
-func (c *checker) sizeText(node *recipe.Node) *program.Expr {
-	e := recipe.ParseExpr(node, c.Reporter)
-	if e == nil {
-		return nil
-	}
-	return c.sizeExpr(e)
+	return c.sizeExpr(recipe.ParseExpr(node, c.Reporter))
 }
 
 // sizeExpr translates the expression of a size. Parts with errors are nil.
 func (c *checker) sizeExpr(e *recipe.Expr) *program.Expr {
+	if e == nil {
+		return nil
+	}
 	switch e.Kind {
 	case recipe.Number:
 		return c.integer(e.Text, e.Pos)

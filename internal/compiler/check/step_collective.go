@@ -50,6 +50,27 @@ func init() {
 	}
 }
 
+// collectiveBetween writes the step that changes one layout along dim into another, or "" if none does.
+func collectiveBetween(from, to program.Layout, operand, dim string) string {
+	target := ""
+	if isSplit(to) {
+		target = ", split: " + to.Splits[0].Axis
+	} else if isRooted(to) {
+		target = ", root: " + rootText(to.Roots[0])
+	}
+	for op, m := range collectives {
+		if m.from == formOf(from) && m.to == formOf(to) {
+			return fmt.Sprintf("{%s: %s%s%s}", op, operand, target, acrossText(dim))
+		}
+	}
+	return ""
+}
+
+// candidates lists the mesh dimensions along which x has a form.
+func candidates(x *tensor, f form) []string {
+	return slices.DeleteFunc(dimsOf(x.Layout), func(dim string) bool { return formOf(along(x.Layout, dim)) != f })
+}
+
 // target is where a collective's keys say that the result goes.
 type target struct {
 	dim   *recipe.Node // nil if no key names a mesh dimension

@@ -9,7 +9,7 @@ import (
 
 func init() {
 	declare(Step{
-		Name: "expr", Takes: recipe.AnExpr, check: (*checker).exprStep,
+		Name: "expr", Takes: recipe.AnExpr, check: (*checker).exprStep, noTwin: true,
 		Summary: "An elementwise expression, whose operands line up by axis name.",
 		Options: recipe.Keys{rootKey},
 		Probe:   Probe{Input: "split: m", Steps: "y: x * x + 1", Output: "[m, n], split: m"},

@@ -37,7 +37,7 @@ func (c *checker) take(s *stepFields) *program.Value {
 		if !c.seesAllIDs(table, at, dim) {
 			return nil
 		}
-		rest.Layout, terms.Partials = apart(table.Layout, dim), []program.Partial{{Dim: dim, Reduce: program.Sum}}
+		rest.Layout, terms = apart(table.Layout, dim), partialOn(program.Sum, dim)
 	}
 	result, ok := c.meet([]*tensor{&rest, at}, replaced(table.Axes, []string{a.name}, without(at.Axes, rest.Axes...)))
 	result.DType, result.Layout = table.DType, c.join(result.Layout, terms)

@@ -26,7 +26,7 @@ type Step struct {
 	// results is set if the step has several. It adds them for what check returned, each named NAME.PART.
 	results func(c *checker, value program.Value) []*tensor
 
-	noTwin bool              // a second one in f64 might choose differently
+	noTwin bool              // settle must not copy it in f64, since the copy might choose differently
 	fixes  map[string]string // for keys that users bring from elsewhere
 }
 
@@ -70,7 +70,7 @@ type stepFields struct {
 	*recipe.Fields
 	op      string
 	subject *recipe.Node
-	wide    twin // of an expression
+	wide    twin // set by an op that makes its own
 }
 
 func (c *checker) step(s *symbol) {
@@ -88,7 +88,6 @@ func (c *checker) step(s *symbol) {
 		case keys.Stray:
 			value = nil // the key may have been meant to change the result
 		case value == nil, op.noTwin, op.results != nil:
-		case value.Expr != nil:
 			wide = fields.wide
 		default:
 			wide = c.settle(value)
@@ -99,9 +98,7 @@ func (c *checker) step(s *symbol) {
 		return
 	}
 	if dtype == program.F64 && wide != nil {
-		layout := value.Type.Layout
 		*value = wide()
-		value.Type.Layout = layout
 	}
 	value.Natural, value.Text = value.Type.DType, s.node.String()
 	if as != nil {
@@ -152,10 +149,7 @@ func (c *checker) noOp(s *symbol) {
 		return
 	}
 	e := c.Errorf(suspect.Pos, "unknown op %q", suspect.Text)
-	e.Fix("use one of %s", strings.Join(names, ", "))
-	if diag.Near(suspect.Text, names) != "" {
-		e.Suggest(suspect.Text, names)
-	}
+	e.Suggest(suspect.Text, names)
 	if _, ok := functionNamed(suspect.Text); ok {
 		e.Fix("%s is a function: write %s: %s(%s)", suspect.Text, s.name, suspect.Text, s.node.Get(suspect.Text))
 	}

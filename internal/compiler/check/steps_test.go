@@ -41,9 +41,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 		}
 		for _, key := range step.Keys().Names() {
 			_, err := check.Edited("r", probe.Recipe("f32"), func(r *recipe.Recipe) {
-				node := r.Steps[slices.IndexFunc(r.Steps, func(e recipe.Entry) bool { return e.Value.Get(step.Name) != nil })].Value
-				node.Entries = append(slices.DeleteFunc(node.Entries, func(e recipe.Entry) bool { return e.Key.Text == key }),
-					recipe.Entry{Key: &recipe.Node{Text: key}, Value: &recipe.Node{Pos: place}})
+				at := slices.IndexFunc(r.Steps, func(e recipe.Entry) bool { return e.Value.Get(step.Name) != nil })
+				r.Steps[at].Value = r.Steps[at].Value.With(key, &recipe.Node{Pos: place})
 			})
 			assert.ErrorContains(t, err, "r:99:1: ", "%s accepts an empty %s: read the key in its check", step.Name, key)
 		}

@@ -40,8 +40,8 @@ steps:
   rows: {dispatch: x, to: ids, among: e}
 `
 
-// lastStep checks the fixture with steps separated by ";", and returns the last of them.
-func lastStep(t *testing.T, steps string) (*program.Program, program.Value) {
+// lastStep checks a fixture with steps separated by ";", and returns the last of them.
+func lastStep(t *testing.T, fixture, steps string) (*program.Program, program.Value) {
 	t.Helper()
 	p, err := check.Source("r", []byte(fixture+"  "+strings.ReplaceAll(steps, "; ", "\n  ")))
 	require.NoError(t, err)
@@ -105,7 +105,7 @@ func TestExpressionDTypes(t *testing.T) {
 		"1 / n":                    "f32((/:f64 1:f64 f64(n)))",
 		"f * -0.0":                 "(*:f32 f f32((neg:f64 0:f64)))",
 	} {
-		p, value := lastStep(t, "v: "+text)
+		p, value := lastStep(t, fixture, "v: "+text)
 		assert.Equal(t, want, show(p, value.Expr), text)
 		assert.Equal(t, value.Expr.DType, value.Type.DType, text)
 	}
@@ -121,7 +121,7 @@ func TestParamsAndNamedConstantsNeverPassThroughF32OnTheirWayToF64(t *testing.T)
 		"c: i * eps; all: {sum: c, over: n}; v: d+all": "(+:f64 d all)",
 		"c: i * eps; v: {matmul: [d, c], over: n}":     "",
 	} {
-		p, value := lastStep(t, steps)
+		p, value := lastStep(t, fixture, steps)
 		if want != "" {
 			assert.Equal(t, want, show(p, value.Expr), steps)
 		}
@@ -137,7 +137,7 @@ func TestParamsAndNamedConstantsNeverPassThroughF32OnTheirWayToF64(t *testing.T)
 		"c: {expr: eps, as: f32}; v: d * c": "(*:f64 d f64(c))",
 		"v: d * (h * eps)":                  "(*:f64 d f64((*:f32 f32(h) f32(eps))))",
 	} {
-		p, value := lastStep(t, steps)
+		p, value := lastStep(t, fixture, steps)
 		assert.Equal(t, want, show(p, value.Expr), steps)
 	}
 }
@@ -188,24 +188,24 @@ func TestStepTypes(t *testing.T) {
 		"{group_norm: on_m, groups: 2, of: n, over: m}": "f32[m n] split m",
 		"{group_norm: rows, groups: s, of: n}":          "f32[t s n] rows t s e",
 	} {
-		_, value := lastStep(t, "v: "+step)
+		_, value := lastStep(t, fixture, "v: "+step)
 		assert.Equal(t, want, typeText(value.Type), step)
 	}
 }
 
 func TestOptions(t *testing.T) {
-	p, v := lastStep(t, "v: {reduce_scatter: psum, split: m, in_place: true, chunks: s, accumulate: native, as: f16}")
+	p, v := lastStep(t, fixture, "v: {reduce_scatter: psum, split: m, in_place: true, chunks: s, accumulate: native, as: f16}")
 	assert.Equal(t, []any{true, true, "s", "m", program.Sum, program.Ranks, program.BF16, program.F16},
 		[]any{v.InPlace, v.Native, show(p, v.Chunks), v.Axis, v.Reduce, v.Across, v.Natural, v.Type.DType})
 
-	p, v = lastStep(t, "v: {group_norm: d, groups: '2', of: n}")
+	p, v = lastStep(t, fixture, "v: {group_norm: d, groups: '2', of: n}")
 	assert.Equal(t, []string{"2:i64", "1e-05:f64"}, []string{show(p, v.Groups), show(p, v.Eps)})
-	p, v = lastStep(t, "v: {group_norm: h, groups: s, of: n, eps: eps}")
+	p, v = lastStep(t, fixture, "v: {group_norm: h, groups: s, of: n, eps: eps}")
 	assert.Equal(t, []string{"s", "f32(eps)"}, []string{show(p, v.Groups), show(p, v.Eps)})
 }
 
 func TestStepsFollowTheirOperands(t *testing.T) {
-	p, _ := lastStep(t, "var: max(max, exp(exp), max); max: {combine: type}; exp: h; type: {dispatch: x, to: ids, among: k}")
+	p, _ := lastStep(t, fixture, "var: max(max, exp(exp), max); max: {combine: type}; exp: h; type: {dispatch: x, to: ids, among: k}")
 	var names []string
 	for _, v := range p.Values[len(p.Inputs()):] {
 		names = append(names, v.Name)

@@ -40,7 +40,7 @@ func (c *checker) settle(value *program.Value) twin {
 func (c *checker) offerTwin(s *symbol, wide twin) {
 	s.twin = sync.OnceValue(func() program.ValueID {
 		twin, step := wide(), c.program.Values[s.tensor.id]
-		twin.Name, twin.Pos, twin.Text, twin.Natural, twin.Type.Layout = step.Name, step.Pos, step.Text, program.F64, step.Type.Layout
+		twin.Name, twin.Pos, twin.Text, twin.Natural = step.Name, step.Pos, step.Text, program.F64
 		return c.add(twin).id
 	})
 }

@@ -1,14 +1,13 @@
 package diag
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
 )
 
-const maxListed = 24
+const maxListed = 48 // more than there are ops
 
 // Near returns the choice that name is most likely a misspelling of, or "".
 func Near(name string, choices []string) string {
@@ -39,19 +38,16 @@ func distance(a, b string, limit int) int {
 	return levenshtein.Distance(a, b, nil)
 }
 
-// Suggest is the fix for an unknown name: the near choice, or else all of them.
-func Suggest(name string, choices []string) string {
-	if near := Near(name, choices); near != "" {
-		return fmt.Sprintf("did you mean %q?", near)
+// Suggest sets the fix for an unknown name: the near choice, or else all of them.
+func (e *Error) Suggest(name string, choices []string) {
+	switch near := Near(name, choices); {
+	case near != "":
+		e.Fix("did you mean %q?", near)
+	case len(choices) > maxListed:
+		e.Fix("use one of %s, ...", strings.Join(choices[:maxListed], ", "))
+	case len(choices) == 0:
+		e.Fix("declare it first")
+	default:
+		e.Fix("use one of %s", strings.Join(choices, ", "))
 	}
-	if len(choices) > maxListed {
-		return "use one of " + strings.Join(choices[:maxListed], ", ") + ", ..."
-	}
-	if len(choices) == 0 {
-		return "declare it first"
-	}
-	return "use one of " + strings.Join(choices, ", ")
 }
-
-// Suggest sets the fix for an unknown name.
-func (e *Error) Suggest(name string, choices []string) { e.Hint = Suggest(name, choices) }

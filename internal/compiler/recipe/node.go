@@ -1,6 +1,7 @@
 package recipe
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/program"
@@ -52,6 +53,28 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// With returns a copy of a map in which a key has a value, or is absent if that is nil. An alias may share the original.
+func (n *Node) With(key string, value *Node) *Node {
+	if value != nil && value.Pos == (program.Pos{}) {
+		value.Pos = n.Pos
+	}
+	return &Node{Kind: Map, Pos: n.Pos, Entries: WithEntry(n.Entries, key, value)}
+}
+
+// WithEntry is With for the entries of a section.
+func WithEntry(entries []Entry, key string, value *Node) []Entry {
+	entries = slices.Clone(entries)
+	switch at := slices.IndexFunc(entries, func(e Entry) bool { return e.Key.Text == key }); {
+	case value == nil:
+		return slices.DeleteFunc(entries, func(e Entry) bool { return e.Key.Text == key })
+	case at < 0:
+		return append(entries, Entry{&Node{Pos: value.Pos, Text: key}, value})
+	default:
+		entries[at].Value = value
+		return entries
+	}
+}
+
 // AsList returns the items of a list, or else the node as the only item.
 func (n *Node) AsList() []*Node {
 	if n.Kind == List {
@@ -62,21 +85,26 @@ func (n *Node) AsList() []*Node {
 
 // String renders the node on one line.
 func (n *Node) String() string {
+	return n.Format(func(text string) string { return strings.Join(strings.Fields(text), " ") })
+}
+
+// Format is String with another way to write a scalar.
+func (n *Node) Format(scalar func(string) string) string {
 	var parts []string
+	for _, item := range n.Items {
+		parts = append(parts, item.Format(scalar))
+	}
+	for _, entry := range n.Entries {
+		parts = append(parts, entry.Key.Format(scalar)+": "+entry.Value.Format(scalar))
+	}
 	switch n.Kind {
 	case List:
-		for _, item := range n.Items {
-			parts = append(parts, item.String())
-		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case Map:
-		for _, entry := range n.Entries {
-			parts = append(parts, entry.Key.String()+": "+entry.Value.String())
-		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case Scalar:
 	}
-	return strings.Join(strings.Fields(n.Text), " ")
+	return scalar(n.Text)
 }
 
 // Describe names the node in an error.

@@ -59,7 +59,7 @@ func (d *deriver) deriveOffset() {
 	for _, id := range d.needed {
 		v := d.value(id)
 		adds := v.Op == program.OpReduce && (v.Reduce == program.Sum || v.Reduce == program.Mean) && d.extent(v.Over) >= longSum
-		if !adds && v.Op != program.OpGroupNorm {
+		if !adds && v.Op.Effect() != program.Normalizes {
 			continue
 		}
 		if mean, deviation := moments(d.ordinary.stored[v.Args[0]]); !(math.Abs(mean) < deviation/3) {

@@ -20,7 +20,7 @@ func (d *deriver) deriveTies() {
 		}
 	}
 	for _, id := range d.needed {
-		if v := d.value(id); v.Op == program.OpTopIndex {
+		if v := d.value(id); v.Op.Effect() == program.Locates {
 			add(true, nil, operand(v.Args[0]))
 		}
 	}

@@ -116,17 +116,12 @@ func countReads(x *program.Expr, id program.ValueID) int {
 	return countNodes(x, func(node *program.Expr) bool { return node.Fn == program.FnValue && node.Value == id })
 }
 
-func countNodes(x *program.Expr, matches func(*program.Expr) bool) int {
-	if x == nil {
-		return 0
-	}
-	n := 0
-	if matches(x) {
-		n++
-	}
-	for _, arg := range x.Args {
-		n += countNodes(arg, matches)
-	}
+func countNodes(x *program.Expr, matches func(*program.Expr) bool) (n int) {
+	x.Walk(func(node *program.Expr) {
+		if matches(node) {
+			n++
+		}
+	})
 	return n
 }
 

@@ -130,17 +130,12 @@ func takeWork(o *Oracle, v *program.Value, need demand) float64 {
 
 // fetchWork is the fixed cost of asking for a small region of a value, which each step behind it adds to.
 func (o *Oracle) fetchWork(id program.ValueID) (work float64) {
-	asked := make([]bool, id+1)
-	for asked[id] = true; id >= 0; id-- {
-		if !asked[id] {
+	for source, asked := range o.program.Sources(id) {
+		if !asked {
 			continue
 		}
-		v := o.value(id)
-		if work += rowWork; v.Op == program.OpScan {
+		if work += rowWork; o.program.Values[source].Op == program.OpScan {
 			work += strideTerms * functionWork
-		}
-		for _, arg := range v.Args {
-			asked[arg] = true
 		}
 	}
 	return work

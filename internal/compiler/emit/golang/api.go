@@ -98,7 +98,7 @@ func (p Package) declareSizes(f *jen.File) {
 				doc = "number of ranks along the mesh dimension " + size.Name
 			}
 			if derived(size) {
-				doc += "; 0 stands for " + describeSize(size.Default)
+				doc += "; 0 stands for " + p.Manifest.Program.ExprText(size.Default)
 			}
 			comment(g, "%s is the %s.", fields[size.Name], doc)
 			g.Id(fields[size.Name]).Int64()

@@ -69,24 +69,3 @@ func describeType(t program.Type) string {
 	}
 	return strings.Join(parts, ", ")
 }
-
-// describeSize writes a size's expression as a recipe would.
-func describeSize(e *program.Expr) string {
-	operands := make([]string, len(e.Args))
-	isCall := unicode.IsLetter(rune(e.Fn[0]))
-	for i, arg := range e.Args {
-		operands[i] = describeSize(arg)
-		if !isCall && len(arg.Args) > 1 {
-			operands[i] = "(" + operands[i] + ")"
-		}
-	}
-	switch {
-	case e.Fn == program.FnConst:
-		return fmt.Sprint(e.Int)
-	case e.Fn == program.FnSize:
-		return e.Name
-	case isCall || len(operands) == 1:
-		return string(e.Fn) + "(" + strings.Join(operands, ", ") + ")"
-	}
-	return strings.Join(operands, " "+string(e.Fn)+" ")
-}
