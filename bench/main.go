@@ -1,6 +1,12 @@
 // Command bench times the cpu backend against its peers on 2 ranks, and prints Markdown tables. The sides
 // take turns within one run, because only their ratio means anything on a shared machine.
-// docs/performance.md has the method.
+// docs/status.md has the method.
+//
+// The peers need mpicxx.openmpi and mpicxx.mpich with their launchers, and a torchrun whose Python has safetensors.
+// The loops and the MPI ranks are bound to one core each. PyTorch is not: Gloo's polling thread would then stall
+// its rank in every collective, which would flatter cclgen. The bare loop times no wait for the other thread.
+// Where PyTorch has no fast bf16 matmul, it multiplies in f32, with weights widened beforehand. The library's 16
+// recipes were chosen to cover the families before any was timed. A wrong result exits 1; a missed target does not.
 //
 //	go run ./bench [-rows REGEXP] [-rounds N] [-avx2] [-scaling]
 package main

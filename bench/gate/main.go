@@ -107,7 +107,7 @@ func (e experiment) run(ctx context.Context) error {
 	return nil
 }
 
-// compareOnce lets the two harnesses take turns, as docs/compare.md tells a CI job to.
+// compareOnce lets the two harnesses take turns, as docs/measuring.md tells a CI job to.
 func (e experiment) compareOnce(ctx context.Context, harnesses [2]string) (*compare.Report, error) {
 	scratch, err := os.MkdirTemp("", "cclgen-gate")
 	if err != nil {

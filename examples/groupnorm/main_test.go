@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"math"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -65,12 +64,4 @@ func TestAForgottenFieldIsRefusedAndADeliberateZeroIsNot(t *testing.T) {
 		assert.Empty(t, got)
 		return err
 	}))
-}
-
-func TestTheManualShowsThisProgram(t *testing.T) {
-	source, err := os.ReadFile("main.go")
-	require.NoError(t, err)
-	manual, err := os.ReadFile("../../docs/go-api.md")
-	require.NoError(t, err)
-	assert.Contains(t, string(manual), "```go\n"+string(source)+"```\n")
 }

@@ -1,5 +1,5 @@
 // Package result is the file that a benchmark writes, and the figures that follow from it. It needs no cgo,
-// so the cclgen command and every harness binary share it. docs/results.md describes the format.
+// so the cclgen command and every harness binary share it. docs/measuring.md describes the format.
 package result
 
 import "time"

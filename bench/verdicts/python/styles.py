@@ -10,7 +10,7 @@ from torch import Tensor
 
 Fold = Callable[[Tensor], Tensor]
 
-LONGEST_CHAIN = 1 << 20  # a longer one in f32 is wrong, as docs/verification.md says
+LONGEST_CHAIN = 1 << 20  # a longer one in f32 is wrong, as docs/bugs.md says
 PRODUCTS_AT_ONCE = 1 << 22
 BELOW_F32 = (1 << 29) - 1  # the bits of an f64 that an f32 lacks
 

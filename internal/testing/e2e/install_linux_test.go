@@ -45,7 +45,7 @@ func TestReleaseArchiveRunsAShippedRecipe(t *testing.T) {
 	succeed(t, dir, nil, "tar", "-xzf", archive)
 
 	unpacked := strings.TrimSuffix(archive, ".tar.gz")
-	for _, name := range []string{"README.md", "docs/generate.md", "recipes/moe.yaml"} {
+	for _, name := range []string{"README.md", "docs/calling.md", "recipes/moe.yaml"} {
 		assert.FileExists(t, filepath.Join(unpacked, name))
 	}
 	cclgen := filepath.Join(unpacked, "cclgen")

@@ -190,7 +190,7 @@ func TestTheTorchrunScriptBetweenTwoNodes(t *testing.T) {
 // documentedScript saves the job script that starts with the given line, with a cpu binary for its GPU one.
 func documentedScript(t *testing.T, firstLine string, binary []string, replacements ...string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(root, "docs", "launchers.md"))
+	page, err := os.ReadFile(filepath.Join(root, "docs", "clusters.md"))
 	require.NoError(t, err)
 	_, script, found := strings.Cut(string(page), firstLine)
 	require.True(t, found)

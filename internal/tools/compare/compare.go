@@ -1,4 +1,4 @@
-// Package compare judges a candidate's benchmark results against a reference's. docs/compare.md has the method.
+// Package compare judges a candidate's benchmark results against a reference's. docs/measuring.md has the method.
 package compare
 
 import (
