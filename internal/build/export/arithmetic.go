@@ -37,10 +37,6 @@ func (a *arithmetic) operand(e *program.Expr) string {
 	return a.expr(e)
 }
 
-var limits = map[int64]string{
-	math.MinInt64: "INT64_MIN", program.MaxElements: "kLargest", -program.MaxElements: "-kLargest",
-}
-
 func (a *arithmetic) expr(e *program.Expr) string {
 	//exhaustive:ignore sizes have only these, and + and -
 	switch e.Fn {
@@ -48,7 +44,10 @@ func (a *arithmetic) expr(e *program.Expr) string {
 		if e.DType.IsFloat() {
 			return floatLiteral(e.Float)
 		}
-		return cmp.Or(limits[e.Int], strconv.FormatInt(e.Int, 10))
+		if e.Int == math.MinInt64 {
+			return "INT64_MIN"
+		}
+		return strconv.FormatInt(e.Int, 10)
 	case program.FnSize:
 		return a.variables[e.Name]
 	case program.FnParam:

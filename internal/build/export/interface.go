@@ -13,9 +13,12 @@ import (
 )
 
 // elementTypes are C's names for dtypes. The narrow floats have none, so their pointers are void*.
+//
+//exhaustive:enforce
 var elementTypes = map[program.DType]string{
 	program.F64: "double", program.F32: "float", program.I64: "int64_t", program.U64: "uint64_t",
 	program.I32: "int32_t", program.U32: "uint32_t", program.I8: "int8_t", program.U8: "uint8_t",
+	program.F16: "void", program.BF16: "void", program.F8E4M3: "void", program.F8E5M2: "void",
 }
 
 type tensor struct {
@@ -24,7 +27,7 @@ type tensor struct {
 	consumed bool
 }
 
-func (t tensor) element() string { return cmp.Or(elementTypes[t.Type.DType], "void") }
+func (t tensor) element() string { return elementTypes[t.Type.DType] }
 func (t tensor) isConst() bool   { return !t.IsOutput && !t.consumed }
 
 // Pointer is the argument as NAME_run takes it.

@@ -2,6 +2,7 @@ package export
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/program"
@@ -30,6 +31,8 @@ func (a *arithmetic) place(value *program.Value) string {
 	return fmt.Sprintf("%s (%s:%d)", value.Step(), a.program.Source, value.Pos.Line)
 }
 
+var largest = regexp.MustCompile(fmt.Sprintf(`\b%d\b`, int64(program.MaxElements)))
+
 // rules prints each rule of the program once. The checker has held those on constants alone.
 func (a *arithmetic) rules() (rules []rule) {
 	printed := map[string]bool{}
@@ -41,7 +44,7 @@ func (a *arithmetic) rules() (rules []rule) {
 			if len(mentions(r.Holds)) == 0 {
 				continue
 			}
-			if condition := a.expr(r.Holds); !printed[condition] {
+			if condition := largest.ReplaceAllString(a.expr(r.Holds), "kLargest"); !printed[condition] {
 				printed[condition], rules = true, append(rules, rule{condition, a.place(&value) + ": " + r.Must})
 			}
 		}
