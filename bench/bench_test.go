@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
 // fixed is a side whose time in each round is given.
@@ -77,7 +79,7 @@ func TestBadFlags(t *testing.T) {
 		"groupnorm":            "select rows with -rows",
 	} {
 		err := run(t.Context(), strings.Fields(args), io.Discard, io.Discard)
-		require.ErrorIs(t, err, errUsage, args)
+		require.ErrorIs(t, err, tool.ErrUsage, args)
 		assert.ErrorContains(t, err, message)
 	}
 }
@@ -106,7 +108,7 @@ func TestPeerThatComputesSomethingElseIsRefused(t *testing.T) {
 	needTorch(t)
 	s := &session{scratch: t.TempDir(), rounds: 1, log: os.Stderr}
 	require.NoError(t, os.CopyFS(s.scratch, peerSources))
-	defer s.torch.stop()
+	defer func() { _ = s.torch.Stop() }()
 	norm := &recipe{name: "groupnorm", sizes: "batch=4 channels=2 pixels=8 groups=1", calls: 1}
 	o := s.prepare(t.Context(), row{"norm", "norm", norm, []comparison{
 		{peer: sameInTorch(norm)},

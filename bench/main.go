@@ -19,11 +19,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"regexp"
 	"slices"
-	"syscall"
 
+	"github.com/cclgen/cclgen/bench/internal/tool"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
@@ -32,31 +31,16 @@ const ranks = 2
 //go:embed peers/*.cpp peers/*.h peers/*.py
 var peerSources embed.FS
 
-// errUsage marks a mistake in the flags.
-var errUsage = errors.New("bad flag")
-
 // session is what the measurements of one run share.
 type session struct {
 	scratch  string // holds the folder peers, and all that is built from it
 	rounds   int
 	march    string // of the peers in C++
 	out, log io.Writer
-	torch    torchJob
+	torch    tool.Server // the one torchrun job
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	if err == nil || errors.Is(err, flag.ErrHelp) {
-		return
-	}
-	fmt.Fprintln(os.Stderr, "bench:", err)
-	if errors.Is(err, errUsage) {
-		os.Exit(2)
-	}
-	os.Exit(1)
-}
+func main() { tool.Main("bench", run) }
 
 func run(ctx context.Context, args []string, out, log io.Writer) error {
 	s := &session{out: out, log: log, march: "native"}
@@ -67,16 +51,16 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	avx2 := flags.Bool("avx2", false, "keep all sides to AVX2 on a processor that has AVX-512")
 	scaling := flags.Bool("scaling", false, "in place of the table, show how time and memory grow with the size and the ranks")
 	if err := flags.Parse(args); err != nil {
-		return fmt.Errorf("%w: %w", errUsage, err)
+		return fmt.Errorf("%w: %w", tool.ErrUsage, err)
 	}
 	wanted, err := regexp.Compile(*pattern)
 	switch {
 	case err != nil:
-		return fmt.Errorf("%w: -rows: %w", errUsage, err)
+		return fmt.Errorf("%w: -rows: %w", tool.ErrUsage, err)
 	case flags.NArg() > 0:
-		return fmt.Errorf("%w: %q is no flag; select rows with -rows", errUsage, flags.Arg(0))
+		return fmt.Errorf("%w: %q is no flag; select rows with -rows", tool.ErrUsage, flags.Arg(0))
 	case s.rounds < 1:
-		return fmt.Errorf("%w: -rounds is %d; give at least 1", errUsage, s.rounds)
+		return fmt.Errorf("%w: -rounds is %d; give at least 1", tool.ErrUsage, s.rounds)
 	}
 	if *avx2 {
 		if err := s.keepToAVX2(); err != nil {
@@ -93,7 +77,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	if *scaling {
 		return s.showScaling(ctx, wanted)
 	}
-	defer s.torch.stop()
+	defer func() { _ = s.torch.Stop() }() // it has printed why it failed, if it did
 	return s.showTable(ctx, wanted)
 }
 
@@ -101,7 +85,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 func (s *session) keepToAVX2() error {
 	const level = "x86-64-v3"
 	if !slices.Contains([]string{level, "x86-64-v4"}, toolchain.CPULevel()) {
-		return fmt.Errorf("%w: -avx2 needs a processor with AVX2", errUsage)
+		return fmt.Errorf("%w: -avx2 needs a processor with AVX2", tool.ErrUsage)
 	}
 	s.march = level
 	return errors.Join(
@@ -126,7 +110,7 @@ func selectRows[Row any](all []Row, name func(Row) string, wanted *regexp.Regexp
 		}
 	}
 	if len(rows) == 0 {
-		return nil, fmt.Errorf("%w: -rows %q matches none of %v", errUsage, wanted, names)
+		return nil, fmt.Errorf("%w: -rows %q matches none of %v", tool.ErrUsage, wanted, names)
 	}
 	return rows, nil
 }

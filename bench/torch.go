@@ -1,17 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 )
 
 // mostError bounds how far a peer's outputs may be from ours, relative to their Euclidean norm. The sides
@@ -64,52 +59,19 @@ func (p *torchPeer) checkSame(ctx context.Context, s *session) error {
 
 // ask sends one request to peers/torch_serve.py. After a failure the next request starts a new job.
 func (p *torchPeer) ask(ctx context.Context, s *session, do, file string) (float64, error) {
-	job := &s.torch
-	if job.process == nil {
-		if err := job.start(ctx, s); err != nil {
+	if s.torch.Process == nil {
+		process := command(ctx, "torchrun", "--standalone", "--local-addr", "127.0.0.1", "--monitor-interval", "1",
+			"--nproc-per-node", strconv.Itoa(ranks), filepath.Join(s.scratch, "peers", "torch_serve.py"))
+		process.Env = append(os.Environ(), "GLOO_SOCKET_IFNAME=lo", "OMP_NUM_THREADS=1")
+		process.Stderr = s.log
+		if err := s.torch.Start(process); err != nil {
 			return 0, err
 		}
 	}
-	err := json.NewEncoder(job.requests).Encode(map[string]any{"do": do, "peer": p.function, "sizes": p.of.allSizes, "file": file})
-	for err == nil && job.answers.Scan() {
-		if answer, ok := strings.CutPrefix(job.answers.Text(), "answer "); ok { // Gloo prints lines too
-			return strconv.ParseFloat(answer, 64)
-		}
-	}
-	job.stop()
-	return 0, errors.Join(fmt.Errorf("torchrun ended in %s; its messages are above", p.function), err)
-}
-
-// torchJob is the one torchrun job of a run. It sleeps between requests.
-type torchJob struct {
-	process  *exec.Cmd
-	requests io.WriteCloser
-	answers  *bufio.Scanner
-}
-
-func (j *torchJob) start(ctx context.Context, s *session) (err error) {
-	process := command(ctx, "torchrun", "--standalone", "--local-addr", "127.0.0.1", "--monitor-interval", "1",
-		"--nproc-per-node", strconv.Itoa(ranks), filepath.Join(s.scratch, "peers", "torch_serve.py"))
-	process.Env = append(os.Environ(), "GLOO_SOCKET_IFNAME=lo", "OMP_NUM_THREADS=1")
-	process.Stderr = s.log
-	if j.requests, err = process.StdinPipe(); err != nil {
-		return err
-	}
-	stdout, err := process.StdoutPipe()
+	request := map[string]any{"do": do, "peer": p.function, "sizes": p.of.allSizes, "file": file}
+	answer, err := s.torch.Ask(request, "answer ") // Gloo prints lines too
 	if err != nil {
-		return err
+		return 0, fmt.Errorf("torchrun failed in %s, and its messages are above: %w", p.function, err)
 	}
-	if err := process.Start(); err != nil {
-		return err
-	}
-	j.process, j.answers = process, bufio.NewScanner(stdout)
-	return nil
-}
-
-func (j *torchJob) stop() {
-	if j.process != nil {
-		_ = j.requests.Close()
-		_ = j.process.Wait() // it has printed why it failed, if it did
-		j.process = nil
-	}
+	return strconv.ParseFloat(answer, 64)
 }

@@ -11,20 +11,16 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
-var (
-	errUsage  = errors.New("bad flag")
-	errMissed = errors.New("a target was missed")
-)
+var errMissed = errors.New("a target was missed")
 
 // part measures some rows of the table.
 type part struct {
@@ -39,19 +35,7 @@ var parts = []part{
 	{"cost", (*session).cost},
 }
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	if err == nil || errors.Is(err, flag.ErrHelp) {
-		return
-	}
-	fmt.Fprintln(os.Stderr, "verdicts:", err)
-	if errors.Is(err, errUsage) {
-		os.Exit(2)
-	}
-	os.Exit(1)
-}
+func main() { tool.Main("verdicts", run) }
 
 func run(ctx context.Context, args []string, out, log io.Writer) error {
 	s := &session{log: log}
@@ -96,21 +80,21 @@ func (s *session) readFlags(args []string) (chosen []part, err error) {
 	flags.IntVar(&s.jobs, "jobs", runtime.NumCPU(), "processes at a time")
 	flags.StringVar(&s.python, "python", "", "a Python with torch, numpy and safetensors (default: the one beside torchrun)")
 	if err := flags.Parse(args); err != nil {
-		return nil, fmt.Errorf("%w: %w", errUsage, err)
+		return nil, fmt.Errorf("%w: %w", tool.ErrUsage, err)
 	}
 	s.wanted, err = regexp.Compile(*pattern)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%w: -recipes: %w", errUsage, err)
+		return nil, fmt.Errorf("%w: -recipes: %w", tool.ErrUsage, err)
 	case flags.NArg() > 0:
-		return nil, fmt.Errorf("%w: %q is no flag; select recipes with -recipes", errUsage, flags.Arg(0))
+		return nil, fmt.Errorf("%w: %q is no flag; select recipes with -recipes", tool.ErrUsage, flags.Arg(0))
 	case min(s.mutantsEach, s.runs, s.jobs) < 1:
-		return nil, fmt.Errorf("%w: -mutants, -runs and -jobs must be at least 1", errUsage)
+		return nil, fmt.Errorf("%w: -mutants, -runs and -jobs must be at least 1", tool.ErrUsage)
 	}
 	for name := range strings.SplitSeq(*names, ",") {
 		at := slices.Index(all, name)
 		if at < 0 {
-			return nil, fmt.Errorf("%w: -parts: %q is none of %v", errUsage, name, all)
+			return nil, fmt.Errorf("%w: -parts: %q is none of %v", tool.ErrUsage, name, all)
 		}
 		chosen = append(chosen, parts[at])
 	}

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
 // session is what the parts of one run share.
@@ -40,7 +42,7 @@ func (s *session) open() (err error) {
 		err = s.loadSubjects()
 	}
 	if err == nil && len(s.shipped)+len(s.deep) == 0 {
-		err = fmt.Errorf("%w: -recipes %q matches no recipe", errUsage, s.wanted)
+		err = fmt.Errorf("%w: -recipes %q matches no recipe", tool.ErrUsage, s.wanted)
 	}
 	if err != nil {
 		s.close()
@@ -50,7 +52,7 @@ func (s *session) open() (err error) {
 
 func (s *session) close() {
 	for range s.jobs {
-		_ = (<-s.torch).stop()
+		_ = (<-s.torch).Stop()
 	}
 	if s.keeps {
 		s.announce("the files of these commands stay in %s", s.scratch)

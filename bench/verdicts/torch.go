@@ -1,27 +1,25 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
 //go:embed python/*.py
 var torchSources embed.FS
 
-// torchProcess runs python/serve.py from its first request on, since PyTorch takes seconds to load.
+// torchProcess runs python/serve.py from its first request on.
 type torchProcess struct {
-	process  *exec.Cmd
-	requests io.WriteCloser
-	answers  *bufio.Scanner
-	stderr   bytes.Buffer
+	tool.Server
+	stderr bytes.Buffer
 }
 
 // scaleOutput copies a file of outputs, with one of them multiplied.
@@ -54,21 +52,20 @@ func (s *session) compute(ctx context.Context, at setting, seed int, styles []st
 func (s *session) ask(ctx context.Context, request map[string]any) (answer []string, err error) {
 	t := <-s.torch
 	defer func() { s.torch <- t }()
-	if t.process == nil {
+	if t.Process == nil {
 		if err := t.start(s); err != nil {
 			return nil, err
 		}
 	}
-	process := t.process.Process
+	process := t.Process.Process
 	defer context.AfterFunc(ctx, func() { _ = process.Kill() })()
-	if err := json.NewEncoder(t.requests).Encode(request); err == nil && t.answers.Scan() {
-		return answer, json.Unmarshal(t.answers.Bytes(), &answer)
-	}
-	err = t.stop()
+	line, err := t.Ask(request, "")
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, &t.stderr)
 	}
-	return nil, errors.Join(err, fmt.Errorf("the PyTorch process has ended:\n%s", &t.stderr))
+	return answer, json.Unmarshal([]byte(line), &answer)
 }
 
 // findPython prefers the environment that has PyTorch to the first Python on the path.
@@ -92,25 +89,5 @@ func (t *torchProcess) start(s *session) (err error) {
 	}
 	process := exec.Command(python, filepath.Join(s.scratch, "python", "serve.py"))
 	process.Stderr = &t.stderr
-	if t.requests, err = process.StdinPipe(); err != nil {
-		return err
-	}
-	stdout, err := process.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := process.Start(); err != nil {
-		return err
-	}
-	t.process, t.answers = process, bufio.NewScanner(stdout)
-	return nil
-}
-
-func (t *torchProcess) stop() error {
-	if t.process == nil {
-		return nil
-	}
-	process := t.process
-	t.process = nil
-	return errors.Join(t.requests.Close(), process.Wait())
+	return t.Start(process)
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
 func measure(t *testing.T, args string) string {
@@ -70,6 +72,6 @@ func TestACutKeepsThePresetsWidths(t *testing.T) {
 func TestBadFlags(t *testing.T) {
 	for _, args := range []string{"-parts all", "-recipes (", "-recipes ^none$", "-runs 0", "moe"} {
 		var out bytes.Buffer
-		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), &out, &out), errUsage, args)
+		assert.ErrorIs(t, run(t.Context(), strings.Fields(args), &out, &out), tool.ErrUsage, args)
 	}
 }

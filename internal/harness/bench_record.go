@@ -178,16 +178,13 @@ func (r *record) pool(p *resultfile.Point, ranks []result) {
 		}
 		p.Baseline.Samples = append(p.Baseline.Samples, combine(bare, flags.AcrossRanks, flags.Aggregated)...)
 	}
-	var wrong int64
-	for _, rank := range ranks {
-		wrong += rank.Wrong
-	}
-	if failures := failuresOf(ranks); len(failures) > 0 && p.Verdict != resultfile.Fail {
+	all := totalOf(ranks)
+	if len(all.failures) > 0 && p.Verdict != resultfile.Fail {
 		p.Verdict = resultfile.Fail
-		_, _ = fmt.Fprintf(r.bench.progress, "FAIL at %s: %s\n", p.Name, failures[0].Message) // the exit code says so too
+		_, _ = fmt.Fprintf(r.bench.progress, "FAIL at %s: %s\n", p.Name, all.failures[0].Message) // the exit code says so too
 	}
-	p.Wrong = max(p.Wrong, wrong)
-	if doubt := pooled(ranks).doubt(); doubt != "" && p.Verdict == resultfile.Pass {
+	p.Wrong = max(p.Wrong, all.wrong)
+	if doubt := all.doubt(); doubt != "" && p.Verdict == resultfile.Pass {
 		p.Verdict, r.doubt = resultfile.Unchecked, cmp.Or(r.doubt, fmt.Sprintf("at %s, %s", p.Name, doubt))
 	}
 }

@@ -13,7 +13,6 @@ import (
 type examined struct {
 	Outputs   []examinedOutput
 	Unsettled string // why verifying did not come to an end, if it did not
-	Peer      bool   // what a sample left out was held against the generated kernel's output
 	Verifying time.Duration
 }
 
@@ -30,36 +29,31 @@ func (x *examined) add(index int, name string, report oracle.Report) {
 	x.Outputs[index].Add(report)
 }
 
-// pooled adds up all ranks.
-func pooled(results []result) (all examined) {
-	for _, rank := range results {
-		for index, output := range rank.Outputs {
-			all.add(index, output.Name, output.Report)
-		}
-		all.Unsettled, all.Peer = cmp.Or(all.Unsettled, rank.Unsettled), all.Peer || rank.Peer
-		all.Verifying = max(all.Verifying, rank.Verifying)
+func (x *examined) merge(other examined) {
+	for index, output := range other.Outputs {
+		x.add(index, output.Name, output.Report)
 	}
-	return all
+	x.Unsettled, x.Verifying = cmp.Or(x.Unsettled, other.Unsettled), max(x.Verifying, other.Verifying)
 }
 
-// caseDoubt is doubt for the latest call of a case.
-func caseDoubt(results []result) string {
-	ofCase := make([]result, len(results))
-	for i, rank := range results {
-		ofCase[i].examined = rank.Case
-	}
-	return pooled(ofCase).doubt()
+// totals is what all ranks have found together.
+type totals struct {
+	examined
+	latestCase examined
+	wrong      int64
+	failures   []failure // every rank's, or else one that shows only in all ranks' outputs together
 }
 
-// failuresOf returns every rank's failures, or else those that show only in all ranks' outputs together.
-func failuresOf(results []result) (all []failure) {
+func totalOf(results []result) (all totals) {
 	for _, rank := range results {
-		all = append(all, rank.Failures...)
+		all.merge(rank.examined)
+		all.latestCase.merge(rank.Case)
+		all.wrong, all.failures = all.wrong+rank.Wrong, append(all.failures, rank.Failures...)
 	}
-	for _, output := range pooled(results).Outputs {
-		if bias := output.Bias(); bias != "" && len(all) == 0 {
+	for _, output := range all.Outputs {
+		if bias := output.Bias(); bias != "" && len(all.failures) == 0 {
 			message := fmt.Sprintf("output %s on all ranks: each element may be right, but %s", output.Name, bias)
-			all = append(all, failure{Message: message, Output: output.Name})
+			all.failures = []failure{{Message: message, Output: output.Name}}
 		}
 	}
 	return all
@@ -87,19 +81,16 @@ type coverage struct {
 	WithinWhole float64 `json:"within_whole"` // the same for an output as a whole
 	Seconds     float64 `json:"seconds"`
 
-	peer bool
+	byPeer int64 // of the screened
 }
 
-func newCoverage(results []result) *coverage {
-	all := pooled(results)
-	c := &coverage{Seconds: all.Verifying.Seconds(), peer: all.Peer}
+func (all totals) coverage() *coverage {
+	c := &coverage{Wrong: all.wrong, Seconds: all.Verifying.Seconds()}
 	for _, output := range all.Outputs {
 		c.Checked, c.Total = c.Checked+output.Checked(), c.Total+output.Total
 		c.Unjudged, c.Screened = c.Unjudged+output.Compared-output.Checked(), c.Screened+output.Screened
+		c.byPeer += output.ByPeer
 		c.Within, c.WithinWhole = max(c.Within, output.Within()), max(c.WithinWhole, output.Closest())
-	}
-	for _, rank := range results {
-		c.Wrong += rank.Wrong
 	}
 	return c
 }
@@ -137,13 +128,13 @@ func (r *report) restText() string {
 		return ""
 	}
 	var text strings.Builder
-	if c.Screened > 0 {
-		how := "screened for poison and outliers"
-		if c.peer {
-			how = "held against the generated kernel's output"
+	only := func(n int64, how string) {
+		if n > 0 {
+			fmt.Fprintf(&text, "  rest:  %d elements were only %s; --compare-all compares them too\n", n, how)
 		}
-		fmt.Fprintf(&text, "  rest:  %d elements were only %s; --compare-all compares them too\n", c.Screened, how)
 	}
+	only(c.byPeer, "held against the generated kernel's output")
+	only(c.Screened-c.byPeer, "screened for poison and outliers")
 	if c.Unjudged > 0 {
 		fmt.Fprintf(&text, "  rest:  %d elements do not count, since they expect NaN or rounding leaves them wide open\n", c.Unjudged)
 	}

@@ -24,7 +24,7 @@ type crew struct {
 	resources  []cclgenrt.Resource
 	rdma       rdma.Counter
 	runKernels func() error
-	reference  *cclgenrt.Kernel // under --kernel, while it is timed
+	reference  *cclgenrt.Kernel // the generated kernel under --kernel, once it is needed
 	stage      string
 	began      time.Time
 	calls      int64
@@ -90,7 +90,8 @@ func (c *crew) run(ctx context.Context) ([]result, error) {
 // standings returns every rank's result so far, and whether the run is over.
 func (c *crew) standings(ctx context.Context) (all []result, failed bool, err error) {
 	all, err = gather(ctx, c.rank, c.result)
-	return all, err != nil || len(failuresOf(all)) > 0 || pooled(all).Unsettled != "", err
+	total := totalOf(all)
+	return all, err != nil || len(total.failures) > 0 || total.Unsettled != "", err
 }
 
 // announce shows the first rank's stage as the run's.

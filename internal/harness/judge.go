@@ -88,30 +88,19 @@ func (c *crew) judgeLaterCalls(ctx context.Context) ([]result, error) {
 }
 
 // measureBoth is measure, with a call of the generated kernel before each of the judged one's.
-func (c *crew) measureBoth(ctx context.Context) (err error) {
-	if c.options.Check {
-		return c.measure(ctx)
-	}
-	w := c.workers[0]
-	c.judged.StopPoisoning(c.rank)
-	_, err = c.watchdog.time(c.rank.Index(), settingUp, func() (err error) {
-		if c.reference, err = c.definition.NewWithBlocks(ctx, c.rank, c.sizes, c.options.Blocks); err != nil {
+func (c *crew) measureBoth(ctx context.Context) error {
+	if w := c.workers[0]; !c.options.Check {
+		c.judged.StopPoisoning(c.rank)
+		if _, err := w.runReference(ctx, settingUp, w.tensors); err != nil { // which may be its first call
 			return err
 		}
-		return c.reference.Run(ctx, w.paramValues, w.tensors...) // its own first call
-	})
-	if err == nil {
-		err = c.measure(ctx)
 	}
-	if err != nil {
-		return err
-	}
-	return c.reference.Close()
+	return c.measure(ctx)
 }
 
 // timeReference times one call of the generated kernel, on the same buffers.
 func (c *crew) timeReference(ctx context.Context) error {
-	if c.reference == nil {
+	if c.judged == nil || c.options.Check {
 		return nil
 	}
 	if err := c.prepareCall(ctx); err != nil {
@@ -121,9 +110,7 @@ func (c *crew) timeReference(ctx context.Context) error {
 		return err
 	}
 	w := c.workers[0]
-	took, err := c.watchdog.time(c.rank.Index(), c.calls+1, func() error {
-		return c.reference.Run(ctx, w.paramValues, w.tensors...)
-	})
+	took, err := w.runReference(ctx, c.calls+1, w.tensors)
 	c.result.ReferenceTimes = append(c.result.ReferenceTimes, took)
 	return err
 }

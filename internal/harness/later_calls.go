@@ -133,7 +133,7 @@ func (c *crew) verifyCases(ctx context.Context) (all []result, failed bool, err 
 		if slices.ContainsFunc(all, func(r result) bool { return r.CaseUnsettled }) {
 			break
 		}
-		if doubt := caseDoubt(all); doubt != "" && slices.Contains(c.options.Cases, call.kind.Name) {
+		if doubt := totalOf(all).latestCase.doubt(); doubt != "" && slices.Contains(c.options.Cases, call.kind.Name) {
 			all[0].Unsettled = doubt
 			return all, true, nil
 		} else if doubt != "" {

@@ -64,3 +64,11 @@ func TestCasesThatAreLeftOutAreNamed(t *testing.T) {
 	r.recordReach(j, []result{{CaseCalls: 2, Ways: oracle.NewTally(j.manifest.Program).Ways()}})
 	assert.Equal(t, "  cases: first, second\n  note:  left out for time or memory: 2 more calls of first, third; --case all runs every case\n", r.reachText())
 }
+
+func TestTheRestSaysHowEachElementWasScreened(t *testing.T) {
+	var rank result
+	rank.add(0, "y", oracle.Report{Total: 10, Screened: 7, ByPeer: 7})
+	rank.add(0, "y", oracle.Report{Total: 10, Screened: 5})
+	r := report{Verdict: "PASS", Elements: totalOf([]result{rank, rank}).coverage()}
+	assert.Regexp(t, `14 elements were only held against the generated .*\n.* 10 elements were only screened`, r.restText())
+}

@@ -2,10 +2,11 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	"github.com/cclgen/cclgen/internal/harness/oracle"
+	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
 // peerOutputs returns the generated kernel's outputs for the inputs of a judged kernel's call, if some rank has
@@ -54,12 +55,18 @@ func (w *worker) runPeer(ctx context.Context) error {
 	if err := w.rank.Barrier(ctx); err != nil {
 		return err
 	}
-	_, err := w.watchdog.time(w.rank.Index(), w.calls, func() error {
-		generated, err := w.definition.NewWithBlocks(ctx, w.rank, w.sizes, w.options.Blocks)
-		if err != nil {
-			return err
-		}
-		return errors.Join(generated.Run(ctx, w.paramValues, tensors...), generated.Close())
-	})
+	_, err := w.runReference(ctx, w.calls, tensors)
 	return err
+}
+
+// runReference times a call of the generated kernel beside a judged one. The first call also makes it.
+func (w *worker) runReference(ctx context.Context, call int64, tensors []cclgenrt.Tensor) (time.Duration, error) {
+	return w.watchdog.time(w.rank.Index(), call, func() (err error) {
+		if w.reference == nil {
+			if w.reference, err = w.definition.NewWithBlocks(ctx, w.rank, w.sizes, w.options.Blocks); err != nil {
+				return err
+			}
+		}
+		return w.reference.Run(ctx, w.paramValues, tensors...)
+	})
 }

@@ -109,9 +109,12 @@ func (r *report) describe(j *job) {
 }
 
 func (r *report) record(results []result) {
-	r.Elements, r.RDMA = newCoverage(results), summarizeRDMA(results)
-	if r.Failures = failuresOf(results); len(r.Failures) == 0 {
-		r.Error = pooled(results).doubt()
+	all := totalOf(results)
+	if r.Elements, r.RDMA = all.coverage(), summarizeRDMA(results); r.Elements.Total == 0 {
+		r.Untested = nil // with no outputs, all would be
+	}
+	if r.Failures = all.failures; len(r.Failures) == 0 {
+		r.Error = all.doubt()
 	}
 	if len(r.Failures) == 0 && r.Error == "" && r.Stored == "" {
 		times := slowest(results, func(rank result) []time.Duration { return rank.Times })

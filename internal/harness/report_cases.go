@@ -56,9 +56,7 @@ func (r *reach) recordReach(j *job, results []result) {
 		c.LeftOut = kind.Calls - c.Calls - c.Blind
 		r.Cases = append(r.Cases, c)
 	}
-	if newCoverage(results).Total > 0 {
-		r.Untested = untested(j.manifest.Program, results)
-	}
+	r.Untested = untested(j.manifest.Program, results)
 }
 
 func untested(p *program.Program, results []result) (found []conditionReport) {

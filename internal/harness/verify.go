@@ -100,7 +100,6 @@ func (w *worker) screen(ctx context.Context, comparisons []*oracle.Comparison, l
 	if err != nil {
 		return err
 	}
-	w.result.Peer = w.result.Peer || peers != nil
 	_, err = w.withinTimeout(ctx, limit, func(ctx context.Context) error {
 		for _, c := range comparisons {
 			var peer tensor.Source

@@ -98,6 +98,11 @@ func (c *crew) each(ctx context.Context, do func(*worker, context.Context) error
 
 // tearDown destroys what setUp made, and fails the run if workers leave anything behind.
 func (c *crew) tearDown(ctx context.Context) error {
+	if c.reference != nil {
+		if err := c.reference.Close(); err != nil {
+			return err
+		}
+	}
 	if c.copies == nil {
 		return c.workers[0].kernel.Close()
 	}

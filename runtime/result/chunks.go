@@ -73,7 +73,7 @@ func (p *Point) beats(other *Point) bool {
 
 // usualTimes spans the middle half of the samples, or the median's 95% interval where few samples make that wider.
 func (p *Point) usualTimes() (low, high float64) {
-	sorted := slices.Sorted(slices.Values(p.Samples))
+	sorted := p.sorted()
 	n := float64(len(sorted))
 	outside := int(max(0, min(n/4, n/2-0.98*math.Sqrt(n))))
 	return sorted[outside], sorted[len(sorted)-1-outside]

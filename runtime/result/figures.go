@@ -13,13 +13,19 @@ func (p *Point) Min() float64 {
 	return slices.Min(p.Samples)
 }
 
+func (p *Point) sorted() []float64 {
+	samples := slices.Clone(p.Samples)
+	slices.Sort(samples)
+	return samples
+}
+
 // Median is the middle sample, or the mean of the middle two, in microseconds.
 func (p *Point) Median() float64 {
 	n := len(p.Samples)
 	if n == 0 {
 		return 0
 	}
-	sorted := slices.Sorted(slices.Values(p.Samples))
+	sorted := p.sorted()
 	return sorted[(n-1)/2]/2 + sorted[n/2]/2
 }
 
@@ -29,7 +35,7 @@ func (p *Point) P99() float64 {
 	if n == 0 {
 		return 0
 	}
-	return slices.Sorted(slices.Values(p.Samples))[(99*n+99)/100-1]
+	return p.sorted()[(99*n+99)/100-1]
 }
 
 // Mean is the time that nccl-tests prints, in microseconds.

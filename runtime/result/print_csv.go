@@ -3,7 +3,6 @@ package result
 import (
 	"encoding/csv"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,8 +30,12 @@ func (c *csvPrinter) Begin(*File) error {
 
 func (c *csvPrinter) Point(f *File, p *Point) error {
 	var sizes []string
-	for _, name := range slices.Sorted(maps.Keys(p.Sizes)) {
-		sizes = append(sizes, fmt.Sprintf("%s=%d", name, p.Sizes[name]))
+	for name := range p.Sizes {
+		sizes = append(sizes, name)
+	}
+	slices.Sort(sizes)
+	for i, name := range sizes {
+		sizes[i] = fmt.Sprintf("%s=%d", name, p.Sizes[name])
 	}
 	imbalance := 0.0
 	for _, traffic := range p.Traffic {

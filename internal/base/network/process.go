@@ -2,7 +2,6 @@ package network
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -31,7 +30,12 @@ func (l *Log) processes() []*Process {
 	var found []*Process
 	var named []string // the hosts that name a network
 	byPID := map[string][]*Process{}
-	for _, logged := range slices.SortedFunc(maps.Values(l.Processes), byCredit) {
+	var all []*Process
+	for _, logged := range l.Processes {
+		all = append(all, logged)
+	}
+	slices.SortFunc(all, byCredit)
+	for _, logged := range all {
 		p := *logged
 		if at := slices.IndexFunc(byPID[p.PID], p.isGarbled); at >= 0 {
 			byPID[p.PID][at].absorb(&p)

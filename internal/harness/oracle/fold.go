@@ -48,11 +48,11 @@ func (r reduction) start(n int, follows bool) fold {
 	f := &sumFold{precision: p, tallies: newTallies(n), drifts: drifts}
 	switch {
 	case r.scans:
-		f.echoes = make([]echo, n)
+		f.model = make(echoes, n)
 	case r.dtype.IsHalf():
-		f.hops = make([]hops, n)
+		f.model = make(hops, n)
 	case r.terms > chainTerms && r.dtype == program.F32:
-		f.masses = make([]masses, n)
+		f.model = make(masses, n)
 	}
 	return f
 }

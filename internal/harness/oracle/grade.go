@@ -59,17 +59,21 @@ func (e evaluator) hasCancelled(want block, a span) bool {
 	return radius < e.inputScale()*finest && a.contains(0)
 }
 
-// furthest returns the largest error among a piece's floats, as a share of their scale and at most 1.
+// errorShare is an error as a share of the element's own size, or of a scale if that is larger. It is at most 1.
+func errorShare(got, want, scale float64) float64 {
+	if share := math.Abs(got-want) / max(math.Abs(want), scale); share < 1 {
+		return share
+	}
+	return 1 // also for NaN
+}
+
+// furthest returns the largest errorShare among a piece's wrong floats.
 func furthest(got, want block) (most float64) {
 	scale := want.rootMeanSquare()
 	for i, g := range got.floats {
 		if w := want.floats[i]; !w.allows(g) {
 			middle, _ := w.centre()
-			share := math.Abs(g.lo-middle) / max(math.Abs(middle), scale)
-			if !(share < 1) {
-				return 1
-			}
-			most = max(most, share)
+			most = max(most, errorShare(g.lo, middle, scale))
 		}
 	}
 	return most

@@ -43,23 +43,38 @@ func readRaw(source tensor.Source, base int64, t program.Type, outer, r region) 
 }
 
 func decodeBlock(raw []byte, t program.Type) block {
-	n := len(raw) / int(t.DType.Bytes())
-	b := newBlock(t.DType, t.Axes, n)
-	if t.DType.IsFloat() {
-		values := realPool.get(n)
-		defer realPool.put(values)
-		tensor.DecodeFloats(values, t.DType, raw)
-		for i, v := range values {
-			b.floats[i] = point(v)
+	b := newBlock(t.DType, t.Axes, len(raw)/int(t.DType.Bytes()))
+	if !t.DType.IsFloat() {
+		for i, v := range decodeInts(raw, t.DType) {
+			b.ints[i] = intSpan{lo: v, hi: v}
 		}
 		return b
 	}
-	values := make([]int64, n)
-	tensor.DecodeInts(values, t.DType, raw)
+	values := decodeNumbers(raw, t.DType)
+	defer realPool.put(values)
 	for i, v := range values {
-		b.ints[i] = intSpan{lo: v, hi: v}
+		b.floats[i] = point(v)
 	}
 	return b
+}
+
+// decodeNumbers returns a slice from realPool. It may round integers.
+func decodeNumbers(raw []byte, dtype program.DType) []float64 {
+	numbers := realPool.get(len(raw) / int(dtype.Bytes()))
+	if dtype.IsFloat() {
+		tensor.DecodeFloats(numbers, dtype, raw)
+		return numbers
+	}
+	for i, x := range decodeInts(raw, dtype) {
+		numbers[i] = float64(x)
+	}
+	return numbers
+}
+
+func decodeInts(raw []byte, dtype program.DType) []int64 {
+	ints := make([]int64, len(raw)/int(dtype.Bytes()))
+	tensor.DecodeInts(ints, dtype, raw)
+	return ints
 }
 
 func inputWork(o *Oracle, v *program.Value, need demand) float64 {

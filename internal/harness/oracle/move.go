@@ -38,7 +38,8 @@ func (e evaluator) stitch(dtype program.DType, axes []string, r region, axis str
 			joined.release()
 			return b, nil
 		}
-		joined.scatter(b, part.places(axes, r.layout(axes)))
+		joined.copyBox(r, b, part, part)
+		b.release()
 	}
 	return joined, nil
 }

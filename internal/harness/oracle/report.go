@@ -20,6 +20,7 @@ type Report struct {
 	DType           program.DType
 	Total, Compared int64
 	Screened        int64 // not compared, but given a cheap check
+	ByPeer          int64 // those of them that were held against another kernel's output
 	Wrong           int64 // among those compared
 	Loose, NaN      int64 // compared, but they accept nearly anything, or a NaN from generated inputs
 
@@ -43,7 +44,7 @@ type Mismatch struct {
 // Add counts in another part of the same output.
 func (r *Report) Add(part Report) {
 	r.Total, r.Compared, r.Wrong = r.Total+part.Total, r.Compared+part.Compared, r.Wrong+part.Wrong
-	r.Loose, r.NaN = r.Loose+part.Loose, r.NaN+part.NaN
+	r.Loose, r.NaN, r.ByPeer = r.Loose+part.Loose, r.NaN+part.NaN, r.ByPeer+part.ByPeer
 	r.Screened, r.DType = r.Screened+part.Screened, cmp.Or(r.DType, part.DType)
 	r.Spread, r.Furthest = r.Spread+part.Spread, max(r.Furthest, part.Furthest)
 	if part.Fit != nil {

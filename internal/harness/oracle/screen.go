@@ -52,7 +52,9 @@ func (c *Comparison) Screen(ctx context.Context, peer tensor.Source) error {
 	if err != nil {
 		return fmt.Errorf("verifying output %s: %w", c.output.Name, err)
 	}
-	c.Screened = c.Total - c.Compared
+	if c.Screened = c.Total - c.Compared; peer != nil {
+		c.ByPeer = c.Screened
+	}
 	return nil
 }
 
@@ -122,21 +124,6 @@ func (c *Comparison) measureCell(cell int64, peer tensor.Source) (found signs, e
 	return found, err
 }
 
-// decodeNumbers returns a slice from realPool.
-func decodeNumbers(raw []byte, dtype program.DType) []float64 {
-	numbers := realPool.get(len(raw) / int(dtype.Bytes()))
-	if dtype.IsFloat() {
-		tensor.DecodeFloats(numbers, dtype, raw)
-		return numbers
-	}
-	ints := make([]int64, len(numbers))
-	tensor.DecodeInts(ints, dtype, raw)
-	for i, x := range ints {
-		numbers[i] = float64(x)
-	}
-	return numbers
-}
-
 func (s *signs) measure(got []float64, raw []byte, dtype program.DType) {
 	s[poisoned] = float64(bytes.Count(raw, bytes.Repeat([]byte{tensor.PoisonByte(dtype)}, int(dtype.Bytes()))))
 	run := 0.0
@@ -164,13 +151,8 @@ func distanceOf(got, peer []float64) (furthest float64) {
 	}
 	scale := sizes / max(n, 1)
 	for i, x := range peer {
-		if x == got[i] || math.IsNaN(x) && math.IsNaN(got[i]) {
-			continue
-		}
-		if share := math.Abs(got[i]-x) / max(math.Abs(x), scale); !(share < 1) {
-			return 1
-		} else if share > furthest {
-			furthest = share
+		if x != got[i] && !(math.IsNaN(x) && math.IsNaN(got[i])) {
+			furthest = max(furthest, errorShare(got[i], x, scale))
 		}
 	}
 	return furthest

@@ -31,7 +31,7 @@ func (o *Oracle) traffic(ctx context.Context, dispatch program.ValueID, oncePerT
 		if home.count(axes) == 0 {
 			continue
 		}
-		lastToken := slices.Repeat([]int64{-1}, len(counts)) // that went to each position
+		lastToken := fillWith(make([]int64, len(counts)), -1) // that went to each position
 		err := home.pieces(axes, maxBlock, func(r region) error {
 			ids, err := e.evaluate(o.value(dispatch).Args[1], r)
 			if err != nil {
