@@ -58,7 +58,7 @@ func (t *trial) setUpBareCalls(ctx context.Context) error {
 	if t.bench.flags.Checks == 0 || resultfile.Reduces(variant.Collective) && variant.mayReduceOtherwise(p.Values[1]) {
 		return nil
 	}
-	if err := w.arguments.fill(ctx); err != nil {
+	if err := w.arguments.Fill(ctx); err != nil {
 		return err
 	}
 	if _, err := t.timeBare(ctx, t.baseline.Bare, 1); err != nil || len(t.result.Failures) > 0 {

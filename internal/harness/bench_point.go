@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/harness/tensors"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
 )
@@ -60,7 +61,7 @@ func (b *bench) checkAllFit(ctx context.Context, rank *cclgenrt.Rank) error {
 		uses := make([]memoryUse, p.binding.Ranks)
 		for i := range uses {
 			uses[i] = ranks[i%len(ranks)] // a later world may have more ranks
-			uses[i].Needed = j.planArguments(i).bytes()
+			uses[i].Needed = j.planArguments(i).Bytes()
 		}
 		if err := checkFit(uses, cclgenrt.Backend() == "cpu"); err != nil {
 			return p.blame(exitError{exitBadInput, fmt.Errorf("%w, -e or --sweep", err)})
@@ -114,7 +115,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 	if found.ranks, err = gather(ctx, t.rank, t.result); err != nil { // after which no peer needs this rank's memory
 		return err
 	}
-	if err := errors.Join(t.tearDown(ctx), t.workers[0].arguments.free(), t.baseline.free()); err != nil {
+	if err := errors.Join(t.tearDown(ctx), t.workers[0].arguments.Free(), t.baseline.free()); err != nil {
 		return err
 	}
 	if t.rank.Index() == 0 {
@@ -147,8 +148,8 @@ func (t *trial) verifyFirstCalls(ctx context.Context) error {
 			return err
 		}
 	}
-	w.arguments.copiesFreely = true
-	if err := w.arguments.planRestores(ctx, t.rank, flags.Aggregated > 1); err != nil { // later calls change other pieces
+	w.arguments.CopiesFreely = true
+	if err := w.arguments.PlanRestores(ctx, t.rank, flags.Aggregated > 1); err != nil { // later calls change other pieces
 		return err
 	}
 	for range flags.Checks - 1 {
@@ -162,7 +163,7 @@ func (t *trial) verifyFirstCalls(ctx context.Context) error {
 // callAndVerify starts from fresh inputs and poisoned outputs, as the first call did.
 func (t *trial) callAndVerify(ctx context.Context) error {
 	w := t.workers[0]
-	if err := w.arguments.fill(ctx); err != nil {
+	if err := w.arguments.Fill(ctx); err != nil {
 		return err
 	}
 	if err := t.call(ctx); err != nil || len(t.result.Failures) > 0 {
@@ -221,7 +222,7 @@ func (t *trial) consumesInputs() bool {
 		return true
 	}
 	for rank := range t.binding.Ranks {
-		if slices.ContainsFunc(t.planArguments(rank).inputs, func(input *tile) bool { return input.consumed }) {
+		if slices.ContainsFunc(t.planArguments(rank).Inputs, func(input *tensors.Tile) bool { return input.Consumed }) {
 			return true
 		}
 	}
@@ -258,20 +259,4 @@ func (t *trial) timeFromRest(ctx context.Context, calls int, flush bool,
 		return err
 	})
 	return took, err
-}
-
-// free releases the tiles, and the copies that restore them.
-func (a *arguments) free() error {
-	var owned []cclgenrt.Tensor
-	for _, t := range a.tiles() {
-		if t.host == nil {
-			owned = append(owned, t.array.tensor())
-		}
-	}
-	for _, r := range a.restores {
-		if r.copy != nil {
-			owned = append(owned, r.copy.tensor())
-		}
-	}
-	return cclgenrt.Free(owned...)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/cclgen/cclgen/internal/base/trace"
+	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
 
@@ -18,22 +19,21 @@ func (w *worker) collectOutputs(ctx context.Context) (err error) {
 		}
 	}
 	for index, output := range w.manifest.Program.Outputs {
-		senders, longest := map[int]*tile{}, int64(0)
+		senders, longest := map[int]*tensors.Tile{}, int64(0)
 		for rank := range w.binding.Ranks {
-			if t := newTile(output.Name, output.Type, w.binding, rank); t.isFirstCopy(w.binding, rank) {
-				senders[rank], longest = t, max(longest, t.box.Len())
+			if t := tensors.NewTile(output.Name, output.Type, w.binding, rank); t.IsFirstCopy(w.binding, rank) {
+				senders[rank], longest = t, max(longest, t.Box.Len())
 			}
 		}
-		mine := w.arguments.outputs[index]
-		for first := int64(0); first < longest; first += pieceBytes / mine.bytes(1) {
-			var raw []byte
+		mine := w.arguments.Outputs[index]
+		for first := int64(0); first < longest; first += mine.PieceLen() {
+			var sent tensors.Piece
 			if senders[w.rank.Index()] != nil {
-				raw = w.arguments.scratch[:mine.bytes(mine.pieceAt(first).n)]
+				sent = mine.PieceAt(first)
 			}
-			if len(raw) > 0 {
-				if err := mine.array.ReadAt(raw, first); err != nil {
-					return err
-				}
+			raw, err := mine.ReadPiece(sent)
+			if err != nil {
+				return err
 			}
 			if err := w.collectRound(ctx, writer, senders, first, raw); err != nil {
 				return err
@@ -43,12 +43,7 @@ func (w *worker) collectOutputs(ctx context.Context) (err error) {
 	return nil
 }
 
-// pieceAt is empty past the tile's end.
-func (t *tile) pieceAt(first int64) piece {
-	return piece{first, max(0, min(pieceBytes/t.bytes(1), t.box.Len()-first))}
-}
-
-func (w *worker) collectRound(ctx context.Context, to *safetensors.Writer, senders map[int]*tile, first int64, raw []byte) error {
+func (w *worker) collectRound(ctx context.Context, to *safetensors.Writer, senders map[int]*tensors.Tile, first int64, raw []byte) error {
 	pieces, err := w.peers.Gather(ctx, raw)
 	if err == nil {
 		err = w.peers.Err() // after which pieces may be missing
@@ -58,7 +53,7 @@ func (w *worker) collectRound(ctx context.Context, to *safetensors.Writer, sende
 	}
 	for rank, raw := range pieces {
 		if t := senders[rank]; t != nil {
-			if err := t.writePiece(to, t.pieceAt(first), raw); err != nil {
+			if err := writePiece(to, t, t.PieceAt(first), raw); err != nil {
 				return err
 			}
 		}

@@ -50,7 +50,7 @@ func (j *job) workspaceBytes() int64 {
 	const least, most, alignment = 1 << 20, 256 << 20, 256
 	bytes := float64(least)
 	for rank := range j.binding.Ranks {
-		bytes = max(bytes, 2*j.planArguments(rank).bytes())
+		bytes = max(bytes, 2*j.planArguments(rank).Bytes())
 	}
 	return (int64(min(bytes, most)) + alignment - 1) / alignment * alignment
 }

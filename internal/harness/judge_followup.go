@@ -22,8 +22,8 @@ const (
 // checkedWork estimates a call on the checked device, which runs every GPU thread and examines every access.
 func (j *job) checkedWork() (work float64) {
 	for rank := range j.binding.Ranks {
-		for _, t := range j.planArguments(rank).tiles() {
-			work += float64(t.box.Len())
+		for _, t := range j.planArguments(rank).Tiles() {
+			work += float64(t.Box.Len())
 		}
 	}
 	if j.manifest.Work == nil {

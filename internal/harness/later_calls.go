@@ -11,6 +11,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/harness/cases"
 	"github.com/cclgen/cclgen/internal/harness/oracle"
+	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -179,9 +180,9 @@ func (c *crew) verifyCall(ctx context.Context, call laterCall) (all []result, fa
 
 // take loads other inputs into the same buffers, and poisons the outputs.
 func (w *worker) take(ctx context.Context, inputs inputCase) error {
-	var present []*tile
-	for id, input := range w.arguments.inputs {
-		if w.seed == inputs.seed && w.plain[id] && inputs.plain[id] && !input.consumed && input.host == nil {
+	var present []*tensors.Tile
+	for id, input := range w.arguments.Inputs {
+		if w.seed == inputs.seed && w.plain[id] && inputs.plain[id] && !input.Consumed && !input.IsView() {
 			present = append(present, input)
 		}
 	}
@@ -192,5 +193,5 @@ func (w *worker) take(ctx context.Context, inputs inputCase) error {
 			return err
 		}
 	}
-	return w.arguments.fill(ctx, present...)
+	return w.arguments.Fill(ctx, present...)
 }

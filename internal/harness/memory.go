@@ -17,7 +17,7 @@ func (c *crew) checkMemory(ctx context.Context) error {
 		return err
 	}
 	workers := len(c.workers)
-	needed := float64(workers) * c.workers[0].arguments.bytes()
+	needed := float64(workers) * c.workers[0].arguments.Bytes()
 	all, err := gather(ctx, c.rank, memoryUse{Needed: needed, Available: float64(available), Node: c.node(c.rank.Index())})
 	if err != nil {
 		return err

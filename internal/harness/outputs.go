@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
 
@@ -59,10 +60,6 @@ func outputsError(err error) error {
 	return exitError{exitEnvironment, fmt.Errorf("--outputs: %w", err)}
 }
 
-func (t *tile) writePiece(to *safetensors.Writer, p piece, raw []byte) error {
-	return t.eachRun(p, raw, func(raw []byte, global int64) error { return outputsError(to.WriteAt(t.name, global, raw)) })
-}
-
 // saveOutputs writes the tiles of which this rank holds the first copy.
 func (w *worker) saveOutputs(ctx context.Context) error {
 	if w.options.Outputs == "" {
@@ -75,19 +72,23 @@ func (w *worker) saveOutputs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, t := range w.arguments.outputs {
-		if !t.isFirstCopy(w.binding, w.rank.Index()) {
+	for _, t := range w.arguments.Outputs {
+		if !t.IsFirstCopy(w.binding, w.rank.Index()) {
 			continue
 		}
-		err := t.eachPiece(ctx, w.arguments.scratch, func(_ int, p piece, raw []byte) error {
-			if err := t.array.ReadAt(raw, p.first); err != nil {
+		err := t.EachPiece(ctx, func(_ int, p tensors.Piece, raw []byte) error {
+			if err := t.ReadAt(raw, p.First); err != nil {
 				return err
 			}
-			return t.writePiece(writer, p, raw)
+			return writePiece(writer, t, p, raw)
 		})
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writePiece(to *safetensors.Writer, t *tensors.Tile, p tensors.Piece, raw []byte) error {
+	return t.EachRun(p, raw, func(raw []byte, global int64) error { return outputsError(to.WriteAt(t.Name, global, raw)) })
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cclgen/cclgen/internal/base/network"
+	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -96,8 +97,8 @@ func (r *report) describe(j *job) {
 		r.Sizes[name] = j.binding.Sizes[name]
 	}
 	for rank := 1; rank < r.Ranks && !r.hasCopies; rank++ {
-		r.hasCopies = slices.ContainsFunc(j.planArguments(rank).outputs, func(t *tile) bool {
-			return t.isReplica(j.binding, rank)
+		r.hasCopies = slices.ContainsFunc(j.planArguments(rank).Outputs, func(t *tensors.Tile) bool {
+			return t.IsReplica(j.binding, rank)
 		})
 	}
 	for name, value := range j.params {

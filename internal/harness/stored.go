@@ -58,9 +58,9 @@ func (c *crew) verifyStored(ctx context.Context) ([]result, error) {
 		return nil, err
 	}
 	w := c.workers[0]
-	for index, output := range w.arguments.outputs {
-		output.source = c.stored.sources[index]
-		if err := output.load(ctx, w.arguments.scratch); err != nil {
+	for index, output := range w.arguments.Outputs {
+		output.Source = c.stored.sources[index]
+		if err := output.Load(ctx); err != nil {
 			return nil, err
 		}
 	}

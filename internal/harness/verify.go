@@ -28,8 +28,8 @@ type failure struct {
 // verify checks the outputs of a call, and that it has left its inputs alone.
 func (w *worker) verify(ctx context.Context) error {
 	var all []int
-	for index, output := range w.arguments.outputs {
-		if _, err := output.changes(ctx, w.arguments.scratch); err != nil { // which takes its prints
+	for index, output := range w.arguments.Outputs {
+		if _, err := output.Changes(ctx); err != nil { // which takes its prints
 			return err
 		}
 		all = append(all, index)
@@ -40,7 +40,7 @@ func (w *worker) verify(ctx context.Context) error {
 		record = &w.result.Case
 	}
 	for index, c := range comparisons {
-		record.add(index, w.arguments.outputs[index].name, c.Report)
+		record.add(index, w.arguments.Outputs[index].Name, c.Report)
 	}
 	return err
 }
@@ -49,8 +49,8 @@ func (w *worker) verify(ctx context.Context) error {
 // output with the same bits as after the first call needs no oracle.
 func (w *worker) verifyAgain(ctx context.Context) error {
 	var differing []int
-	for index, output := range w.arguments.outputs {
-		changed, err := output.changes(ctx, w.arguments.scratch)
+	for index, output := range w.arguments.Outputs {
+		changed, err := output.Changes(ctx)
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (w *worker) screen(ctx context.Context, comparisons []*oracle.Comparison, l
 		for _, c := range comparisons {
 			var peer tensor.Source
 			if peers != nil {
-				peer = peers[c.Output].array
+				peer = peers[c.Output]
 			}
 			if err := c.Screen(ctx, peer); err != nil {
 				return err
@@ -132,11 +132,11 @@ func (w *worker) withinTimeout(ctx context.Context, limit time.Duration, part fu
 }
 
 func (w *worker) request(index int) oracle.Request {
-	output := w.arguments.outputs[index]
-	request := oracle.Request{Output: index, Rank: w.rank.Index(), Got: output.array, Seed: w.options.Seed<<20 + uint64(w.calls)}
+	output := w.arguments.Outputs[index]
+	request := oracle.Request{Output: index, Rank: w.rank.Index(), Got: output, Seed: w.options.Seed<<20 + uint64(w.calls)}
 	if stage := w.stage; w.rank.Index() == 0 && w.progress.OnTerminal() {
 		request.Progress = func(compared, total int64) {
-			w.progress.Set(fmt.Sprintf("%s: %s has %d of %d elements compared", stage, output.name, compared, total))
+			w.progress.Set(fmt.Sprintf("%s: %s has %d of %d elements compared", stage, output.Name, compared, total))
 		}
 	}
 	return request
@@ -146,11 +146,11 @@ func (w *worker) request(index int) oracle.Request {
 const likeARounding = 0.016
 
 func (w *worker) failIfWrong(c *oracle.Comparison) {
-	output, m := w.arguments.outputs[c.Output], c.First
+	output, m := w.arguments.Outputs[c.Output], c.First
 	if m == nil {
 		if bias := c.Bias(); bias != "" {
-			message := fmt.Sprintf("output %s on rank %d: each element may be right, but %s (in call %d)", output.name, c.Rank, bias, w.calls)
-			w.fail(failure{Message: message, Rank: c.Rank, Output: output.name})
+			message := fmt.Sprintf("output %s on rank %d: each element may be right, but %s (in call %d)", output.Name, c.Rank, bias, w.calls)
+			w.fail(failure{Message: message, Rank: c.Rank, Output: output.Name})
 		}
 		return
 	}
@@ -159,7 +159,7 @@ func (w *worker) failIfWrong(c *oracle.Comparison) {
 		message += fmt.Sprintf(" within %.3g", m.Tolerance)
 	}
 	message += fmt.Sprintf(" (%d wrong of %d checked, in call %d)", c.Wrong, c.Compared, w.calls)
-	if w.judged != nil && output.holdsPoison(m.Index) {
+	if w.judged != nil && output.HoldsPoison(m.Index) {
 		message += "; it holds poison, so it was never written, or was made from memory that never was"
 	}
 	if c.Furthest > 0 && c.Furthest < likeARounding && c.Wrong*100 > c.Compared && (w.judged != nil || w.stored != nil) &&
@@ -172,19 +172,19 @@ func (w *worker) failIfWrong(c *oracle.Comparison) {
 }
 
 func (w *worker) verifyInputs(ctx context.Context) error {
-	for _, input := range w.arguments.inputs {
-		if input.consumed {
+	for _, input := range w.arguments.Inputs {
+		if input.Consumed {
 			continue
 		}
-		changed, err := input.changes(ctx, w.arguments.scratch)
+		changed, err := input.Changes(ctx)
 		if err != nil {
 			return err
 		}
 		if len(changed) > 0 {
 			message := fmt.Sprintf("input %s on rank %d was overwritten, but the recipe does not consume it "+
 				"(first within elements %d to %d of the rank's tile)",
-				input.name, w.rank.Index(), changed[0].first, changed[0].first+changed[0].n-1)
-			w.fail(failure{Message: message, Rank: w.rank.Index(), Input: input.name})
+				input.Name, w.rank.Index(), changed[0].First, changed[0].First+changed[0].N-1)
+			w.fail(failure{Message: message, Rank: w.rank.Index(), Input: input.Name})
 		}
 	}
 	return nil

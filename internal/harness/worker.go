@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cclgen/cclgen/internal/harness/oracle"
+	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/tensor"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
@@ -72,8 +73,8 @@ type worker struct {
 	number    int
 	rank      *cclgenrt.Rank
 	kernel    *cclgenrt.Kernel
-	arguments *arguments
-	peer      *arguments // outputs for the generated kernel, beside a judged one's; nil until they are needed
+	arguments *tensors.Arguments
+	peer      *tensors.Arguments // outputs for the generated kernel, beside a judged one's; nil until they are needed
 
 	paramValues []float64
 	tensors     []cclgenrt.Tensor
@@ -89,8 +90,8 @@ func (c *crew) newWorker(number int) *worker {
 // use loads nothing.
 func (w *worker) use(inputs inputCase) {
 	w.inputCase, w.paramValues = inputs, nil
-	for id, input := range w.arguments.inputs {
-		input.source = inputs.globals[id]
+	for id, input := range w.arguments.Inputs {
+		input.Source = inputs.globals[id]
 	}
 	for _, param := range w.manifest.Program.Params {
 		w.paramValues = append(w.paramValues, inputs.paramsByName[param.Name])
@@ -110,11 +111,11 @@ func (w *worker) makeKernel(ctx context.Context) error {
 }
 
 func (w *worker) load(ctx context.Context) error {
-	if err := w.arguments.load(ctx, w.rank); err != nil {
+	if err := w.arguments.Load(ctx, w.rank); err != nil {
 		return err
 	}
-	for _, t := range w.arguments.tiles() {
-		w.tensors = append(w.tensors, t.array.tensor())
+	for _, t := range w.arguments.Tiles() {
+		w.tensors = append(w.tensors, t.Tensor())
 	}
 	return nil
 }
@@ -128,10 +129,10 @@ func (w *worker) start(ctx context.Context) (*cclgenrt.Call, error) {
 }
 
 func (w *worker) planRestores(ctx context.Context) error {
-	return w.arguments.planRestores(ctx, w.rank, w.judged != nil) // two kernels change different pieces
+	return w.arguments.PlanRestores(ctx, w.rank, w.judged != nil) // two kernels change different pieces
 }
 
-func (w *worker) restore(context.Context) error { return w.arguments.restore() }
+func (w *worker) restore(context.Context) error { return w.arguments.Restore() }
 
 // fail records a reason for a FAIL.
 func (w *worker) fail(f failure) {
@@ -139,4 +140,9 @@ func (w *worker) fail(f failure) {
 		f.Worker, f.Message = &w.number, fmt.Sprintf("worker %d: %s", w.number, f.Message)
 	}
 	w.result.Failures = append(w.result.Failures, f)
+}
+
+// planArguments gives every output a buffer of its own, unless the generated kernel writes it.
+func (j *job) planArguments(rank int) *tensors.Arguments {
+	return tensors.Plan(j.manifest, j.binding, rank, j.judged == nil && j.stored == nil)
 }
