@@ -13,11 +13,11 @@ import (
 
 //go:generate go test ./internal/build/gen -run TestTheGuardIsCurrent -update
 
-//go:embed runtime internal/base internal/program internal/options internal/harness
+//go:embed runtime internal/base internal/program internal/options internal/harness internal/build/handwritten/include
 var embedded embed.FS
 
-// RuntimeSource returns the source files of the runtime and the harness, less their tests, by their
-// slash-separated path in the module. Callers share the texts, and must not change them.
+// RuntimeSource returns the source files of the runtime and the harness, and the headers for hand-written kernels, less
+// their tests, by their slash-separated path in the module. Callers share the texts, and must not change them.
 func RuntimeSource() (map[string][]byte, error) {
 	files, err := readRuntime()
 	return maps.Clone(files), err

@@ -10,8 +10,8 @@ import (
 func TestRuntimeSourceHoldsCodeAndNoTests(t *testing.T) {
 	files, err := RuntimeSource()
 	require.NoError(t, err)
-	assert.NotEmpty(t, files["runtime/kernel_abi.h"])
-	assert.NotEmpty(t, files["runtime/cpu/include/cclgen_cpu.h"])
+	assert.NotEmpty(t, files["runtime/abi/kernel_abi.h"])
+	assert.NotEmpty(t, files["runtime/cpu/include/nccl.h"])
 	for name := range files {
 		assert.NotRegexp(t, `_test\.go$|testdata/`, name)
 		// A user's copy of each file gets a marker, which is a // comment.

@@ -5,7 +5,7 @@ package cclgenrt
 import (
 	"os"
 
-	"github.com/cclgen/cclgen/runtime/cpu" // defines the functions of cclgen_cpu.h
+	"github.com/cclgen/cclgen/runtime/cpu"
 )
 
 const (

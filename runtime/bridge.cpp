@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "bridge.h"
 
 #include <cstdio>
@@ -7,7 +9,6 @@
 #include <utility>
 #include <vector>
 
-#define BRIDGE_FILE "bridge.cpp"
 #include "bridge_rank.h"
 
 namespace {
@@ -106,7 +107,7 @@ int cclgen_rt_connect(cclgen_rt_rank* rank, const void* id, int index, cclgen_er
   std::memcpy(&unique, id, sizeof unique);
   Comm comm = nullptr;
   const int result = ncclCommInitRank(&comm, rank->ranks, unique, index);
-  TRY(settle(rank, comm, result, "ncclCommInitRank", __LINE__, error));
+  TRY(settle(rank, comm, result, "ncclCommInitRank", {__FILE__, __LINE__}, error));
   rank->world.comm = comm;
   rank->comms.push_back(comm);
   return CCLGEN_OK;
@@ -121,7 +122,7 @@ int cclgen_rt_open(cclgen_rt_rank** ranks, int count, cclgen_error* error) {
   const int result = ncclCommInitAll(comms.data(), count, nullptr);
   const auto meeting = kQueuesWork && count > 1 ? std::make_shared<Meeting>(count) : nullptr;
   for (int i = 0; i < count; i++) {
-    TRY(settle(ranks[i], comms[i], result, "ncclCommInitAll", __LINE__, error));
+    TRY(settle(ranks[i], comms[i], result, "ncclCommInitAll", {__FILE__, __LINE__}, error));
     ranks[i]->meeting = meeting;
     ranks[i]->world.comm = comms[i];
     ranks[i]->comms.push_back(comms[i]);
@@ -200,7 +201,7 @@ int cclgen_rt_close(cclgen_rt_rank* rank, cclgen_error* error) {
   note(DEVICE_CALL(SetDevice, rank->device));
   for (auto comm = rank->comms.rbegin(); comm != rank->comms.rend(); ++comm) {
     const int result = ncclCommDestroy(*comm);
-    if (result != kInProgress) note(check_ccl(result, "ncclCommDestroy", __LINE__, error));
+    if (result != kInProgress) note(check_ccl(result, "ncclCommDestroy", {__FILE__, __LINE__}, error));
   }
   if (rank->staging != nullptr) note(DEVICE_CALL(Free, rank->staging));
   for (Event event : {rank->host_work, rank->turn}) {

@@ -2,6 +2,7 @@ package cclgenrt
 
 /*
 #cgo CXXFLAGS: -std=c++17
+#cgo CPPFLAGS: -Iabi
 #cgo cuda CPPFLAGS: -DCCLGEN_BACKEND_CUDA
 #cgo hip CPPFLAGS: -DCCLGEN_BACKEND_HIP
 #include "bridge.h"
@@ -9,11 +10,19 @@ package cclgenrt
 import "C"
 
 import (
+	"embed"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	_ "github.com/cclgen/cclgen/runtime/abi"
 )
+
+// This makes the build cache see the files that bridge_unity.cpp includes.
+//
+//go:embed *.cpp
+var _ embed.FS
 
 // device is one rank's device, communicators and streams.
 type device struct{ c *C.cclgen_rt_rank }

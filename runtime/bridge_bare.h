@@ -35,9 +35,9 @@ class BareCall {
       case CCLGEN_RT_BROADCAST:
         return CCL_CALL_ON(rank, comm, ncclBroadcast, from, to, bytes, kUint8, bare.root, comm, stream);
       default:
-        TRY(check_ccl(ncclGroupStart(), "ncclGroupStart", __LINE__, error));
+        TRY(check_ccl(ncclGroupStart(), "ncclGroupStart", {__FILE__, __LINE__}, error));
         const int code = exchange(error), ended = ncclGroupEnd();
-        return code != CCLGEN_OK ? code : settle(rank, comm, ended, "ncclGroupEnd", __LINE__, error);
+        return code != CCLGEN_OK ? code : settle(rank, comm, ended, "ncclGroupEnd", {__FILE__, __LINE__}, error);
     }
   }
 

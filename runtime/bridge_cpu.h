@@ -16,7 +16,7 @@ using UniqueId = cclgen_cpu_unique_id;
 
 namespace {
 
-constexpr cclgen_cpu_site kSite{BRIDGE_FILE, 0};
+constexpr cclgen_cpu_site kSite{"bridge.cpp", 0};
 
 inline const char* cpuGetErrorString(int error) { return cclgen_cpu_error_string(error); }
 inline int cpuGetLastError() { return cclgen_cpu_last_error(); }

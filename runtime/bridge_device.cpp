@@ -1,9 +1,10 @@
+//go:build ignore
+
 // What a benchmark asks of the device itself.
 #ifdef CCLGEN_BACKEND_CUDA
 #include <dlfcn.h>
 #endif
 
-#define BRIDGE_FILE "bridge_device.cpp"
 #include "bridge_rank.h"
 
 namespace {

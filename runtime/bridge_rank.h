@@ -1,10 +1,10 @@
-// What the files of the bridge share. Each defines BRIDGE_FILE, its name in messages, before it includes
-// this.
+// What the files of the bridge share.
 #ifndef CCLGEN_BRIDGE_RANK_H
 #define CCLGEN_BRIDGE_RANK_H
 
 #include <atomic>
 #include <cstdio>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -76,26 +76,32 @@ constexpr unsigned kNonBlocking = 1;
 constexpr unsigned kDisableTiming = 2;
 enum CopyKind { kHostToDevice = 1, kDeviceToHost = 2, kDeviceToDevice = 3 };
 
-inline void describe(cclgen_error* error, const char* call, int line, const char* cause, int result) {
-  std::snprintf(error->message, sizeof error->message, "%s at " BRIDGE_FILE ":%d: %s (error %d)", call, line,
-                cause, result);
+struct Line {
+  const char* file;
+  int number;
+};
+
+inline void describe(cclgen_error* error, const char* call, Line line, const char* cause, int result) {
+  const char* const slash = std::strrchr(line.file, '/');
+  std::snprintf(error->message, sizeof error->message, "%s at %s:%d: %s (error %d)", call,
+                slash ? slash + 1 : line.file, line.number, cause, result);
 }
 
-inline int check_device(int result, const char* call, int line, cclgen_error* error) {
+inline int check_device(int result, const char* call, Line line, cclgen_error* error) {
   if (result == 0) return CCLGEN_OK;
   describe(error, call, line, DEVICE(GetErrorString)(result), result);
   DEVICE(GetLastError)();  // or this thread's next launch would report it again
   return result == kOutOfMemory ? CCLGEN_OUT_OF_MEMORY : CCLGEN_VENDOR_ERROR;
 }
 
-inline int check_ccl(int result, const char* call, int line, cclgen_error* error) {
+inline int check_ccl(int result, const char* call, Line line, cclgen_error* error) {
   if (result == 0) return CCLGEN_OK;
   describe(error, call, line, ncclGetErrorString(result), result);
   return CCLGEN_VENDOR_ERROR;
 }
 
-#define DEVICE_CALL(name, ...) check_device(DEVICE(name)(__VA_ARGS__), DEVICE_PREFIX #name, __LINE__, error)
-#define CCL_CALL(name, ...) check_ccl(name(__VA_ARGS__), #name, __LINE__, error)
+#define DEVICE_CALL(name, ...) check_device(DEVICE(name)(__VA_ARGS__), DEVICE_PREFIX #name, {__FILE__, __LINE__}, error)
+#define CCL_CALL(name, ...) check_ccl(name(__VA_ARGS__), #name, {__FILE__, __LINE__}, error)
 #define TRY(call)                                          \
   do {                                                     \
     if (int code = (call); code != CCLGEN_OK) return code; \
@@ -115,7 +121,7 @@ inline int stop_waiting(cclgen_error* error) {
 }
 
 // A non-blocking communicator finishes a call in the background, and nothing may follow until it has.
-inline int settle(cclgen_rt_rank* rank, Comm comm, int result, const char* call, int line,
+inline int settle(cclgen_rt_rank* rank, Comm comm, int result, const char* call, Line line,
                   cclgen_error* error) {
   for (; result == kInProgress; std::this_thread::yield()) {
     if (interrupted(rank)) return stop_waiting(error);
@@ -124,7 +130,7 @@ inline int settle(cclgen_rt_rank* rank, Comm comm, int result, const char* call,
   return check_ccl(result, call, line, error);
 }
 
-#define CCL_CALL_ON(rank, comm, name, ...) settle(rank, comm, name(__VA_ARGS__), #name, __LINE__, error)
+#define CCL_CALL_ON(rank, comm, name, ...) settle(rank, comm, name(__VA_ARGS__), #name, {__FILE__, __LINE__}, error)
 
 // The checked device must see a rank wait for the others, and learn when they have met.
 template <typename Meet>
@@ -186,8 +192,8 @@ inline int await_stream(cclgen_rt_rank* rank, Stream stream, cclgen_error* error
     if (interrupted(rank)) return stop_waiting(error);
     int result = 0;
     TRY(CCL_CALL(ncclCommGetAsyncError, static_cast<Comm>(rank->world.comm), &result));
-    if (result != kInProgress) TRY(check_ccl(result, "ncclCommGetAsyncError", __LINE__, error));
-    if (status != kNotReady) return check_device(status, DEVICE_PREFIX "StreamQuery", __LINE__, error);
+    if (result != kInProgress) TRY(check_ccl(result, "ncclCommGetAsyncError", {__FILE__, __LINE__}, error));
+    if (status != kNotReady) return check_device(status, DEVICE_PREFIX "StreamQuery", {__FILE__, __LINE__}, error);
   }
 }
 

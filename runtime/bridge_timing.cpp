@@ -1,3 +1,5 @@
+//go:build ignore
+
 // Times calls, and the work within one.
 #include <algorithm>
 #include <chrono>
@@ -5,7 +7,6 @@
 #include <deque>
 #include <new>
 
-#define BRIDGE_FILE "bridge_timing.cpp"
 #include "bridge_bare.h"
 #include "bridge_rank.h"
 

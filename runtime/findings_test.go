@@ -3,7 +3,6 @@
 package cclgenrt_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,9 +18,4 @@ func TestAHangAmongTheFindingsDecidesTheKind(t *testing.T) {
 	err.Findings = append(err.Findings, cclgenrt.Finding{Rule: "deadlock", Hang: true})
 	assert.ErrorIs(t, err, cclgenrt.ErrHang)
 	assert.NotErrorIs(t, err, cclgenrt.ErrCheck)
-}
-
-func TestTheCopyOfTheCheckHeaderIsCurrent(t *testing.T) {
-	assert.Equal(t, string(must(os.ReadFile("cpu/cclgen_check.h"))), string(must(os.ReadFile("cclgen_check.h"))),
-		"copy runtime/cpu/cclgen_check.h to runtime/")
 }

@@ -5,7 +5,6 @@ package cclgenrt_test
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"testing"
 	"time"
@@ -181,9 +180,4 @@ func TestUseAfterStartReturns(t *testing.T) {
 	assert.ErrorContains(t, kept.run(t.Context(), testkernel.None), "after its Start returned")
 	assert.ErrorIs(t, kept.a.Upload(make([]float32, 3)), cclgenrt.ErrBadInput)
 	assert.NoError(t, errors.Join(kept.a.Free(), kept.kernel.Close()))
-}
-
-func TestTheCopyOfTheDeviceHeaderIsCurrent(t *testing.T) {
-	assert.Equal(t, string(must(os.ReadFile("cpu/include/cclgen_cpu.h"))), string(must(os.ReadFile("cclgen_cpu.h"))),
-		"copy runtime/cpu/include/cclgen_cpu.h to runtime/")
 }

@@ -33,7 +33,7 @@ func NarrowIndices(ctx context.Context, request Request, source string) ([]intin
 	if source, err = filepath.Abs(source); err != nil {
 		return nil, err
 	}
-	flags := handwritten.ReadingFlags(source, filepath.Join(dir, "runtime", "cpu"))
+	flags := handwritten.ReadingFlags(source, dir)
 	findings, err := intindex.Find(ctx, cxx, flags, source, intindex.EntryOf(request.Program))
 	if err != nil {
 		return nil, fmt.Errorf("--check-index cannot search %s: %w", filepath.Base(source), err)

@@ -153,8 +153,7 @@ func (k *kernelJob) compile(ctx context.Context, cache cache, object string) (wa
 	if err := writeFiles(dir, gen.Files{name: k.entry.source(k.path)}); err != nil {
 		return nil, err
 	}
-	return handwritten.Compile(ctx, k.host, filepath.Join(dir, name), filepath.Join(runtimeDir, "runtime", "cpu"), object,
-		k.Check, k.wrapFlags()...)
+	return handwritten.Compile(ctx, k.host, filepath.Join(dir, name), runtimeDir, object, k.Check, k.wrapFlags()...)
 }
 
 // vendorArchive compiles against the stand-in's mpi.h.

@@ -2,16 +2,31 @@
 
 // Package cpu is the device of the cpu backend: ranks are threads or processes, and kernels run on the host.
 //
-// Importing it links the C functions of cclgen_cpu.h. Generated sources reach them through the
-// headers in the include folder, which take the place of the CUDA, HIP, NCCL, RCCL, cuBLAS and
-// hipBLAS headers.
+// It holds what its two forms share. The runtime links one of them, fast or checked, and so the C functions of
+// cclgen_cpu.h. Generated sources reach those through the headers in the include folder, which take the place of
+// the CUDA, HIP, NCCL, RCCL, cuBLAS and hipBLAS headers.
 package cpu
 
 /*
 #cgo CXXFLAGS: -O3 -std=c++17 -fno-strict-aliasing -Wall -Wextra
+#cgo CPPFLAGS: -I../abi
+#cgo linux LDFLAGS: -ldl
 #include "cclgen_cpu.h"
+const char* cclgen_cpu_describe_gemm(int* failed);
 */
 import "C"
+
+import (
+	"embed"
+	"errors"
+
+	_ "github.com/cclgen/cclgen/runtime/abi"
+)
+
+// Sources makes the build cache see the files that unity.cpp includes, and build a device again when a header changes.
+//
+//go:embed *.cpp *.h
+var Sources embed.FS
 
 // Counter tells how many resources of one kind the process has made, and how many are still alive.
 type Counter struct {
@@ -53,4 +68,17 @@ func count(resource C.int) Counter {
 // given the machine's free memory and the limits of the process's control group.
 func AvailableMemory() int64 {
 	return int64(C.cclgen_cpu_available_memory())
+}
+
+// GEMMVariable chooses what multiplies matrices: auto, builtin or onednn. It is read once.
+const GEMMVariable = "CCLGEN_GEMM"
+
+// GEMM says what multiplies matrices in this process, or why GEMMVariable cannot be followed.
+func GEMM() (string, error) {
+	var failed C.int
+	text := C.GoString(C.cclgen_cpu_describe_gemm(&failed))
+	if failed != 0 {
+		return "", errors.New(text)
+	}
+	return text, nil
 }

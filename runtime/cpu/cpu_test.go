@@ -16,13 +16,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	_ "github.com/cclgen/cclgen/runtime" // links a device
 	"github.com/cclgen/cclgen/runtime/cpu"
 )
 
 // compile runs $CXX, or else g++. $CXXFLAGS can add a sanitizer.
 func compile(t *testing.T, args ...string) string {
 	t.Helper()
-	flags := "-std=c++17 -fno-strict-aliasing -Wall -Wextra -Werror -pthread -Iinclude " + os.Getenv("CXXFLAGS")
+	flags := "-std=c++17 -fno-strict-aliasing -Wall -Wextra -Werror -pthread -Iinclude -I../abi " + os.Getenv("CXXFLAGS")
 	return run(t, append(strings.Fields(cmp.Or(os.Getenv("CXX"), "g++")+" "+flags), args...)...)
 }
 
@@ -35,23 +36,29 @@ func run(t *testing.T, command ...string) string {
 	return string(output)
 }
 
-func TestDevice(t *testing.T) {
-	fast, err := build.ImportDir(".", 0)
-	require.NoError(t, err)
-	sources := fast.CXXFiles
+// deviceObjects compiles the fast or the checked device, always with the same flags for a compiler cache's sake.
+func deviceObjects(t *testing.T, device string) (objects []string) {
+	level := map[string]string{"fast": "-O3", "checked": "-O0"}[device]
 	dir := t.TempDir()
-	var objects []string
-	built := t.Run("compiles without warnings", func(t *testing.T) {
-		for _, source := range sources {
-			object := filepath.Join(dir, source+".o")
-			objects = append(objects, object)
-			t.Run(source, func(t *testing.T) {
-				t.Parallel()
-				compile(t, "-O3", "-c", source, "-o", object)
-			})
+	require.True(t, t.Run("compiles without warnings", func(t *testing.T) {
+		for _, folder := range []string{".", device} {
+			pkg, _ := build.ImportDir(folder, 0) // the tags may exclude its Go files
+			require.NotEmpty(t, pkg.CXXFiles)
+			for _, name := range pkg.CXXFiles {
+				source, object := filepath.Join(folder, name), filepath.Join(dir, folder+name+".o")
+				objects = append(objects, object)
+				t.Run(source, func(t *testing.T) {
+					t.Parallel()
+					compile(t, level, "-c", source, "-o", object)
+				})
+			}
 		}
-	})
-	require.True(t, built)
+	}))
+	return objects
+}
+
+func TestDevice(t *testing.T) {
+	objects := deviceObjects(t, "fast")
 
 	// The programs in testdata exit with a message at the first check that fails.
 	link := func(t *testing.T, program string, flags ...string) (binary, messages string) {
@@ -124,26 +131,6 @@ func TestDevice(t *testing.T) {
 			assert.Equal(t, want, run(t, binary, root))
 		}
 	})
-}
-
-func TestHeaderCopiesAreEqual(t *testing.T) {
-	for _, name := range []string{"cclgen_cpu.h", "cclgen_cpu_bits.h"} {
-		own, err := os.ReadFile(name)
-		require.NoError(t, err)
-		public, err := os.ReadFile(filepath.Join("include", name))
-		require.NoError(t, err)
-		assert.Equal(t, string(public), string(own), "copy include/%s to this folder", name)
-	}
-	for own, original := range map[string]string{
-		"cclgen_wire.h":    "../internal/wire/cclgen_wire.h",
-		"cclgen_threads.h": "foreign/cclgen_threads.h",
-	} {
-		ownText, err := os.ReadFile(own)
-		require.NoError(t, err)
-		originalText, err := os.ReadFile(original)
-		require.NoError(t, err)
-		assert.Equal(t, string(originalText), string(ownText), "copy %s to this folder", original)
-	}
 }
 
 func TestAFreshProcessHasMemoryAndNoResources(t *testing.T) {

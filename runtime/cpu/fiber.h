@@ -1,5 +1,3 @@
-//go:build linux
-
 // Stacks that one system thread switches between.
 #pragma once
 

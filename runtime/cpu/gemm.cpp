@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "gemm.h"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "gemm_library.h"
 
 #include <dlfcn.h>
@@ -14,7 +16,7 @@ using Gemm = int (*)(char a_op, char b_op, int64_t m, int64_t n, int64_t k, floa
                      int64_t a_leading, const void* b, int64_t b_leading, float beta, void* c, int64_t c_leading);
 
 bool has_bf16_instructions() {
-#ifdef __x86_64__
+#if CCLGEN_CPU_HAS_LOOPS(512)
   unsigned features = 7, unused_b, subleaf = 1, unused_d;
   if (&best_loops() != &avx512_loops) return false;
   __asm__("cpuid" : "+a"(features), "=b"(unused_b), "+c"(subleaf), "=d"(unused_d));

@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "host_limits.h"
 
 #include <sys/resource.h>

@@ -15,18 +15,7 @@ import (
 )
 
 func TestCheckedDeviceJudgesKernels(t *testing.T) {
-	dir := t.TempDir()
-	var objects []string
-	require.True(t, t.Run("device", func(t *testing.T) {
-		for _, source := range deviceSources(t, golang.CheckTag) {
-			object := filepath.Join(dir, source+".o")
-			objects = append(objects, object)
-			t.Run(source, func(t *testing.T) {
-				t.Parallel()
-				compile(t, "-O0", "-c", source, "-o", object)
-			})
-		}
-	}))
+	dir, objects := t.TempDir(), deviceObjects(t, "checked")
 	for dialect, define := range map[string]string{"cuda": "-UHIP_DIALECT", "hip": "-DHIP_DIALECT"} {
 		t.Run(dialect, func(t *testing.T) {
 			t.Parallel()

@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "lanes.h"
 
 #include <cinttypes>

@@ -9,6 +9,18 @@
 
 #include "cclgen_cpu.h"
 
+// Whether the loops for vectors of so many bits are compiled. A build for one processor keeps to its vector unit,
+// as the kernels do.
+#if defined(__x86_64__) && !defined(CCLGEN_CPU_SINGLE_TARGET)
+#define CCLGEN_CPU_HAS_LOOPS(bits) 1
+#elif defined(__x86_64__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define CCLGEN_CPU_HAS_LOOPS(bits) (bits == 512)
+#elif defined(__x86_64__) && defined(__AVX2__) && defined(__FMA__)
+#define CCLGEN_CPU_HAS_LOOPS(bits) (bits == 256)
+#else
+#define CCLGEN_CPU_HAS_LOOPS(bits) (bits == 128)
+#endif
+
 namespace cclgen_device {
 
 inline size_t element_bytes(int type) {

@@ -1,12 +1,13 @@
 // The loops for x86-64 processors with AVX2.
-#ifdef __x86_64__
+#include "loops.h"
+
+#if CCLGEN_CPU_HAS_LOOPS(256)
 
 // Shared headers come before the target changes, so that no inline function that other files also
 // emit is compiled for it.
 #include <immintrin.h>
 
 #include "cclgen_cpu_bits.h"
-#include "loops.h"
 
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx2,fma,f16c"))), apply_to = function)

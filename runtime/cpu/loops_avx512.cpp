@@ -1,12 +1,13 @@
 // The loops for x86-64 processors with AVX-512.
-#ifdef __x86_64__
+#include "loops.h"
+
+#if CCLGEN_CPU_HAS_LOOPS(512)
 
 // Shared headers come before the target changes, so that no inline function that other files also
 // emit is compiled for it.
 #include <immintrin.h>
 
 #include "cclgen_cpu_bits.h"
-#include "loops.h"
 
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,fma"))), apply_to = function)

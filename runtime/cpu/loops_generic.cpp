@@ -3,6 +3,8 @@
 #include "loops.h"
 
 namespace cclgen_device {
+
+#if CCLGEN_CPU_HAS_LOOPS(128)
 namespace {
 
 constexpr int vector_bytes = 16;
@@ -28,22 +30,25 @@ inline Floats load_bf16(const uint16_t* from) {
 }  // namespace
 
 const Loops generic_loops{"generic", reduce, multiply};
+#endif
 
 const Loops* const* usable_loops() {
-#ifdef __x86_64__
+#if CCLGEN_CPU_HAS_LOOPS(128) && CCLGEN_CPU_HAS_LOOPS(512)
   static const Loops* const all[] = {&avx512_loops, &avx2_loops, &generic_loops, nullptr};
   // Every processor with AVX2 and FMA has F16C, which not every compiler can ask for.
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return all + 2;
-#if defined(CCLGEN_CPU_SINGLE_TARGET) && !defined(__AVX512F__)
-  return all + 1;  // a build for one processor keeps to its vector unit, as the kernels do
-#else
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
   return avx512 ? all : all + 1;
-#endif
+#elif CCLGEN_CPU_HAS_LOOPS(512)
+  static const Loops* const only[] = {&avx512_loops, nullptr};
+  return only;
+#elif CCLGEN_CPU_HAS_LOOPS(256)
+  static const Loops* const only[] = {&avx2_loops, nullptr};
+  return only;
 #else
-  static const Loops* const all[] = {&generic_loops, nullptr};
-  return all;
+  static const Loops* const only[] = {&generic_loops, nullptr};
+  return only;
 #endif
 }
 

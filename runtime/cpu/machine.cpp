@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "machine.h"
 
 #include <sched.h>

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // What the fast and the checked device share: counts, the last error, and the text of errors.
 #include "resources.h"
 

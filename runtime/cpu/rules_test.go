@@ -4,7 +4,6 @@ package cpu_test
 
 import (
 	"encoding/json"
-	"go/build"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,31 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// deviceSources lists the C++ files of the device that the build tags select.
-func deviceSources(t *testing.T, tags ...string) []string {
-	t.Helper()
-	context := build.Default
-	context.BuildTags = tags
-	pkg, err := context.ImportDir(".", 0)
-	require.NoError(t, err)
-	return pkg.CXXFiles
-}
-
 func TestCheckedDeviceEnforcesTheVendorsRules(t *testing.T) {
-	dir := t.TempDir()
-	var objects []string
-	require.True(t, t.Run("compiles without warnings", func(t *testing.T) {
-		for _, source := range append(deviceSources(t, "cclgen_check"), "testdata/rules.cpp") {
-			object := filepath.Join(dir, filepath.Base(source)+".o")
-			objects = append(objects, object)
-			t.Run(source, func(t *testing.T) {
-				t.Parallel()
-				compile(t, "-O0", "-c", source, "-o", object)
-			})
-		}
-	}))
-	binary := filepath.Join(dir, "rules")
-	compile(t, append(objects, "-o", binary)...)
+	binary := filepath.Join(t.TempDir(), "rules")
+	compile(t, "-O0", "-c", "testdata/rules.cpp", "-o", binary+".o")
+	compile(t, append(deviceObjects(t, "checked"), binary+".o", "-o", binary)...)
 
 	for _, line := range strings.Split(strings.TrimSpace(run(t, binary)), "\n") {
 		columns := strings.Split(line, "\t")

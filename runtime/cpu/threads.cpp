@@ -1,3 +1,5 @@
+//go:build ignore
+
 // What both devices keep and say about hand-written kernels.
 #include <atomic>
 #include <cstdio>

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build/handwritten"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 )
 
 // The scenarios of testdata/threads.cu, with the rule that each breaks on the checked device and what
@@ -47,7 +47,7 @@ func TestHandWrittenKernels(t *testing.T) {
 	for name, check := range map[string]bool{"fast": false, "checked": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			host := threadsHost(t, check)
+			host := threadsHost(t, name)
 			for _, source := range []string{"threads.cu", "threads.hip"} {
 				copies := twoCopies(t, source, check)
 				for scenario, want := range threadScenarios {
@@ -76,20 +76,13 @@ func TestHandWrittenKernels(t *testing.T) {
 	}
 }
 
-// threadsHost compiles the device with the flags of this package's other tests, for a compiler cache's sake.
-func threadsHost(t *testing.T, check bool) string {
-	dir := t.TempDir()
-	host := filepath.Join(dir, "host")
-	level, sources, link := "-O3", deviceSources(t), []string{"-rdynamic", "testdata/threads_host.cpp", "-o", host}
-	if check {
-		level, sources, link = "-O0", deviceSources(t, golang.CheckTag), append(link, "-DCCLGEN_CHECK")
+func threadsHost(t *testing.T, device string) string {
+	host := filepath.Join(t.TempDir(), "host")
+	link := []string{"-rdynamic", "testdata/threads_host.cpp", "-o", host}
+	if device == "checked" {
+		link = append(link, "-DCCLGEN_CHECK")
 	}
-	for _, source := range sources {
-		object := filepath.Join(dir, source+".o")
-		compile(t, level, "-c", source, "-o", object)
-		link = append(link, object)
-	}
-	compile(t, append(link, "-ldl")...)
+	compile(t, slices.Concat(link, deviceObjects(t, device), []string{"-ldl"})...)
 	return host
 }
 
@@ -97,7 +90,7 @@ func twoCopies(t *testing.T, source string, check bool) []string {
 	tools, err := toolchain.FindHost()
 	require.NoError(t, err)
 	copies := []string{filepath.Join(t.TempDir(), "first.so"), filepath.Join(t.TempDir(), "second.so")}
-	warnings, err := handwritten.Compile(t.Context(), tools, "testdata/"+source, ".", copies[0], check)
+	warnings, err := handwritten.Compile(t.Context(), tools, "testdata/"+source, "../..", copies[0], check)
 	require.NoError(t, err)
 	assert.Empty(t, string(warnings))
 	object, err := os.ReadFile(copies[0])

@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "wire.h"
 
 #include <new>

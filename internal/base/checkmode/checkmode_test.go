@@ -28,7 +28,7 @@ func TestPlacesKeepTheKernelsOwnFrames(t *testing.T) {
 		1: {{"/src/moe/cclgen_cpu/nccl.h", 5, "ncclSend"}, {source, 701, "exchange"}},
 		2: {{"/usr/include/c++/14/bits/std_function.h", 9, "invoke"}, {source, 930, "start"}},
 		3: {{source, 1020, "operator()"}, {source, 988, "guarded<lambda>"}, {source, 1018, "moe_start"}},
-		4: {{"/src/runtime/bridge.cpp", 200, "cclgen_rt_run"}, {"/src/runtime/cpu/check_streams.cpp", 3, "run"}},
+		4: {{"/src/runtime/bridge.cpp", 200, "cclgen_rt_run"}, {"/src/runtime/cpu/checked/streams.cpp", 3, "run"}},
 		5: {{source, 260, "wait"}},
 	}
 	for name, c := range map[string]struct {

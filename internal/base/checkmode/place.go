@@ -26,8 +26,8 @@ type frame struct {
 
 // libraryFile matches the system's headers, those that stand in for the vendors', and the runtime.
 var libraryFile = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|/lib/(gcc|clang)/|/sysroot/|` +
-	`(^|/)(cclgen_cpu|cpu/include|cpu/foreign|internal/harness/judge)/|(^|/)cclgen-entry$|` +
-	`(^|/)cclgen_(cpu|check)\w*\.h$|/cpu/check_\w+\.\w+$|(^|/)bridge\w*\.(cpp|h)$|` +
+	`(^|/)(cclgen_cpu|cpu/include|handwritten/include|internal/harness/judge)/|(^|/)cclgen-entry$|` +
+	`(^|/)cclgen_(cpu|check)\w*\.h$|/cpu/checked/\w+\.(cpp|h)$|(^|/)bridge\w*\.(cpp|h)$|` +
 	`\.(go|s|c)$|^cgo-|/cgo-|<built-in>`)
 
 // The compiler's two records of where a call is may pick different lines of one statement.

@@ -26,7 +26,8 @@ func TestDealAgreesWithBind(t *testing.T) {
 	cxx, err := toolchain.FindCXX()
 	require.NoError(t, err)
 	binary := filepath.Join(dir, "deal")
-	run(t, ".", cxx[0], append(cxx[1:], "-std=c++17", "-Wall", "-Wextra", "-Werror", "-DCCLGEN_NO_MPI", "-I../../../runtime/cpu/include",
+	run(t, ".", cxx[0], append(cxx[1:], "-std=c++17", "-Wall", "-Wextra", "-Werror", "-DCCLGEN_NO_MPI",
+		"-I../../../runtime/cpu/include", "-I../../../runtime/abi",
 		fmt.Sprintf("-DHEADER=%q", filepath.Join(dir, p.Name+".h")), "-DDEAL=odd_names_v2_deal",
 		fmt.Sprint("-DSIZES=", len(p.SettableSizes())), fmt.Sprint("-DTABLES=", len(p.Splits())),
 		"testdata/deal.cpp", "-x", "c++", filepath.Join(dir, p.Name+".cu"),

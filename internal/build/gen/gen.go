@@ -106,6 +106,9 @@ func (p *Package) addSources(device deviceCode) error {
 			p.Files[path.Join(includeDir, header)] = mark(header, "", text)
 		}
 	}
+	for _, header := range []string{"cclgen_check.h", "cclgen_cpu.h", "cclgen_cpu_bits.h"} { // which those include
+		p.Files[path.Join(includeDir, header)] = mark(header, "", runtime["runtime/abi/"+header])
+	}
 	return nil
 }
 

@@ -11,12 +11,12 @@ import (
 func TestCopyHoldsOnlyWhatIsImported(t *testing.T) {
 	files, err := runtimeCopy("m/rt")
 	require.NoError(t, err)
-	for _, name := range []string{"backend_hip.go", "cpu/device.cpp", "internal/program/program.go", "internal/base/checkmode/on.go",
-		"internal/gloo/plugin/plugin.cpp"} {
+	for _, name := range []string{"backend_hip.go", "cpu/fast/device.cpp", "internal/program/program.go", "internal/base/checkmode/on.go",
+		"internal/gloo/plugin/plugin.cpp", "abi/cclgen_cpu.h", "cpu/checked/device.cpp"} {
 		assert.NotEmpty(t, files[name], name)
 	}
 	for name := range files {
-		assert.NotRegexp(t, `(harness|cpu/include|safetensors|result|trace|branch|convention)/`, name)
+		assert.NotRegexp(t, `(harness|handwritten|cpu/include|safetensors|result|trace|branch|convention)/`, name)
 	}
 }
 

@@ -21,7 +21,7 @@ func apiProgram(t *testing.T, loader, extension string, check bool) func(scenari
 	host, err := toolchain.FindHost()
 	require.NoError(t, err)
 	library := filepath.Join(t.TempDir(), "api.so")
-	warnings, err := handwritten.Compile(context.Background(), host, "testdata/api/api"+extension, "../../../runtime/cpu", library, check)
+	warnings, err := handwritten.Compile(context.Background(), host, "testdata/api/api"+extension, "../../..", library, check)
 	require.NoError(t, err)
 	assert.Empty(t, string(warnings))
 	return func(scenario string) string {

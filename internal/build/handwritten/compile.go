@@ -37,10 +37,10 @@ var dialectFlags = map[string][]string{
 		"-D__AMDGCN_WAVEFRONT_SIZE__=64", "-include", "hip/hip_runtime.h"},
 }
 
-// Compile builds a .cu or .hip file into the shared object out. includeDir is the runtime's cpu folder.
+// Compile builds a .cu or .hip file into the shared object out. root is a folder with the files of cclgen.RuntimeSource.
 // The program that loads the object supplies its cclgen_cpu_*, cclgen_check_*, __tsan_*, __ubsan_* and
 // MPI_* symbols. An error that the source causes is an *UnsupportedError or a *CompileError.
-func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out string, check bool,
+func Compile(ctx context.Context, host toolchain.Host, source, root, out string, check bool,
 	linkFlags ...string) (warnings []byte, err error) {
 	dialect, ok := dialectFlags[filepath.Ext(source)]
 	if !ok {
@@ -49,7 +49,7 @@ func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out s
 	if source, err = filepath.Abs(source); err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(out), ".foreign-")
+	scratch, err := os.MkdirTemp(filepath.Dir(out), ".scratch-")
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out s
 	}
 
 	text, object, library := filepath.Join(scratch, "kernel.ii"), filepath.Join(scratch, "kernel.o"), filepath.Join(scratch, "kernel.so")
-	search := searchFlags(includeDir)
+	search := searchFlags(root)
 	if err := run(slices.Concat(flags, search, dialect, keepQualifiers(), []string{"-E", "-xc++", source, "-o", text})...); err != nil {
 		return nil, err
 	}
@@ -83,12 +83,13 @@ func Compile(ctx context.Context, host toolchain.Host, source, includeDir, out s
 }
 
 // ReadingFlags let a compiler read a source as Compile does, with the same headers and macros.
-func ReadingFlags(source, includeDir string) []string {
-	return slices.Concat([]string{"-std=c++17"}, searchFlags(includeDir), dialectFlags[filepath.Ext(source)])
+func ReadingFlags(source, root string) []string {
+	return slices.Concat([]string{"-std=c++17"}, searchFlags(root), dialectFlags[filepath.Ext(source)])
 }
 
-func searchFlags(includeDir string) []string {
-	return []string{"-DCCLGEN_FOREIGN", "-I" + filepath.Join(includeDir, "foreign")}
+func searchFlags(root string) []string {
+	return []string{"-DCCLGEN_HANDWRITTEN", "-I" + filepath.Join(root, "internal/build/handwritten/include"),
+		"-I" + filepath.Join(root, "runtime/abi")}
 }
 
 func codeFlags(ctx context.Context, host toolchain.Host, check bool) ([]string, error) {

@@ -26,7 +26,7 @@ void host(int* to) {
            misspelt);
 }
 `), 0o600))
-	_, err = Compile(t.Context(), host, source, "../../../runtime/cpu", filepath.Join(dir, "out.so"), false)
+	_, err = Compile(t.Context(), host, source, "../../..", filepath.Join(dir, "out.so"), false)
 	var fault *CompileError
 	require.ErrorAs(t, err, &fault)
 	assert.Contains(t, fault.Output, source+":3:")

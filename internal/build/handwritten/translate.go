@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// translate rewrites preprocessed CUDA or HIP as C++ that uses runtime/cpu/foreign/kernel_launch.h.
+// translate rewrites preprocessed CUDA or HIP as C++ that uses include/kernel_launch.h.
 // It adds no line and removes none.
 func translate(source string) (string, error) {
 	t := split(source)

@@ -68,7 +68,7 @@ func TestCompileBlamesTheRightParty(t *testing.T) {
 	compile := func(text string) error {
 		source := filepath.Join(t.TempDir(), "k.cu")
 		require.NoError(t, os.WriteFile(source, []byte(text), 0o600))
-		_, err := Compile(context.Background(), host, source, "../../../runtime/cpu", source+".so", false)
+		_, err := Compile(context.Background(), host, source, "../../..", source+".so", false)
 		return err
 	}
 	for text, want := range map[string]string{
@@ -88,9 +88,8 @@ func TestCompileBlamesTheRightParty(t *testing.T) {
 // A name that stays in the list once it is modelled would excuse a missing #include.
 func TestNothingListedAsUnsupportedIsModelled(t *testing.T) {
 	t.Parallel()
-	const dir = "../../../runtime/cpu/foreign"
 	for header := range unmodelled()["headers"] {
-		assert.NoFileExists(t, filepath.Join(dir, header))
+		assert.NoFileExists(t, filepath.Join("include", header))
 	}
 	host, err := toolchain.FindHost()
 	require.NoError(t, err)
@@ -98,7 +97,7 @@ func TestNothingListedAsUnsupportedIsModelled(t *testing.T) {
 		false: "nccl.h cublas_v2.h math_constants.h mpi.h",
 		true:  "rccl/rccl.h hipblas/hipblas.h hip/hip_bf16.h hip/hip_bfloat16.h mpi.h",
 	} {
-		args := []string{"-std=c++17", "-E", "-P", "-dD", "-I" + dir, "-xc++", os.DevNull}
+		args := []string{"-std=c++17", "-E", "-P", "-dD", "-Iinclude", "-I../../../runtime/abi", "-xc++", os.DevNull}
 		for _, header := range strings.Fields(headers) {
 			args = append(args, "-include", header)
 		}

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // Presents a user's NAME_mpi to the runtime as a generated kernel.
 #include <dlfcn.h>
 

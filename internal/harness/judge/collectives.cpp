@@ -1,3 +1,5 @@
+//go:build ignore
+
 // MPI's collectives and communicators. In each collective every rank sends every other one message, which may
 // be empty, so that all of them see a call that does not match.
 #include <algorithm>

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // Matches sends with receives, and proves that a wait cannot end. Whichever of the two comes second makes the
 // match, so it never depends on what the other rank is doing by then.
 #include "delivery.h"

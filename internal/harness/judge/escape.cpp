@@ -1,3 +1,5 @@
+//go:build ignore
+
 // Turns every way in which a kernel may end the process into a failure of its call.
 #include <setjmp.h>
 #include <signal.h>

@@ -5,6 +5,7 @@ package judge
 
 /*
 #cgo CXXFLAGS: -std=c++17 -O1 -Wall -Wextra
+#cgo CPPFLAGS: -I../../../runtime/abi
 #cgo cclgen_check,!cuda,!hip CPPFLAGS: -DCCLGEN_BACKEND_CHECKED
 #cgo !cclgen_check,!cuda,!hip CPPFLAGS: -DCCLGEN_BACKEND_FAST
 #cgo hip CPPFLAGS: -DCCLGEN_BACKEND_HIP
@@ -17,6 +18,7 @@ import "C"
 
 import (
 	"context"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +33,13 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/convention"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	_ "github.com/cclgen/cclgen/runtime/abi"
 )
+
+// This makes the build cache see the files that unity.cpp includes.
+//
+//go:embed *.cpp
+var _ embed.FS
 
 // Session is the judging of one kernel. A process has at most one, since objects are never unloaded.
 type Session struct {

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // What every MPI call checks, and the point-to-point calls.
 #include "messages.h"
 

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // Fills a kernel's allocations with NaNs, since fresh memory is mostly zero and so hides a missing memset. The
 // kernel's object is linked so that its allocators come here. The checked device poisons by itself.
 #include <cstring>

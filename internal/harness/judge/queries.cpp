@@ -1,3 +1,5 @@
+//go:build ignore
+
 // The MPI calls that involve no other rank.
 #include <algorithm>
 #include <chrono>

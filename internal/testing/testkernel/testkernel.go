@@ -5,7 +5,7 @@
 package testkernel
 
 /*
-#cgo CPPFLAGS: -I${SRCDIR}/../../../runtime
+#cgo CPPFLAGS: -I../../../runtime/abi
 #cgo CXXFLAGS: -std=c++17 -Wall -Wextra -Werror
 #include "kernel_abi.h"
 const cclgen_kernel* testkernel_entry(void);
@@ -21,6 +21,7 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	_ "github.com/cclgen/cclgen/runtime/abi"
 )
 
 const recipe = `

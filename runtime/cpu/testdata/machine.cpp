@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "../copy.h"
+#include "../fast/copy.h"
 #include "check.h"
 
 using namespace cclgen_device;

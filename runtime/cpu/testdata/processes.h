@@ -12,7 +12,7 @@
 #include <map>
 #include <mutex>
 
-#include "../cclgen_wire.h"
+#include "cclgen_wire.h"
 #include "check.h"
 
 struct cclgen_wire_request {

@@ -16,11 +16,13 @@ import (
 	"time"
 
 	"github.com/cclgen/cclgen/internal/base/files"
-	"github.com/cclgen/cclgen/runtime/internal/wire"
+	"github.com/cclgen/cclgen/runtime/abi"
 )
 
 //go:embed plugin/plugin.cpp
 var source string
+
+var wireHeader, _ = abi.Headers.ReadFile("cclgen_wire.h") // which is embedded
 
 const (
 	prefixVariable = "CCLGEN_GLOO_PREFIX"
@@ -93,7 +95,7 @@ func compileCommand() (command, prefixes []string, err error) {
 // key changes with Gloo's headers, since Gloo keeps no binary interface from one version to the next.
 func key(command, prefixes []string) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q", []any{source, wire.Header, command, runtime.GOOS, runtime.GOARCH,
+	fmt.Fprintf(hash, "%q", []any{source, wireHeader, command, runtime.GOOS, runtime.GOARCH,
 		os.Getenv("CPATH"), os.Getenv("CPLUS_INCLUDE_PATH"), os.Getenv("LIBRARY_PATH")})
 	for _, prefix := range prefixes {
 		for _, pattern := range []string{"config.h", "transport/*.h", "transport/tcp/*.h"} {
@@ -136,7 +138,7 @@ func compile(ctx context.Context, command []string, path string) error {
 	defer func() { _ = os.RemoveAll(work) }()
 	input, output := filepath.Join(work, "plugin.cpp"), filepath.Join(work, "plugin.so")
 	if err := errors.Join(os.WriteFile(input, []byte(source), 0o666),
-		os.WriteFile(filepath.Join(work, "cclgen_wire.h"), []byte(wire.Header), 0o666)); err != nil {
+		os.WriteFile(filepath.Join(work, "cclgen_wire.h"), wireHeader, 0o666)); err != nil {
 		return unusableCache(err)
 	}
 	compiler := exec.CommandContext(ctx, command[0], append(command[1:], input, "-o", output, "-lgloo")...)

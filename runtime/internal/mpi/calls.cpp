@@ -1,3 +1,5 @@
+//go:build ignore
+
 #include "calls.h"
 
 #include <dlfcn.h>

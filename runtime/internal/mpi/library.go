@@ -2,6 +2,7 @@ package mpi
 
 /*
 #cgo CXXFLAGS: -std=c++17 -Wall -Wextra
+#cgo CPPFLAGS: -I../../abi
 #cgo linux LDFLAGS: -ldl
 #include <stdlib.h>
 #include "calls.h"
@@ -9,6 +10,7 @@ package mpi
 import "C"
 
 import (
+	"embed"
 	"errors"
 	"fmt"
 	"os"
@@ -17,7 +19,14 @@ import (
 	"strings"
 	"sync"
 	"unsafe"
+
+	_ "github.com/cclgen/cclgen/runtime/abi"
 )
+
+// This makes the build cache see the files that unity.cpp includes.
+//
+//go:embed *.cpp
+var _ embed.FS
 
 // A process can hold only one MPI library.
 var library struct {

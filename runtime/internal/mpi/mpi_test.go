@@ -9,20 +9,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/cclgen/cclgen/runtime/internal/wire"
 )
 
 // The tests that run MPI are those of the wire package.
 
 func compiles(t *testing.T, args ...string) {
 	t.Helper()
-	flags := strings.Fields("-std=c++17 -fsyntax-only -Wall -Wextra -Werror")
+	flags := strings.Fields("-std=c++17 -fsyntax-only -Wall -Wextra -Werror -I../../abi")
 	output, err := exec.Command("g++", append(flags, args...)...).CombinedOutput()
 	require.NoError(t, err, string(output))
 }
 
-func TestCompilesWithoutWarnings(t *testing.T) { compiles(t, "calls.cpp", "wire.cpp") }
+func TestCompilesWithoutWarnings(t *testing.T) { compiles(t, "unity.cpp") }
 
 func TestConstantsMatchTheInstalledHeaders(t *testing.T) {
 	for _, name := range []string{"ompi-c", "mpich"} {
@@ -35,12 +33,6 @@ func TestConstantsMatchTheInstalledHeaders(t *testing.T) {
 			compiles(t, append(strings.Fields(string(flags)), "testdata/abi.cpp")...)
 		})
 	}
-}
-
-func TestHeaderCopyIsEqual(t *testing.T) {
-	own, err := os.ReadFile("cclgen_wire.h")
-	require.NoError(t, err)
-	assert.Equal(t, wire.Header, string(own), "copy ../wire/cclgen_wire.h to this folder")
 }
 
 func TestSearchSaysWhatItTried(t *testing.T) {

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // A cclgen_wire on a communicator of its own. It polls, because MPI's waits spin and cannot be ended.
 #include <sched.h>
 #include <stdio.h>

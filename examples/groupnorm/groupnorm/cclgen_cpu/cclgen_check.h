@@ -2,8 +2,6 @@
 
 // What the checked device has beyond cclgen_cpu.h, for the runtime that drives it and the headers
 // that kernels include. The build tag cclgen_check selects that device.
-//
-// Several folders hold equal copies of this file, because Go's build cache sees only a package's own.
 #ifndef CCLGEN_CHECK_H
 #define CCLGEN_CHECK_H
 

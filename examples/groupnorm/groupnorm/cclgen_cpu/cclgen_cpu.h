@@ -2,9 +2,6 @@
 
 // The cpu backend's device, as plain C functions. The vendor-named headers are inline wrappers over
 // them, so a binary never defines a vendor's symbol. Every number below is the vendors' own.
-//
-// runtime/cpu and runtime/cpu/include hold equal copies of this file, because Go's build cache
-// does not look into subfolders.
 #ifndef CCLGEN_CPU_H
 #define CCLGEN_CPU_H
 

@@ -67,7 +67,7 @@ static inline ncclResult_t ncclCommInitAll(ncclComm_t* comms, int ranks, const i
   return ncclResult_t(cclgen_cpu_comm_init_all(comms, ranks, devices, site));
 }
 
-#ifndef CCLGEN_FOREIGN  // which reads the config
+#ifndef CCLGEN_HANDWRITTEN  // which reads the config
 static inline ncclResult_t ncclCommSplit(ncclComm_t comm, int color, int key, ncclComm_t* part, ncclConfig_t*,
                                          cclgen_cpu::Site site = {}) {
   return ncclResult_t(cclgen_cpu_comm_split(comm, color, key, part, site));

@@ -21,7 +21,7 @@ import (
 	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
-const source, headers = "testdata/indices.cu", "../../../../runtime/cpu"
+const source, headers = "testdata/indices.cu", "../../../.."
 
 var flags = handwritten.ReadingFlags(source, headers)
 

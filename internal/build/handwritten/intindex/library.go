@@ -7,7 +7,7 @@ import (
 )
 
 // libraryFile matches the C++ library's headers and the cpu backend's.
-var libraryFile = regexp.MustCompile(`/include/(?:[^/]+/)?c\+\+/|cpu/foreign/`)
+var libraryFile = regexp.MustCompile(`/include/(?:[^/]+/)?c\+\+/|handwritten/include/`)
 
 // countParameter matches what the cpu backend's headers call a number of elements or bytes.
 var countParameter = regexp.MustCompile(`^(count|bytes|[abc]_stride)$`)

@@ -4,7 +4,7 @@
 package host
 
 /*
-#cgo CPPFLAGS: -I${SRCDIR}/../../../../runtime
+#cgo CPPFLAGS: -I../../../../runtime/abi
 #cgo LDFLAGS: -Wl,--wrap=cclgen_cpu_event_record -Wl,--wrap=cclgen_cpu_stream_wait_event
 #include "cclgen_cpu.h"
 
@@ -44,6 +44,7 @@ import (
 	"unsafe"
 
 	cclgenrt "github.com/cclgen/cclgen/runtime"
+	_ "github.com/cclgen/cclgen/runtime/abi"
 )
 
 var site = C.cclgen_cpu_site{file: C.CString("host.go")}

@@ -4,7 +4,7 @@
 #ifndef CCLGEN_CPU_HIP_RUNTIME_H
 #define CCLGEN_CPU_HIP_RUNTIME_H
 
-#include "../cclgen_cpu.h"
+#include "cclgen_cpu.h"
 
 enum hipError_t : int {
   hipSuccess = CCLGEN_CPU_SUCCESS,

@@ -1,7 +1,7 @@
 package main
 
 /*
-#cgo CFLAGS: -I${SRCDIR}/../..
+#cgo CFLAGS: -I../../../../abi
 #include <time.h>
 #include "cclgen_wire.h"
 
@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"time"
 	"unsafe"
+
+	_ "github.com/cclgen/cclgen/runtime/abi"
 
 	"github.com/cclgen/cclgen/runtime/internal/wire"
 )

@@ -19,7 +19,7 @@ import "C"
 import (
 	"os"
 
-	_ "github.com/cclgen/cclgen/runtime/cpu"
+	_ "github.com/cclgen/cclgen/runtime"
 )
 
 func main() {

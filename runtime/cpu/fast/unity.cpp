@@ -1,0 +1,14 @@
+// The device as one translation unit, so that the standard headers are compiled once.
+#include "bell.cpp"
+#include "blas.cpp"
+#include "collective.cpp"
+#include "comm.cpp"
+#include "device.cpp"
+#include "group.cpp"
+#include "memory.cpp"
+#include "remote.cpp"
+#include "transfer.cpp"
+#include "vendor_calls.cpp"
+#ifdef __linux__
+#include "emulate.cpp"
+#endif

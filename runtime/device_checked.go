@@ -1,0 +1,5 @@
+//go:build cclgen_check && !cuda && !hip
+
+package cclgenrt
+
+import _ "github.com/cclgen/cclgen/runtime/cpu/checked"
