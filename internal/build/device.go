@@ -3,7 +3,12 @@ package build
 import (
 	"context"
 	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/build/gen"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
@@ -29,4 +34,48 @@ func DeviceSettings(host toolchain.Host, gpu *toolchain.GPU, arch string) string
 		"gpu":         fmt.Appendf(nil, "%s %q %q %q", gpu.Identity(), flags, env, gpu.LinkFlags()),
 		"environment": fmt.Appendf(nil, "%q", variables(nativeVariable)),
 	}.Hash()
+}
+
+// AddDeviceCode compiles the device code of a package for the request's GPU backend, unless its folder has that from
+// the same source and settings.
+func AddDeviceCode(ctx context.Context, changes *gen.Changes, target Request) error {
+	host, err := toolchain.FindHost()
+	if err != nil {
+		return exit.Unfit(err)
+	}
+	gpu, err := toolchain.FindGPU(target.Backend, changes.Package.UsesBLAS)
+	if err != nil {
+		return exit.Unfit(err)
+	}
+	target.ChooseArch(ctx, gpu)
+	if changes.HasDeviceCode(string(target.Backend), DeviceSettings(host, gpu, target.Arch)) {
+		return nil
+	}
+	code, warnings, err := DeviceCode(ctx, changes.Package, host, gpu, target.Arch)
+	if err != nil {
+		return exit.Unfit(err)
+	}
+	_, _ = target.Log.Write(warnings) // a closed log does not spoil the code
+	return changes.AddDeviceCode(code)
+}
+
+// OutOfDate says of each file that gen would change whether it is missing, stale or left over. It runs no compiler,
+// so of a GPU backend's device code it asks only that it is there and was compiled from this source.
+func OutOfDate(changes *gen.Changes, backend toolchain.Backend) map[string]string {
+	states := map[string]string{}
+	for _, name := range changes.Remove {
+		states[name] = "left over"
+	}
+	wanted := slices.Collect(maps.Keys(changes.Write))
+	if backend != toolchain.CPU && !changes.HasDeviceCode(string(backend), "") {
+		archive, link := changes.Package.DeviceFiles(string(backend))
+		wanted = append(wanted, filepath.Join(changes.Dir, archive), filepath.Join(changes.Dir, link))
+	}
+	for _, name := range wanted {
+		states[name] = "stale"
+		if _, err := os.Lstat(name); err != nil {
+			states[name] = "missing"
+		}
+	}
+	return states
 }

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cclgen/cclgen/internal/build/gen"
+	"github.com/cclgen/cclgen/internal/build/variant"
+	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -20,6 +22,17 @@ import (
 type kernelPackage struct {
 	*gen.Package
 	importPath string
+}
+
+// AddVariants sets Program and Variants to all that a benchmark of a recipe needs compiled.
+func (r *Request) AddVariants(file string, text []byte, flags *options.BenchOptions) error {
+	wanted := variant.Wanted{Type: flags.Type, Op: flags.Op, AnyRoot: flags.AllRoots || flags.Root != options.Auto}
+	if sweep := flags.Swept(options.SweepChunks); sweep != nil {
+		wanted.Chunks = sweep.Values
+	}
+	set, err := variant.Derive(file, text, wanted)
+	r.Program, r.Variants = set.Main, set.Variants
+	return err
 }
 
 // generate makes a package for the program and for each other variant, and the main that imports them.

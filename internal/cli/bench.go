@@ -1,98 +1,79 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/build/variant"
 	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/runner"
 )
 
-const benchName = "bench"
-
-func benchCommand() *cli.Command {
-	flags := targetFlags()
-	for _, spec := range options.Bench {
-		flags = append(flags, newFlag(spec, strings.Fields(spec.Short)...))
-	}
-	return &cli.Command{
-		Name:      benchName,
-		Usage:     "time a recipe over many sizes, with nccl-tests' flags",
-		UsageText: "cclgen bench RECIPE [flags]",
-		Description: "Every point is verified. Here -o is the reduction, and -J writes the result to a file. Examples:\n\n" +
-			"   cclgen bench all_reduce -b 8 -e 128M -f 2 -g 4 -J all_reduce.json\n" +
-			"   cclgen bench moe --sweep 'tokens=128..4096*2' --routing zipf",
-		Flags:  flags,
-		Action: bench,
+func benchCommand() *Command {
+	return &Command{
+		Name: "bench", Operands: "RECIPE",
+		Summary: "time a recipe over many sizes, with nccl-tests' flags",
+		Examples: []string{
+			"cclgen bench all_reduce -b 8 -e 128M -f 2 -g 4 -J all_reduce.json",
+			"cclgen bench moe --sweep 'tokens=128..4096*2' --routing zipf",
+		},
+		Topics: []Topic{
+			{Text: "Every point is verified. The flags with a letter are nccl-tests', so -o is the reduction and -b8 works. Their other flags are refused by name."},
+			{"Plain collectives", `-b, -e, -i, -f, -d and -o are for a recipe that is one of nccl-tests' collectives, whatever its name. It has no mesh, and one input, step and output, all of one dtype and with these axes:
+- [n] for all_reduce, reduce_scatter, reduce, all_gather, gather, broadcast and scatter
+- [src, dst, n] for all_to_all, where src and dst default to ranks
+- [peers, n] for a wrapping shift by 1 (sendrecv), where peers defaults to ranks`},
+			{"Variants", `One harness holds every form of the recipe that the flags need. Each is compiled, so all dtypes and reductions take minutes.
+- A plain collective is also timed in place, where one buffer can hold both tensors.
+- Another dtype or reduction gets the default fill. 16-bit floats, and a max or min of wider ones, are reduced by the vendor, as in nccl-tests. 8-bit floats are reduced in f32, and only out of place.
+- A sweep of chunks sets that option on the steps that have it, or else on all that it would slice.`},
+			{"Routing", `--routing replaces the input that a dispatch takes its ids from. With uniform, a token's experts are distinct and equally likely. With zipf, their chance falls off as 1/k. With one, all rows go to expert 0.
+A file gives the ids in its tensor of the input's name, or in its only tensor, and -1 drops a row. Its tokens are repeated or cut to each point's count.`},
+		},
+		Page:  "measuring.md",
+		Flags: slices.Concat(targetFlags, options.Bench),
+		run:   bench,
 	}
 }
 
-func bench(c *cli.Context) error {
-	line := readBenchLine(c.Args().Slice())
-	flags, err := options.ParseBench(line.harness)
-	if err != nil {
-		return err
-	}
-	request, _, err := readTarget(c, nil)
-	if err = cmp.Or(err, flags.CheckBackend(string(request.Backend))); err != nil {
-		return err
-	}
-	source, err := loadOnly(c, line.recipes)
-	if err != nil {
-		return err
-	}
-	if err := addVariants(&request, source, flags); err != nil {
-		return err
-	}
-	if flags.BytesFlag != "" && variant.Collective(source.program) == "" {
-		return fmt.Errorf("%s sets the bytes of a plain collective, which %s is not; vary one of its sizes (%s) with --sweep NAME=A..B*2",
-			flags.BytesFlag, source.program.Name, strings.Join(source.program.SettableSizes(), ", "))
-	}
-	if _, err := options.RoutedInputs(source.program, flags.Routing); err != nil {
-		return err
-	}
-	if !underLauncher() { // else only the harness knows the rank count
-		if err := flags.Validate(request.Program); err != nil {
-			return err
-		}
-	}
-	harness, err := buildHarness(c, request)
-	if err != nil {
-		return err
-	}
-	return harnessRun{path: harness, args: append([]string{benchName}, line.harness...), wantsJSON: flags.JSON, stdout: c.App.Writer}.start(c)
-}
-
-// addVariants puts into a request all that a benchmark with these flags needs compiled.
-func addVariants(request *build.Request, source recipeSource, flags *options.BenchOptions) error {
-	wanted := variant.Wanted{Type: flags.Type, Op: flags.Op, AnyRoot: flags.AllRoots || flags.Root != options.Auto}
-	if sweep := flags.Swept(options.SweepChunks); sweep != nil {
-		wanted.Chunks = sweep.Values
-	}
-	set, err := variant.Derive(source.file, source.text, wanted)
-	request.Program, request.Variants = set.Main, set.Variants
-	return err
-}
-
-// addBuildVariants is addVariants for the flags of cclgen build.
-func addBuildVariants(c *cli.Context, request *build.Request, source recipeSource) error {
-	var args []string
-	for _, name := range []string{"datatype", "op"} {
-		if value := c.String(name); value != "" {
-			args = append(args, "--"+name+"="+value)
+func bench(c *call) error {
+	var args []string // as they were written, since the result file quotes them
+	for _, s := range c.Settings {
+		if options.Bench.Has(s.Name) {
+			args = append(args, s.Words...)
 		}
 	}
 	flags, err := options.ParseBench(args)
 	if err != nil {
 		return err
 	}
-	err = addVariants(request, source, flags)
-	if request.Check { // the checked device is not for benchmarks
-		request.Variants = nil
+	request, err := readTarget(c, &flags.Options)
+	if err != nil {
+		return err
 	}
-	return err
+	recipe, err := c.recipe()
+	if err != nil {
+		return err
+	}
+	if err := request.AddVariants(recipe.File, recipe.Text, flags); err != nil {
+		return err
+	}
+	if p := recipe.Program; flags.BytesFlag != "" && variant.Collective(p) == "" {
+		return fmt.Errorf("%s sets the bytes of a plain collective, which %s is not; vary one of its sizes (%s) with --sweep NAME=A..B*2",
+			flags.BytesFlag, p.Name, strings.Join(p.SettableSizes(), ", "))
+	}
+	if _, err := options.RoutedInputs(recipe.Program, flags.Routing); err != nil {
+		return err
+	}
+	if !runner.Launched() { // else only the harness knows the rank count
+		if err := flags.Validate(request.Program); err != nil {
+			return err
+		}
+	}
+	harness, err := c.Build(request)
+	if err != nil {
+		return err
+	}
+	return c.Start(harness, append([]string{"bench"}, args...))
 }

@@ -1,4 +1,4 @@
-// Package cli is the cclgen command.
+// Package cli is the cclgen command: its commands' flags and help, and what they print.
 package cli
 
 import (
@@ -6,148 +6,135 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cclgen/cclgen/internal/base/progress"
+	"github.com/cclgen/cclgen/internal/base/exit"
+	"github.com/cclgen/cclgen/internal/compiler/diag"
 	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/runner"
+	"github.com/cclgen/cclgen/internal/tools/source"
 )
 
-// The exit codes. Only a harness gives the first.
-const (
-	exitFail        = 1
-	exitUsage       = 2
-	exitEnvironment = 3
-	exitSignalBase  = 128
-)
+// Command declares a command once, for the reader of its line, the help, the shells' completion and the reference.
+type Command struct {
+	Name     string
+	Operands string
+	Summary  string
+	Examples []string
+	Topics   []Topic
+	Page     string // of docs/, which has more
+	Flags    options.Flags
 
-// failure is an error with its exit code. Any other error is a fault of the command line.
-type failure struct {
-	error
-	code int
+	run func(*call) error
 }
 
-func environmentError(err error) error { return failure{err, exitEnvironment} }
+// Topic is a part of a help, in Markdown. Each line is a paragraph, an item of a list, or indented code.
+type Topic struct{ Title, Text string }
 
-// recipeError is text that starts with its own place in a file.
-type recipeError struct{ error }
-
-// reportedExit is the exit code of a harness or a command that has made its own report.
-type reportedExit int
-
-func (r reportedExit) Error() string { return fmt.Sprintf("exit code %d", int(r)) }
-
-func commands() []*cli.Command {
-	return []*cli.Command{
-		initCommand(), runCommand(), testCommand(), benchCommand(), explainCommand(), withProgress(genCommand(), "generating"),
-		reportCommand(), buildCommand(), exportCommand(), compareCommand(), qualifyCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
+// Commands lists the commands in the order of the help.
+func Commands() []*Command {
+	return []*Command{
+		initCommand(), runCommand(), testCommand(), benchCommand(), explainCommand(), genCommand(), reportCommand(), buildCommand(),
+		exportCommand(), compareCommand(), qualifyCommand(), doctorCommand(), schemaCommand(), completionCommand(), versionCommand(),
 	}
 }
 
-// withProgress shows a line of progress while a command runs, below any messages that it prints.
-func withProgress(command *cli.Command, text string) *cli.Command {
-	action := command.Action
-	command.Action = func(c *cli.Context) error {
-		line := progress.Start(c.App.ErrWriter, text)
-		defer line.Stop()
-		c.App.ErrWriter = line
-		return action(c)
+// Usage is the form of the command's line.
+func (c *Command) Usage() string {
+	usage := strings.TrimSpace("cclgen " + c.Name + " " + c.Operands)
+	if len(c.Flags) > 0 {
+		usage += " [flags]"
 	}
-	return command
+	return usage
 }
 
-func newApp(stdout, stderr io.Writer) *cli.App {
-	app := &cli.App{
-		Name:      "cclgen",
-		HelpName:  "cclgen",
-		Usage:     "compile a recipe for a distributed kernel to Go, CUDA and HIP",
-		UsageText: "cclgen COMMAND [RECIPE] [flags]",
-		Description: "RECIPE is a file, or the name of a shipped recipe. Example:\n\n   cclgen run moe --ranks 4\n\n" +
-			"Exit codes: 0 pass; 1 a wrong result or a hang; 2 a bad recipe, input or flag; 3 the environment; 4 no verdict, from compare.",
-		Commands:       commands(),
-		Flags:          []cli.Flag{newFlag(options.Flag{Name: "version", Usage: "print cclgen's version"})},
-		Writer:         stdout,
-		ErrWriter:      stderr,
-		Action:         noCommand,
-		OnUsageError:   usageError,
-		ExitErrHandler: func(*cli.Context, error) {}, // the default one ends the process
-	}
-	for _, command := range app.Commands {
-		command.HideHelpCommand = true // a recipe may be called help
-		command.OnUsageError = usageError
-	}
-	return app
+// call is one use of a command.
+type call struct {
+	options.Line
+	*runner.Runner
+	command *Command
 }
 
 // Main runs the command with args, which do not include its name, and returns the exit code.
 func Main(args []string, stdout, stderr io.Writer) int {
-	self := thisProcess(args)
-	stdout = self.muted(stdout)
-	app := newApp(stdout, self.muted(stderr))
+	self := runner.ThisProcess(args)
+	r := &runner.Runner{Stdout: self.Muted(stdout), Stderr: self.Muted(stderr)}
 	if len(args) > 0 && args[0] == completeRequest {
-		for _, candidate := range complete(app, args[1:]) {
-			printLine(stdout, "%s", candidate)
+		for _, candidate := range complete(args[1:]) {
+			fmt.Fprintln(r.Stdout, candidate)
 		}
-		return 0
+		return exit.Pass
 	}
-	line, err := arrange(app, args)
-	if err == nil {
-		err = app.Run(slices.Concat([]string{app.Name}, line))
+	err := newApp(r).Run(append([]string{"cclgen"}, args...))
+	if err == nil || errors.As(err, new(exit.Reported)) {
+		return exit.Code(err)
 	}
-	var exit reportedExit
-	switch {
-	case err == nil:
-		return 0
-	case errors.As(err, &exit):
-		return int(exit)
-	case options.WantsJSON(args):
-		_, _ = stdout.Write(options.ErrorJSON(namedBackend(args), err))
+	if line := slices.Concat(targetFlags, options.Run).Read(args); line.On("json") {
+		_, _ = r.Stdout.Write(options.ErrorJSON(string(backendOf(line)), err))
 	}
-	return self.report(stderr, err)
+	message := err.Error()
+	if !errors.As(err, new(source.Error)) {
+		message = "cclgen: " + message
+	}
+	self.Report(stderr, message, err)
+	return exit.Code(err)
 }
 
-func report(stderr io.Writer, err error) int {
-	prefix := "cclgen: "
-	if errors.As(err, &recipeError{}) {
-		prefix = ""
+// start reads the command's line, and runs it or shows its help.
+func (c *Command) start(r *runner.Runner, ctx *cli.Context) error {
+	line := c.Flags.Read(ctx.Args().Slice())
+	var unknown options.UnknownFlag
+	switch err := line.Err(); {
+	case line.Help:
+		return cli.ShowCommandHelp(ctx, c.Name)
+	case errors.As(err, &unknown):
+		return fmt.Errorf("%s has no flag %s; %s`cclgen %[1]s --help` lists its flags",
+			c.Name, string(unknown), suggest(strings.TrimLeft(string(unknown), "-"), flagNames(c.Flags), "--"))
+	case err != nil:
+		return err
 	}
-	printLine(stderr, "%s%v", prefix, err)
-	failed := failure{code: exitUsage}
-	errors.As(err, &failed)
-	return failed.code
+	return c.run(&call{line, r, c})
 }
 
-// printLine is for messages, whose loss must not change the outcome.
-func printLine(w io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintf(w, format+"\n", args...)
-}
-
-func noCommand(c *cli.Context) error {
-	if c.Bool("version") {
-		return printVersion(c)
-	}
-	if c.NArg() == 0 {
+// noCommand gets the lines that start with none.
+func noCommand(ctx *cli.Context) error {
+	line := rootFlags.Read(ctx.Args().Slice())
+	switch first := ctx.Args().First(); {
+	case first == "":
 		return errors.New("no command given; try `cclgen init`, `cclgen run RECIPE`, or `cclgen --help`")
+	case !strings.HasPrefix(first, "-"):
+		return fmt.Errorf("unknown command %q; %s`cclgen --help` lists the commands", first, suggest(first, commandNames(), ""))
+	case line.Help && line.Operands != nil:
+		return cli.ShowCommandHelp(ctx, line.Operands[0])
+	case line.Help:
+		return cli.ShowAppHelp(ctx)
+	case line.On("version") && line.Err() == nil:
+		return printVersion(ctx.App.Writer)
 	}
-	return fmt.Errorf("unknown command %q; %s`cclgen --help` lists the commands",
-		c.Args().First(), suggest(c.Args().First(), commandNames(c.App), ""))
+	return fmt.Errorf("the line starts with %s, where a command belongs; `cclgen --help` lists the commands", ctx.Args().First())
 }
 
-func commandNames(app *cli.App) []string {
-	var names []string
-	for _, command := range app.Commands {
+func commandNames() (names []string) {
+	for _, command := range Commands() {
 		names = append(names, command.Name)
 	}
 	return names
 }
 
-func usageError(c *cli.Context, err error, _ bool) error {
-	return fmt.Errorf("%w; `%s --help` shows the usage", err, c.Command.HelpName)
+func flagNames(flags options.Flags) (names []string) {
+	for _, flag := range flags.Offered() {
+		names = append(names, flag.Name)
+	}
+	return append(names, "help")
 }
 
-func noArguments(c *cli.Context) error {
-	if c.NArg() > 0 {
-		return fmt.Errorf("%s takes no arguments, but got %q; write `%s`", c.Command.Name, c.Args().Slice(), c.Command.UsageText)
+// suggest asks after the name that typed may be a slip for, if there is one.
+func suggest(typed string, names []string, prefix string) string {
+	nearest := diag.Near(typed, names)
+	if nearest == "" {
+		return ""
 	}
-	return nil
+	return "did you mean " + prefix + nearest + "? "
 }

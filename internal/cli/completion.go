@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"os"
@@ -8,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/tools/source"
 	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
@@ -25,35 +25,32 @@ var shellScripts embed.FS
 var (
 	shells           = []string{"bash", "zsh", "fish"}
 	recipeExtensions = []string{".yaml", ".yml", ".json"}
-	flagChoices      = map[string][]string{
-		"backend":        {"cpu", "cuda", "hip"},
-		"dialect":        {"cuda", "hip"},
-		"expect-network": {"IB", "Socket", "Libfabric", "Libfabric/cxi", "Libfabric/efa"},
-		"arch":           {"sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx950", "gfx1100"},
-	}
 )
 
-func completionCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "completion",
-		Usage:       "print a script that completes commands, flags and recipes in a shell",
-		UsageText:   "cclgen completion " + strings.Join(shells, "|"),
-		Description: "Example, in ~/.bashrc:\n\n   source <(cclgen completion bash)",
-		Action:      printCompletionScript,
+func completionCommand() *Command {
+	return &Command{
+		Name: "completion", Operands: strings.Join(shells, "|"),
+		Summary: "print a script that completes commands, flags, recipes and their sizes in a shell",
+		Examples: []string{
+			"source <(cclgen completion bash)   # in ~/.bashrc",
+			"source <(cclgen completion zsh)    # in ~/.zshrc, after compinit",
+			"cclgen completion fish | source    # in ~/.config/fish/config.fish",
+		},
+		run: printCompletionScript,
 	}
 }
 
-func printCompletionScript(c *cli.Context) error {
-	script, err := shellScripts.ReadFile("shells/" + c.Args().First())
-	if err != nil || c.NArg() != 1 {
+func printCompletionScript(c *call) error {
+	script, err := shellScripts.ReadFile("shells/" + strings.Join(c.Operands, ""))
+	if err != nil || len(c.Operands) != 1 {
 		return fmt.Errorf("completion takes one of the shells %s; write `cclgen completion bash`", strings.Join(shells, ", "))
 	}
-	_, err = c.App.Writer.Write(script)
+	_, err = c.Stdout.Write(script)
 	return err
 }
 
 // complete returns what the last of the words, which follow the program's name, could become.
-func complete(app *cli.App, words []string) []string {
+func complete(words []string) []string {
 	if len(words) == 0 {
 		return nil
 	}
@@ -61,114 +58,88 @@ func complete(app *cli.App, words []string) []string {
 	var candidates []string
 	switch {
 	case len(before) == 0 && strings.HasPrefix(typed, "-"):
-		candidates = flagNames(app.Flags)
+		candidates = dashedNames(rootFlags)
 	case len(before) == 0, len(before) == 1 && before[0] == "help":
-		candidates = append(commandNames(app), "help")
-	case app.Command(before[0]) != nil:
-		candidates = readPartialLine(app.Command(before[0]), before[1:]).candidates(typed)
+		candidates = append(commandNames(), "help")
+	case slices.Contains(commandNames(), before[0]):
+		candidates = Commands()[slices.Index(commandNames(), before[0])].candidates(before[1:], typed)
 	}
 	return slices.DeleteFunc(candidates, func(candidate string) bool {
 		return !strings.HasPrefix(candidate, typed) || strings.Contains(candidate, "\n")
 	})
 }
 
-func flagNames(flags []cli.Flag) []string {
-	var names []string
-	for _, flag := range flags {
-		names = append(names, dashed(flag.Names()[0]))
+func dashedNames(flags options.Flags) (names []string) {
+	for _, name := range flagNames(flags) {
+		names = append(names, "--"+name)
 	}
-	return append(names, "--help")
+	return names
 }
 
-// partialLine is a command's line up to the word that is being typed.
-type partialLine struct {
-	command   *cli.Command
-	arguments []string
-	awaiting  *textFlag // the flag whose value comes next, or nil
-}
-
-func readPartialLine(command *cli.Command, words []string) partialLine {
-	line := partialLine{command: command}
-	for _, word := range words {
-		name, _, hasValue := splitFlag(word)
-		if line.awaiting != nil {
-			line.awaiting = nil
-		} else if name == "" && word != "--" {
-			line.arguments = append(line.arguments, word)
-		} else if flag, err := findFlag(command, name); err == nil && !hasValue && flag.spec.Value != "" {
-			line.awaiting = flag
+func (c *Command) candidates(before []string, typed string) (candidates []string) {
+	const cursor = "\x00" // no argument holds it, so the value that ends in it is the one being typed
+	operands := c.Flags.Read(before).Operands
+	for _, s := range c.Flags.Read(slices.Concat(before, []string{typed + cursor})).Settings {
+		if value, typing := strings.CutSuffix(s.Text, cursor); typing {
+			for _, candidate := range values(s.Flag, value, operands) {
+				candidates = append(candidates, strings.TrimSuffix(typed, value)+candidate)
+			}
+			return candidates
 		}
 	}
-	return line
-}
-
-func (l partialLine) candidates(typed string) []string {
-	name, value, hasValue := splitFlag(typed)
-	flag, err := findFlag(l.command, name)
 	switch {
-	case l.awaiting != nil:
-		return l.values(l.awaiting, typed)
-	case hasValue && err == nil:
-		var whole []string
-		for _, candidate := range l.values(flag, value) {
-			whole = append(whole, strings.TrimSuffix(typed, value)+candidate)
-		}
-		return whole
-	case l.command.Name == "compare" && !strings.HasPrefix(typed, "-"):
+	case strings.HasPrefix(typed, "-"):
+	case c.Name == "compare", c.Name == "report":
 		return paths(typed, func(string) bool { return true })
-	case strings.HasPrefix(typed, "-"), len(l.arguments) > 0 && !strings.Contains(l.command.UsageText, "..."):
-		return flagNames(l.command.Flags)
-	case l.command.Name == "completion":
+	case len(operands) > 0 && !strings.Contains(c.Operands, "..."):
+	case c.Name == "completion":
 		return slices.Clone(shells)
-	case l.command.Name == "init":
+	case c.Name == "init":
 		return starter.Names()
-	case strings.Contains(l.command.UsageText, "RECIPE"):
+	case strings.Contains(c.Operands, "RECIPE"):
 		isRecipe := func(file string) bool { return slices.Contains(recipeExtensions, filepath.Ext(file)) }
 		return append(paths(typed, isRecipe), starter.Names()...)
 	}
-	return flagNames(l.command.Flags)
+	return dashedNames(c.Flags)
 }
 
-func (l partialLine) values(flag *textFlag, typed string) []string {
-	var names []string
-	switch {
-	case flag.spec.Value == "FILE", flag.spec.Value == "DIR":
-		return paths(typed, func(string) bool { return flag.spec.Value == "FILE" })
-	case l.command.Name == benchName && benchChoices(flag, l, typed) != nil:
-		return benchChoices(flag, l, typed)
-	case flag.Name == "size":
-		for _, name := range l.recipe().SettableSizes() {
-			names = append(names, name+"=")
-		}
-	case flag.Name == "blocks":
-		for _, name := range l.recipe().SettableBlocks() {
-			names = append(names, name+"=")
-		}
+func values(flag options.Flag, typed string, operands []string) (candidates []string) {
+	var names []string // to be followed by =
+	switch p := recipeOf(operands); {
+	case flag.Value == "FILE", flag.Value == "DIR":
+		return paths(typed, func(string) bool { return flag.Value == "FILE" })
+	case flag.Name == "routing":
+		return slices.Concat(flag.Choices, paths(typed, func(file string) bool { return strings.HasSuffix(file, ".safetensors") }))
 	case flag.Name == "preset":
-		names = l.recipe().PresetNames()
+		return p.PresetNames()
+	case flag.Name == "size":
+		names = p.SettableSizes()
+	case flag.Name == "blocks":
+		names = p.SettableBlocks()
+	case flag.Name == "sweep":
+		names = append(p.SettableSizes(), program.Ranks, options.SweepPreset, options.SweepChunks)
 	case flag.Name == "param":
-		for _, param := range l.recipe().Params {
-			names = append(names, param.Name+"=")
+		for _, param := range p.Params {
+			names = append(names, param.Name)
 		}
 	}
-	return append(names, flagChoices[flag.Name]...)
+	for _, name := range names {
+		if !slices.Contains(candidates, name+"=") {
+			candidates = append(candidates, name+"=")
+		}
+	}
+	return append(candidates, flag.Choices...)
 }
 
-// recipe is the one on the line, or an empty one. A pipe is left unread.
-func (l partialLine) recipe() *program.Program {
-	var p *program.Program
-	if len(l.arguments) > 0 {
-		name := l.arguments[0]
-		if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-			p, _ = check.Load(name)
-		} else if text, ok := starter.Shipped(name); ok {
-			p, _ = check.Source(name, text)
+// recipeOf is the recipe on the line, or an empty one. A pipe is left unread.
+func recipeOf(operands []string) *program.Program {
+	var recipe source.Recipe
+	if len(operands) > 0 {
+		if info, err := os.Stat(operands[0]); err != nil || info.IsDir() || info.Mode().IsRegular() {
+			recipe, _ = source.Load(operands[0], func(string, ...any) {})
 		}
 	}
-	if p == nil {
-		return &program.Program{}
-	}
-	return p
+	return cmp.Or(recipe.Program, &program.Program{})
 }
 
 // paths lists the folder that typed is in: its folders, each with a slash, and its wanted files.

@@ -1,11 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
-	"io"
-
-	"github.com/urfave/cli/v2"
-
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/explain"
 	"github.com/cclgen/cclgen/internal/options"
@@ -13,32 +8,31 @@ import (
 
 const drawingMarker = "<!-- Drawn by cclgen explain. -->\n"
 
-func explainCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "explain",
-		Usage:     "show what a recipe compiles to, and its traffic and memory, without running it",
-		UsageText: "cclgen explain RECIPE [--ranks N] [--size NAME=VALUE] [--preset NAME] [--svg FILE]",
-		Description: "Needs no compiler, and takes sizes that would not fit on this machine. Example:\n\n" +
-			"   cclgen explain recipes/moe.yaml --ranks 64 --size experts=256 --svg moe.svg",
-		Flags: []cli.Flag{
-			newFlag(options.Flag{Name: "ranks", Value: "N", Usage: "number of ranks (default: from --blocks, else the least from 2 that the mesh fits)"}),
-			runFlag("size"), runFlag("blocks"), runFlag("preset"),
-			newFlag(options.Flag{Name: "svg", Value: "FILE", Usage: "also draw the schedule"}),
-			newFlag(options.Flag{Name: "json", Usage: "print one JSON object"}),
-		},
-		Action: explainRecipe,
+func explainCommand() *Command {
+	return &Command{
+		Name: "explain", Operands: "RECIPE",
+		Summary:  "show what a recipe compiles to, and its traffic and memory, without running it",
+		Examples: []string{"cclgen explain moe --ranks 64 --size experts=256 --svg moe.svg"},
+		Topics:   []Topic{{Text: "It needs no compiler, and takes sizes that would not fit on this machine."}},
+		Page:     "recipes.md",
+		Flags: append(options.Flags{
+			{Name: "ranks", Value: "N", Usage: "number of ranks", Default: "from --blocks, else the least from 2 that the mesh fits"},
+			{Name: "svg", Value: "FILE", Usage: "also draw the schedule"},
+		}, options.Run.Only("size", "blocks", "preset", "json")...),
+		run: explainRecipe,
 	}
 }
 
-func explainRecipe(c *cli.Context) error {
-	opts, err := options.Parse(harnessArgs(c))
+func explainRecipe(c *call) error {
+	opts, err := options.Parse(c.Args(options.Run))
 	if err != nil {
 		return err
 	}
-	p, err := loadRecipe(c)
+	recipe, err := c.recipe()
 	if err != nil {
 		return err
 	}
+	p := recipe.Program
 	if err := opts.ValidateChoices(p); err != nil {
 		return err
 	}
@@ -55,16 +49,12 @@ func explainRecipe(c *cli.Context) error {
 	}
 	explanation := explain.Of(plan, binding)
 	explanation.Preset = opts.Preset
-	if path := c.String("svg"); path != "" {
+	if path := c.Text("svg"); path != "" {
 		if err := draw(explanation, path); err != nil {
 			return err
 		}
 	}
-	if opts.JSON {
-		return json.NewEncoder(c.App.Writer).Encode(explanation)
-	}
-	_, err = io.WriteString(c.App.Writer, explanation.Text())
-	return err
+	return c.print(explanation, explanation.Text())
 }
 
 func draw(explanation *explain.Explanation, path string) error {

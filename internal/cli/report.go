@@ -4,107 +4,82 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
-
-	"github.com/urfave/cli/v2"
+	"strconv"
 
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/tools/ingest"
-	benchreport "github.com/cclgen/cclgen/internal/tools/report"
+	"github.com/cclgen/cclgen/internal/tools/report"
+	"github.com/cclgen/cclgen/runtime/result"
 )
 
-const defaultReport = "report.html"
+const (
+	defaultReport = "report.html"
+	benchmarkFile = "a file from bench -J, the output of nccl-tests or rccl-tests, or a folder of either."
+)
 
-var reportKind = markedKind("a page or chart from `cclgen report`", benchreport.Marker)
+var logRanksFlag = options.Flag{Name: "ranks", Value: "N", Usage: "rank count of a pasted table whose own lines do not settle it"}
 
-func reportCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "report",
-		Usage:     "draw benchmark results, ours or nccl-tests', as one HTML page or one SVG chart",
-		UsageText: "cclgen report FILE... [-o report.html]",
-		Description: "FILE is a result of `bench -J`, the output of nccl-tests or rccl-tests, or a folder of either. Example:\n\n" +
-			"   cclgen report ours.json vendor.log -o report.html",
-		Flags: []cli.Flag{
-			newFlag(options.Flag{Name: "output", Value: "FILE", Usage: "an .html page, or an .svg of its first chart (default: " + defaultReport + ")"}, "o"),
-			logRanksFlag(),
+var reportKind = markedKind("a page or chart from `cclgen report`", report.Marker)
+
+func reportCommand() *Command {
+	return &Command{
+		Name: "report", Operands: "FILE...",
+		Summary:  "draw benchmark results, ours or nccl-tests', as one HTML page or one SVG chart",
+		Examples: []string{"cclgen report ours.json vendor.log -o report.html"},
+		Topics:   []Topic{{Text: "FILE is " + benchmarkFile}},
+		Page:     "measuring.md",
+		Flags: options.Flags{
+			{Short: "o", Name: "output", Value: "FILE", Usage: "an .html page, or an .svg of its first chart", Default: defaultReport},
+			logRanksFlag,
 		},
-		Action: writeReport,
+		run: writeReport,
 	}
 }
 
-func writeReport(c *cli.Context) error {
-	if c.NArg() == 0 {
+func writeReport(c *call) error {
+	if len(c.Operands) == 0 {
 		return errors.New("report needs a result file; `cclgen bench RECIPE -J FILE` writes one")
 	}
-	for _, arg := range c.Args().Slice() {
-		if rendererOf(arg) != nil {
+	for _, arg := range c.Operands {
+		if report.RendererOf(arg) != nil {
 			return fmt.Errorf("%s is named like a report, and not like a result; to write it, put -o before it", arg)
 		}
 	}
-	path := cmp.Or(c.String("output"), defaultReport)
-	if err := checkOutput("-o", path, reportKind); err != nil {
-		return err
+	path := cmp.Or(c.Text("output"), defaultReport)
+	if err := reportKind.Check(path); err != nil {
+		return outputError("-o", err)
 	}
-	render := rendererOf(path)
+	render := report.RendererOf(path)
 	if render == nil {
 		return fmt.Errorf("-o %s: the name must end in .html for a page, or in .svg for one chart", path)
 	}
-	set, err := loadResults(c, c.Args().Slice()...)
+	set, err := loadResults(c, c.Operands...)
 	if err != nil {
 		return err
 	}
-	content, err := render(reportInputs(set))
+	content, err := render(report.Inputs(set))
 	if err != nil {
 		return fmt.Errorf("-o %s: %w", path, err)
 	}
 	if err := reportKind.Write(path, content); err != nil {
 		return outputError("-o", err)
 	}
-	printLine(c.App.Writer, "wrote %s", path)
+	c.say("wrote %s", path)
 	return nil
 }
 
-// rendererOf is nil for a name that no report has.
-func rendererOf(path string) func([]benchreport.Input) ([]byte, error) {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".html", ".htm":
-		return benchreport.HTML
-	case ".svg":
-		return benchreport.SVG
+// loadResults warns of all that it leaves out or doubts.
+func loadResults(c *call, paths ...string) (*ingest.Set, error) {
+	ranks, err := strconv.Atoi(c.Text("ranks"))
+	if c.Has("ranks") && (err != nil || ranks < 1 || ranks > ingest.MostRanks) {
+		return nil, fmt.Errorf("--ranks %q: give the run's number of GPUs, from 1 to %d", c.Text("ranks"), ingest.MostRanks)
 	}
-	return nil
-}
-
-// reportInputs names each result by the shortest end of its path that tells the files apart, which also keeps
-// the user's folders out of a page that may be published.
-func reportInputs(set *ingest.Set) (inputs []benchreport.Input) {
-	var paths []string
-	for _, r := range set.Runs {
-		paths = append(paths, r.Path)
+	set, err := ingest.Load(ranks, paths...)
+	if err != nil {
+		return nil, err
 	}
-	for _, unread := range set.Unread {
-		paths = append(paths, unread.Path)
+	for _, warning := range set.Warnings() {
+		c.Notice("%s", result.OneLine(warning))
 	}
-	for _, r := range set.Runs {
-		inputs = append(inputs, benchreport.Input{Source: distinctTail(r.Path, paths), File: r.File, Failure: r.Failure, Notes: r.Notes})
-	}
-	for _, unread := range set.Unread {
-		inputs = append(inputs, benchreport.Input{Source: distinctTail(unread.Path, paths), Failure: unread.Err.Error()})
-	}
-	return inputs
-}
-
-func distinctTail(path string, all []string) string {
-	const separator = string(filepath.Separator)
-	path = filepath.Clean(path)
-	parts, keep := strings.Split(path, separator), 1
-	tail := func() string { return strings.Join(parts[len(parts)-keep:], separator) }
-	for _, other := range all {
-		other = filepath.Clean(other)
-		for other != path && keep < len(parts) && strings.HasSuffix(separator+other, separator+tail()) {
-			keep++
-		}
-	}
-	return tail()
+	return set, nil
 }

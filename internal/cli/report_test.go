@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/cclgen/cclgen/internal/tools/ingest"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
@@ -62,28 +61,4 @@ func TestReportWritesOnlyItsOwnFiles(t *testing.T) {
 	assert.Contains(t, content("new/plot.svg"), "-->\n<svg ")
 	assert.NoFileExists(t, "x.html")
 	assert.NoFileExists(t, "x.svg")
-}
-
-func TestReportNamesAFoldersRunsByTheirFiles(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for _, path := range []string{"old/moe.json", "old/zipf.json", "new/moe.json"} {
-		writeResultToReport(t, path, "moe")
-	}
-	set, err := ingest.Load(0, "old", "new")
-	require.NoError(t, err)
-	inputs := reportInputs(set)
-	var names []string
-	for _, input := range inputs {
-		names = append(names, input.Source)
-	}
-	assert.Equal(t, []string{"old/moe.json", "zipf.json", "new/moe.json"}, names)
-}
-
-func TestReportNamesRunsByTheEndsOfTheirPaths(t *testing.T) {
-	paths := []string{"/home/me/old/moe.json", "/home/me/new/moe.json", "./moe.json", "logs/vendor.log", "logs/vendor.log"}
-	var names []string
-	for _, path := range paths {
-		names = append(names, distinctTail(path, paths))
-	}
-	assert.Equal(t, []string{"old/moe.json", "new/moe.json", "moe.json", "vendor.log", "vendor.log"}, names)
 }

@@ -1,168 +1,88 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"os/exec"
-	"os/signal"
-	"path/filepath"
-	"runtime"
+	"cmp"
 	"slices"
-	"syscall"
 
-	"github.com/urfave/cli/v2"
+	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/options"
+	"github.com/cclgen/cclgen/internal/tools/runner"
+	"github.com/cclgen/cclgen/internal/tools/source"
 )
 
-func runCommand() *cli.Command {
-	return &cli.Command{
-		Name:      "run",
-		Usage:     "build a recipe, verify its result and time it",
-		UsageText: "cclgen run RECIPE [flags]",
-		Description: "Builds are cached, and sizes, params and the rank count need no new one. Example:\n\n" +
-			"   cclgen run moe --ranks 4 --size tokens=256",
-		Flags:  slices.Concat(targetFlags(), runFlags()),
-		Action: run,
+// targetFlags choose what is built.
+var targetFlags = options.Flags{
+	{Name: "backend", Value: "NAME", Usage: "cpu, cuda or hip", Default: "cpu", Choices: []string{"cpu", "cuda", "hip"}},
+	{Name: "arch", Value: "ARCH", Usage: "GPU architectures, as in gfx942 or sm_90,sm_100", Default: "this machine's, else the data-centre ones",
+		Choices: slices.Concat(toolchain.DataCentreArchs(toolchain.CUDA), toolchain.DataCentreArchs(toolchain.HIP), []string{"sm_86", "sm_89", "sm_120", "gfx1100"})},
+	{Name: "dialect", Value: "NAME", Usage: "source that the cpu backend compiles, cuda or hip", Default: "cuda", Choices: vendors},
+}
+
+var vendors = []string{"cuda", "hip"}
+
+func runCommand() *Command {
+	return &Command{
+		Name: "run", Operands: "RECIPE",
+		Summary:  "build a recipe, verify its result and time it",
+		Examples: []string{"cclgen run moe --ranks 4 --size tokens=256", "cclgen run moe --blocks tokens=0,40,4,4"},
+		Topics: []Topic{
+			{Text: `Sizes, params and the rank count need no new build. Signals are passed on to the harness, and its exit code becomes the command's.
+With --json, stdout holds exactly one object, with at least "verdict", "backend", "ranks", "sizes" and "time_us". If the command fails before a rank starts, the verdict is ERROR and "error" has the message.`},
+			{"Sizes, blocks and presets", `--blocks takes one length for each rank, or on a mesh for each position along the dimension that splits the axis. An axis that is split along two dimensions is written AXIS.DIM. --size, --param, --blocks and the shapes in --inputs all win over a preset.`},
+			{"Tensor files", `A file holds global tensors, under their names in the recipe and in their dtypes. A root tensor is whole. A partial tensor has a leading axis with one term for each position in its partial dimensions, row-major in the mesh's order.
+--verify-outputs judges what PyTorch, Triton or another machine computed from --inputs, or from the inputs of --seed. Nothing is timed.`},
+		},
+		Page:  "bugs.md",
+		Flags: slices.Concat(targetFlags, options.Run),
+		run:   runRecipe,
 	}
 }
 
-func run(c *cli.Context) error {
-	request, err := readRequest(c)
+func runRecipe(c *call) error {
+	request, _, err := readRun(c)
 	if err != nil {
 		return err
 	}
-	if c.String("kernel") != "" {
-		return judgeKernel(c, request)
+	if c.Has("kernel") {
+		return c.Judge(request, c.Args(options.Run))
 	}
-	harness, err := buildHarness(c, request)
+	harness, err := c.Build(request)
 	if err != nil {
 		return err
 	}
-	return runHarness(c, harness)
+	return c.Start(harness, c.Args(options.Run))
 }
 
-// endingSignals are passed on to a harness, and end a build.
-var endingSignals = []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}
-
-// catchSignals leaves alone what the caller ignores, as nohup does.
-func catchSignals() chan os.Signal {
-	signals := make(chan os.Signal, len(endingSignals))
-	for _, s := range endingSignals {
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
-	return signals
+func backendOf(line options.Line) toolchain.Backend {
+	return cmp.Or(toolchain.Backend(line.Text("backend")), toolchain.CPU)
 }
 
-// interruption is a signal as an error.
-type interruption syscall.Signal
-
-func (i interruption) Error() string { return "stopped by a signal: " + syscall.Signal(i).String() }
-
-func (i interruption) exitCode() int { return exitSignalBase + int(i) }
-
-// untilSignal returns a context that a signal ends, with an interruption as its cause.
-func untilSignal(parent context.Context) (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(parent)
-	signals := catchSignals()
-	go func() {
-		select {
-		case s := <-signals:
-			cancel(interruption(s.(syscall.Signal)))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		cancel(nil)
+// readTarget gives a request that lacks only its program.
+func readTarget(c *call, flags *options.Options) (build.Request, error) {
+	request := build.Request{
+		Backend: backendOf(c.Line), Arch: c.Text("arch"), Dialect: toolchain.Backend(c.Text("dialect")),
+		Check: flags.Check, Version: currentVersion(),
 	}
+	if err := runner.FollowKernel(&request, flags.Kernel); err != nil {
+		return request, err
+	}
+	return request, cmp.Or(request.CheckTarget(), flags.CheckBackend(string(request.Backend)))
 }
 
-// runHarness passes the run flags and signals to a harness, and its exit code back.
-func runHarness(c *cli.Context, path string) error {
-	return harnessRun{path: path, args: harnessArgs(c), wantsJSON: c.Bool("json"), stdout: c.App.Writer}.start(c)
-}
-
-type harnessRun struct {
-	path      string
-	args, env []string
-	wantsJSON bool
-	stdout    io.Writer
-	files     []*os.File // from descriptor 3
-}
-
-func (h harnessRun) start(c *cli.Context) error {
-	path, err := filepath.Abs(h.path)
-	if err != nil {
-		return environmentError(err)
+// readRun refuses all that can be known to be wrong before a build. Under a launcher it leaves the values of the run
+// flags to the harness, which can tell the other ranks.
+func readRun(c *call) (request build.Request, recipe source.Recipe, err error) {
+	flags, err := options.Parse(c.Args(options.Run))
+	if err != nil && !runner.Launched() {
+		return request, recipe, err
 	}
-	if underLauncher() {
-		return becomeHarness(path, h.args)
+	if request, err = readTarget(c, flags); err != nil {
+		return request, recipe, err
 	}
-	stdout := &watchedWriter{Writer: h.stdout}
-	cmd := exec.Command(path, h.args...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = h.stdout, c.App.ErrWriter, endWithParent()
-	cmd.Env, cmd.ExtraFiles = append(cmd.Environ(), h.env...), h.files
-	if h.wantsJSON {
-		cmd.Stdout = stdout
+	recipe, err = c.recipe()
+	if request.Program = recipe.Program; err != nil || runner.Launched() {
+		return request, recipe, err
 	}
-	stderr := &starvationWatcher{Writer: cmd.Stderr, limits: hostLimits()}
-	if len(stderr.limits) > 0 { // else the harness keeps its terminal
-		cmd.Stderr = stderr
-	}
-	// To the system, the parent is the thread that starts the process.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	signals := catchSignals()
-	defer close(signals)
-	defer signal.Stop(signals)
-	if err := cmd.Start(); err != nil {
-		return environmentError(fmt.Errorf("starting the harness: %w", err))
-	}
-	go func() {
-		for s := range signals {
-			_ = cmd.Process.Signal(s) // fails only once the harness has ended
-		}
-	}()
-	err = cmd.Wait()
-	if err == nil {
-		return nil
-	}
-	var exit *exec.ExitError
-	if !errors.As(err, &exit) {
-		return environmentError(err)
-	}
-	if stderr.starved {
-		return stderr.cause()
-	}
-	failed := describeExit(exit.Sys().(syscall.WaitStatus))
-	if stdout.written || (exit.Exited() && !h.wantsJSON) {
-		return reportedExit(failed.code)
-	}
-	return failed
-}
-
-// describeExit explains the end of a harness that made no report.
-func describeExit(status syscall.WaitStatus) failure {
-	if !status.Signaled() {
-		return failure{fmt.Errorf("the harness exited with %d and gave no result", status.ExitStatus()), status.ExitStatus()}
-	}
-	cause := interruption(status.Signal())
-	if status.Signal() == syscall.SIGKILL {
-		return failure{errors.New("the harness was killed; if memory ran out, choose smaller sizes"), cause.exitCode()}
-	}
-	return failure{fmt.Errorf("the harness was %w", cause), cause.exitCode()}
-}
-
-type watchedWriter struct {
-	io.Writer
-	written bool
-}
-
-func (w *watchedWriter) Write(p []byte) (int, error) {
-	w.written = true
-	return w.Writer.Write(p)
+	return request, recipe, flags.Validate(request.Program)
 }

@@ -2,28 +2,31 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"runtime"
 	"runtime/debug"
-
-	"github.com/urfave/cli/v2"
 )
 
 // version is set in a release, by -ldflags "-X github.com/cclgen/cclgen/internal/cli.version=v1.2.3".
 var version string
 
-func versionCommand() *cli.Command {
-	return &cli.Command{
-		Name:        "version",
-		Usage:       "print cclgen's version",
-		UsageText:   "cclgen version",
-		Description: "Example:\n\n   cclgen version",
-		Before:      noArguments,
-		Action:      printVersion,
+func versionCommand() *Command {
+	return &Command{
+		Name:     "version",
+		Summary:  "print cclgen's version",
+		Examples: []string{"cclgen version"},
+		Topics:   []Topic{{Text: "A build from source gives its module version, or else devel and any commit that Go recorded."}},
+		run: func(c *call) error {
+			if err := c.noOperands(); err != nil {
+				return err
+			}
+			return printVersion(c.Stdout)
+		},
 	}
 }
 
-func printVersion(c *cli.Context) error {
-	_, err := fmt.Fprintf(c.App.Writer, "cclgen %s (%s %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+func printVersion(w io.Writer) error {
+	_, err := fmt.Fprintf(w, "cclgen %s (%s %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }
 

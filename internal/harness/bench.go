@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/base/progress"
@@ -162,13 +160,7 @@ func (b *bench) agreeOnSweep(ctx context.Context, refusal error) error {
 }
 
 func (b *bench) printHelp(w io.Writer) {
-	var text strings.Builder
 	p := b.manifest.Program
-	fmt.Fprintf(&text, "Verifies and times the recipe %s on the %s backend, over a sweep.\n\nFlags:\n", p.Name, cclgenrt.Backend())
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, flag := range options.Bench {
-		_, _ = fmt.Fprintf(table, "  %s %s\t%s\n", flag.Names(), flag.Value, flag.Usage)
-	}
-	_ = table.Flush() // a Builder cannot fail
-	_, _ = fmt.Fprintln(w, text.String()+settableText(p))
+	fmt.Fprintf(w, "Verifies and times the recipe %s on the %s backend, over a sweep.\n\nFlags:\n%s%s\n",
+		p.Name, cclgenrt.Backend(), options.Bench.Help(), settableText(p))
 }

@@ -11,9 +11,9 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/base/progress"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
@@ -56,12 +56,12 @@ func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer)
 	r.describeLaunch(j.peers)
 	manifest, err := j.definition.Manifest()
 	if err != nil {
-		return r.print(j.agree(ctx, err), options.WantsJSON(args), stdout, stderr)
+		return r.print(j.agree(ctx, err), options.Salvage(args).JSON, stdout, stderr)
 	}
 	r.Recipe = manifest.Program.Name
 	opts, err := parseOptions(args)
 	if err != nil {
-		return r.print(j.agree(ctx, exitError{exitBadInput, err}), options.WantsJSON(args), stdout, stderr)
+		return r.print(j.agree(ctx, exitError{exitBadInput, err}), options.Salvage(args).JSON, stdout, stderr)
 	}
 	if opts.Help {
 		printHelp(stdout, manifest.Program)
@@ -132,7 +132,7 @@ func cancelOnSignal(ctx context.Context, cancel context.CancelCauseFunc) (stop f
 		case got := <-signals:
 			number, _ := got.(syscall.Signal)
 			cause := fmt.Errorf("stopped by a signal (%v)", got)
-			if rank, launched := options.LaunchedRank(os.Getenv); launched {
+			if rank, launched := launch.RankOf(os.Getenv); launched {
 				cause = fmt.Errorf("rank %d was %w", rank, cause)
 			}
 			cancel(exitError{128 + int(number), cause})
@@ -143,19 +143,12 @@ func cancelOnSignal(ctx context.Context, cancel context.CancelCauseFunc) (stop f
 }
 
 func printHelp(w io.Writer, p *program.Program) {
-	var text strings.Builder
 	does := "Runs, verifies and times"
 	if checkmode.Enabled {
 		does = "Runs, verifies and checks"
 	}
-	fmt.Fprintf(&text, "%s the recipe %s on the %s backend.\n\nFlags:\n", does, p.Name, cclgenrt.Backend())
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for _, flag := range options.Run {
-		_, _ = fmt.Fprintf(table, "  --%s %s\t%s\n", flag.Name, flag.Value, flag.Usage)
-	}
-	_ = table.Flush() // a Builder cannot fail
-	text.WriteString("\n`bench --help` lists the flags of a benchmark.\n")
-	_, _ = fmt.Fprintln(w, text.String()+settableText(p))
+	fmt.Fprintf(w, "%s the recipe %s on the %s backend.\n\nFlags:\n%s\n`bench --help` lists the flags of a benchmark.\n%s\n",
+		does, p.Name, cclgenrt.Backend(), options.Run.Help(), settableText(p))
 }
 
 // settableText lists what the flags can set.

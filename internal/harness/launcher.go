@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
@@ -24,7 +25,7 @@ type mode struct {
 // runAsRank is Main in one of a launcher's processes. flags are those of args that could be read: a rank
 // with a bad one must still meet the others, to tell them.
 func runAsRank(ctx context.Context, j *job, m mode, flags *options.Options, args []string, stdout, stderr io.Writer) int {
-	rank, _ := options.LaunchedRank(os.Getenv)
+	rank, _ := launch.RankOf(os.Getenv)
 	if flags.Help {
 		if rank != 0 {
 			return exitPass

@@ -96,7 +96,7 @@ func parseRange(text string) ([]int64, error) {
 			break
 		}
 		var err error
-		if numbers[i], err = parseAmount(part); err != nil {
+		if numbers[i], err = ParseBytes(part); err != nil {
 			return nil, fmt.Errorf("%q is no whole number from 0 up; write A..B*FACTOR, A..B+STEP or a,b,c, as in 128..4K*2", part)
 		}
 	}
@@ -155,8 +155,8 @@ func (o *BenchOptions) Bytes() ([]int64, error) {
 
 var amountPattern = regexp.MustCompile(`^(\d+)(\.\d+)?(?:([KMG])(?:I?B)?|B)?$`)
 
-// parseAmount reads a whole number, or any number with the binary suffix K, M or G.
-func parseAmount(text string) (int64, error) {
+// ParseBytes reads a whole number, or any number with the binary suffix K, M or G.
+func ParseBytes(text string) (int64, error) {
 	parts := amountPattern.FindStringSubmatch(strings.ToUpper(strings.ReplaceAll(text, "_", "")))
 	if parts == nil || parts[2] != "" && parts[3] == "" {
 		return 0, errors.New("give a whole number, which may end in K, M or G, as in 8, 64K or 1G")

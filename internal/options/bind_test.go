@@ -61,7 +61,7 @@ func TestDefaultRanks(t *testing.T) {
 func TestBadBlocksAndPresetsAreRefused(t *testing.T) {
 	for args, want := range map[string]string{
 		"--blocks 1,2": "AXIS=N0,N1", "--blocks n=": "no length", "--blocks n=1,,2": "no length", "--blocks n=1,-1": `"-1"`,
-		"--blocks n=1,m=2": "repeat --blocks", "--preset=": "give the name",
+		"--blocks n=1,m=2": "repeat --blocks", "--preset=": "write --preset NAME",
 		"--blocks m=1,1": `no split axis "m"; it splits n`, "--preset huge": `no preset "huge"; its presets are big`,
 	} {
 		o, err := Parse(strings.Fields(args))

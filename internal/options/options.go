@@ -1,57 +1,60 @@
-// Package options declares and reads the flags of a run. It needs no cgo, so the cclgen command and
+// Package options reads command lines, and declares the flags of a run and of a benchmark. The cclgen command and
 // every harness binary share it.
 package options
 
 import (
 	"encoding/json"
-	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
-// Flag describes one flag, for help texts and for commands that pass it on.
-type Flag struct {
-	Name   string
-	Short  string // nccl-tests' letter, on some flags of Bench
-	Value  string // the placeholder of its value; empty for a boolean
-	Usage  string
-	Repeat bool
+// Run lists the flags of a run.
+var Run = new(Options).flags()
+
+// flags store their values in o.
+func (o *Options) flags() Flags {
+	return Flags{
+		{Name: "ranks", Value: "N", Usage: "number of ranks", set: into(&o.Ranks, counts(1, maxRanks)),
+			Default: "the launcher's, or from a partial input or --blocks; else every GPU, or on cpu the least from 2 that the mesh fits"},
+		{Name: "size", Value: "NAME=VALUE", Usage: "set a size or a mesh dimension of the recipe", Repeat: true, set: o.setSize},
+		{Name: "blocks", Value: "AXIS=N0,N1,...", Usage: "set the length of each block of a split axis, and so its size",
+			Default: "as even as can be", Repeat: true, set: o.setBlocks},
+		{Name: "preset", Value: "NAME", Usage: "start from one of the recipe's named sets of sizes and params", set: text(&o.Preset)},
+		{Name: "param", Value: "NAME=VALUE", Usage: "set a param of the recipe", Repeat: true, set: o.setParam},
+		{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the checked device's schedule",
+			Default: "0", set: into(&o.Seed, parseSeed)},
+		{Name: "case", Value: "NAME", Usage: "after the ordinary inputs, verify only this kind of input, or all, or none",
+			Default: "as many as there is time for", Repeat: true, set: o.addCases},
+		{Name: "iters", Value: "N", Usage: "timed calls",
+			Default: "as many as fit in 2 seconds, from 3 to 20; 2 under --check", set: into(&o.Iters, counts(1, maxCalls))},
+		{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one",
+			Default: "up to 2; 0 under --check", set: into(&o.Warmup, counts(0, maxCalls))},
+		{Name: "timeout", Value: "TIME", Usage: "limit of one call, of verifying it, and of a wait for other processes, in seconds or as in 90s or 5m",
+			Default: "60; 600 under --check", set: into(&o.Timeout, ParseTimeout)},
+		{Name: "compare-all", Usage: "compare every output element, also at sizes where a sample is the default", set: into(&o.CompareAll, parseSwitch)},
+		{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file", set: text(&o.Inputs)},
+		{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file", set: text(&o.Outputs)},
+		{Name: "verify-outputs", Value: "FILE", Usage: "verify the outputs in this safetensors file, and run no kernel", set: text(&o.VerifyOutputs)},
+		{Name: "kernel", Value: "FILE", set: text(&o.Kernel),
+			Usage: "judge this hand-written .cu or .hip against the recipe, and time it beside the generated kernel"},
+		{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses", set: into(&o.Check, parseSwitch)},
+		{Name: "check-index", Usage: "with --kernel, first search its source for 32-bit indices into global memory", set: into(&o.CheckIndex, parseSwitch)},
+		{Name: "values-only", set: into(&o.ValuesOnly, parseSwitch),
+			Usage: "with --kernel, leave out the checked run and the vendor's compiler, which otherwise follow right values"},
+		{Name: "workspace", Value: "BYTES", Usage: "with --kernel, each rank's workspace, as in 64M; 0 passes null",
+			Default: "twice a rank's tiles, from 1M to 256M", set: into(&o.Workspace, parseWorkspace)},
+		{Name: "trace", Value: "FILE", Usage: "write a Chrome/Perfetto trace of the last call, also after a failure; implies --check", set: text(&o.Trace)},
+		{Name: "launcher", Value: "mpi|env", Usage: "run as one rank of a launcher's processes",
+			Default: "detected from its variables", Choices: []string{"mpi", "env"}, set: into(&o.Launcher, parseLauncher)},
+		{Name: "rendezvous", Value: "DIR", Usage: "with --launcher=env, meet in this shared folder and not at MASTER_ADDR", set: text(&o.Rendezvous)},
+		{Name: "workers", Value: "N", Usage: "independent copies that each rank runs at once, up to 16", Default: "1", set: o.Workers.set},
+		{Name: "expect-network", Value: "NAME[/PROVIDER]", Usage: "exit 3 unless NCCL or RCCL chose this network",
+			Choices: []string{"IB", "Socket", "Libfabric", "Libfabric/cxi", "Libfabric/efa"}, set: into(&o.ExpectNetwork, parseNetwork)},
+		{Name: "json", Usage: "print the result as one JSON object", set: into(&o.JSON, parseSwitch)},
+	}
 }
 
-// Run lists the flags of a run.
-var Run = []Flag{
-	{Name: "ranks", Value: "N",
-		Usage: "number of ranks (default: from a partial input or --blocks; else the least from 2 that the mesh fits on cpu, and every GPU on others)"},
-	{Name: "size", Value: "NAME=VALUE", Usage: "set a size or a mesh dimension of the recipe", Repeat: true},
-	{Name: "blocks", Value: "AXIS=N0,N1,...", Usage: "set the length of each block of a split axis, and so its size", Repeat: true},
-	{Name: "preset", Value: "NAME", Usage: "start from one of the recipe's named sets of sizes and params"},
-	{Name: "param", Value: "NAME=VALUE", Usage: "set a param of the recipe", Repeat: true},
-	{Name: "seed", Value: "N", Usage: "seed of the generated inputs, and of the schedule under --check (default: 0)"},
-	{Name: "case", Value: "NAME", Repeat: true,
-		Usage: "after the ordinary inputs, verify only this kind of input, or all, or none (default: as many as there is time for)"},
-	{Name: "iters", Value: "N", Usage: "timed calls (default: as many as fit in 2 seconds, from 3 to 20; 2 under --check)"},
-	{Name: "warmup", Value: "N", Usage: "untimed calls after the verified one (default: up to 2; 0 under --check)"},
-	{Name: "timeout", Value: "TIME", Usage: "limit of one call, of verifying it, and of a wait for other processes, in seconds or as in 90s or 5m (default: 60; 600 under --check)"},
-	{Name: "compare-all", Usage: "compare every output element with the reference, also at sizes where a sample is the default"},
-	{Name: "inputs", Value: "FILE", Usage: "read the inputs, and their sizes, from a safetensors file"},
-	{Name: "outputs", Value: "FILE", Usage: "write the outputs to a safetensors file"},
-	{Name: "verify-outputs", Value: "FILE", Usage: "verify the outputs in this safetensors file, and run no kernel"},
-	{Name: "kernel", Value: "FILE", Usage: "judge this hand-written .cu or .hip against the recipe, and time it beside the generated kernel"},
-	{Name: "check", Usage: "run on the checked cpu device, which finds hangs, races and bad accesses"},
-	{Name: "check-index", Usage: "with --kernel, first search its source for 32-bit indices into global memory"},
-	{Name: "values-only", Usage: "with --kernel, leave out the checked run and the vendor's compiler, which otherwise follow right values"},
-	{Name: "workspace", Value: "BYTES",
-		Usage: "with --kernel, each rank's workspace, as in 64M; 0 passes null (default: twice a rank's tiles, from 1M to 256M)"},
-	{Name: "trace", Value: "FILE", Usage: "write a Chrome/Perfetto trace of the last call; implies --check"},
-	{Name: "launcher", Value: "mpi|env",
-		Usage: "run as one rank of a launcher's processes (default: detected from its variables)"},
-	{Name: "rendezvous", Value: "DIR", Usage: "with --launcher env, meet in this shared folder and not at MASTER_ADDR"},
-	{Name: "workers", Value: "N", Usage: "independent copies that each rank runs at once, up to 16 (default: 1)", Repeat: true},
-	{Name: "expect-network", Value: "NAME[/PROVIDER]", Usage: "exit 3 unless NCCL or RCCL chose this network"},
-	{Name: "json", Usage: "print the result as one JSON object"},
-}
+// KernelFlags are the flags of a run that concern a hand-written kernel.
+var KernelFlags = []string{"kernel", "check-index", "values-only", "workspace"}
 
 // Auto stands for a count that no flag gave.
 const Auto = -1
@@ -94,66 +97,29 @@ type Options struct {
 	ExpectNetwork string
 }
 
-// Parse reads flags written as "--flag value" or "--flag=value". The last of a repeat counts.
+// Parse reads the flags of a run. The last of a repeat counts. With an error, it still returns the values of the
+// flags that are right.
 func Parse(args []string) (*Options, error) {
 	o := &Options{
 		Ranks: Auto, Iters: Auto, Warmup: Auto,
 		Sizes: map[string]int64{}, Params: map[string]float64{},
 	}
-	for i := 0; i < len(args); i++ {
-		name, value, hasValue := splitFlag(args[i])
-		if name == "help" || name == "h" {
-			o.Help = true
-			continue
-		}
-		if name == "" {
-			return nil, fmt.Errorf("unexpected argument %q; --help lists the flags", args[i])
-		}
-		at := slices.IndexFunc(Run, func(flag Flag) bool { return flag.Name == name })
-		switch {
-		case at < 0:
-			return nil, fmt.Errorf("unknown flag %q; --help lists the flags", "--"+name)
-		case hasValue:
-		case Run[at].Value == "":
-			value = "true"
-		case i+1 == len(args) || strings.HasPrefix(args[i+1], "--"):
-			return nil, fmt.Errorf("--%s needs a value: write --%s %s", name, name, Run[at].Value)
-		default:
-			i++
-			value = args[i]
-		}
-		if err := o.set(name, value); err != nil {
-			return nil, fmt.Errorf("--%s %q: %w", name, value, err)
-		}
-	}
+	line := o.flags().Read(args)
+	err := line.apply()
+	o.Help, o.NoCheck = line.Help, line.Has("check") && !o.Check
 	o.Check = o.Check || o.Trace != ""
 	if o.Timeout == 0 && o.Check {
 		o.Timeout = checkedTimeout
 	} else if o.Timeout == 0 {
 		o.Timeout = defaultTimeout
 	}
-	return o, nil
+	return o, err
 }
 
-// splitFlag gives an empty name for an argument that is no flag.
-func splitFlag(arg string) (name, value string, hasValue bool) {
-	rest, isFlag := strings.CutPrefix(arg, "-")
-	if !isFlag {
-		return "", "", false
-	}
-	return strings.Cut(strings.TrimPrefix(rest, "-"), "=")
-}
-
-// WantsJSON reports whether args ask for JSON, even if Parse refuses them.
-func WantsJSON(args []string) bool {
-	wanted := false
-	for _, arg := range args {
-		if name, value, hasValue := splitFlag(arg); name == "json" {
-			on, _ := strconv.ParseBool(value)
-			wanted = on || !hasValue
-		}
-	}
-	return wanted
+// Salvage is Parse for args that may be faulty.
+func Salvage(args []string) *Options {
+	o, _ := Parse(args)
+	return o
 }
 
 // ErrorJSON returns the --json object, as one line, for a failure before any rank starts.

@@ -35,7 +35,7 @@ func TestParseRefuses(t *testing.T) {
 		"--size n": "NAME=VALUE", "--size n=-1": "whole number", "--size n=1.5": "whole number",
 		"--param x=NaN": "not a number", "--param x=one": "not a number", "--param x=1e999": "not a number",
 		"--seed -1": "whole number", "--timeout 0": "positive", "--timeout NaN": "positive", "--timeout -1s": "positive",
-		"--json=maybe": "true, false", "--inputs=": "path",
+		"--json=maybe": "true, false", "--inputs=": "write --inputs FILE",
 	} {
 		_, err := Parse(strings.Fields(args))
 		assert.ErrorContains(t, err, want, args)
@@ -68,8 +68,8 @@ func TestValidate(t *testing.T) {
 }
 
 func TestJSONOnErrors(t *testing.T) {
-	assert.True(t, WantsJSON([]string{"--bad", "--json"}))
-	assert.False(t, WantsJSON([]string{"json", "--json=false"}))
+	assert.True(t, Salvage([]string{"--bad", "--json"}).JSON)
+	assert.False(t, Salvage([]string{"json", "--json=false"}).JSON)
 	assert.JSONEq(t, `{"verdict":"ERROR","backend":"hip","ranks":0,"sizes":{},"time_us":null,"error":"a \"b\""}`,
 		string(ErrorJSON("hip", errors.New(`a "b"`))))
 }

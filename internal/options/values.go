@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,70 +15,19 @@ const (
 	maxCalls = 10_000_000
 )
 
-func (o *Options) set(flag, value string) (err error) {
-	switch flag {
-	case "ranks":
-		o.Ranks, err = parseCount(value, 1, maxRanks)
-	case "iters":
-		o.Iters, err = parseCount(value, 1, maxCalls)
-	case "warmup":
-		o.Warmup, err = parseCount(value, 0, maxCalls)
-	case "size":
-		err = o.setSize(value)
-	case "blocks":
-		err = o.setBlocks(value)
-	case "preset":
-		if o.Preset = value; value == "" {
-			err = errors.New("give the name of one of the recipe's presets")
+// into stores a value only if it parses.
+func into[T any](field *T, parse func(string) (T, error)) func(string) error {
+	return func(text string) error {
+		value, err := parse(text)
+		if err == nil {
+			*field = value
 		}
-	case "param":
-		err = o.setParam(value)
-	case "seed":
-		if o.Seed, err = strconv.ParseUint(value, 10, 64); err != nil {
-			err = errors.New("give a whole number from 0 to 2^64-1")
-		}
-	case "case":
-		err = o.addCases(value)
-	case "timeout":
-		o.Timeout, err = ParseTimeout(value)
-	case "inputs":
-		o.Inputs, err = parsePath(value)
-	case "outputs":
-		o.Outputs, err = parsePath(value)
-	case "verify-outputs":
-		o.VerifyOutputs, err = parsePath(value)
-	case "kernel":
-		o.Kernel, err = parsePath(value)
-	case "trace":
-		o.Trace, err = parsePath(value)
-	case "launcher":
-		if o.Launcher = value; value != "mpi" && value != "env" {
-			err = errors.New("choose mpi, or env for torchrun, srun and other launchers that set variables")
-		}
-	case "rendezvous":
-		if o.Rendezvous = value; value == "" {
-			err = errors.New("give the path of a folder that all ranks share")
-		}
-	case "workers":
-		err = o.Workers.set(value)
-	case "expect-network":
-		o.ExpectNetwork, err = parseNetwork(value)
-	case "compare-all":
-		o.CompareAll, err = parseSwitch(value)
-	case "check-index":
-		o.CheckIndex, err = parseSwitch(value)
-	case "check":
-		o.Check, err = parseSwitch(value)
-		o.NoCheck = !o.Check
-	case "values-only":
-		o.ValuesOnly, err = parseSwitch(value)
-	case "workspace":
-		o.Workspace = new(int64)
-		*o.Workspace, err = parseAmount(value)
-	case "json":
-		o.JSON, err = parseSwitch(value)
+		return err
 	}
-	return err
+}
+
+func text(field *string) func(string) error {
+	return into(field, func(text string) (string, error) { return text, nil })
 }
 
 func parseSwitch(text string) (bool, error) {
@@ -100,12 +50,43 @@ func refuseList(flag, setting string) error {
 	return fmt.Errorf("give one %s at a time, and repeat --%[1]s: --%[1]s %s", flag, strings.Join(parts, " --"+flag+" "))
 }
 
-func parseCount(text string, least, most int) (int, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
-		return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
+func counts(least, most int) func(string) (int, error) {
+	return func(text string) (int, error) {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < least || n > most {
+			return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
+		}
+		return n, nil
 	}
-	return n, nil
+}
+
+func oneOf(choices ...string) func(string) (string, error) {
+	return func(text string) (string, error) {
+		if last := len(choices) - 1; !slices.Contains(choices, text) {
+			return "", fmt.Errorf("choose %s or %s", strings.Join(choices[:last], ", "), choices[last])
+		}
+		return text, nil
+	}
+}
+
+func parseSeed(text string) (uint64, error) {
+	seed, err := strconv.ParseUint(text, 10, 64)
+	if err != nil {
+		return 0, errors.New("give a whole number from 0 to 2^64-1")
+	}
+	return seed, nil
+}
+
+func parseLauncher(text string) (string, error) {
+	if text != "mpi" && text != "env" {
+		return "", errors.New("choose mpi, or env for torchrun, srun and other launchers that set variables")
+	}
+	return text, nil
+}
+
+func parseWorkspace(text string) (*int64, error) {
+	bytes, err := ParseBytes(text)
+	return &bytes, err
 }
 
 func (o *Options) setSize(setting string) error {
@@ -151,11 +132,4 @@ func ParseTimeout(text string) (time.Duration, error) {
 		return 0, errors.New("give a positive number of seconds, or a duration such as 90s or 5m")
 	}
 	return limit, nil
-}
-
-func parsePath(text string) (string, error) {
-	if text == "" {
-		return "", errors.New("give the path of a file")
-	}
-	return text, nil
 }

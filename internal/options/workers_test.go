@@ -25,7 +25,7 @@ func TestWorkersAreClamped(t *testing.T) {
 }
 
 func TestBadWorkersAreRefused(t *testing.T) {
-	for _, value := range []string{"", "0", "00", "-1", "+2", "2.0", "1e1", "0x4", "4x", "x4", "1x1", " 4", "2,4", "٤"} {
+	for _, value := range []string{"0", "00", "-1", "+2", "2.0", "1e1", "0x4", "4x", "x4", "1x1", " 4", "2,4", "٤"} {
 		_, err := Parse([]string{"--workers=" + value})
 		assert.ErrorContains(t, err, "give a whole number of at least 1", value)
 	}

@@ -106,6 +106,7 @@ func TestAContainersWorldOfOneIsNoLaunch(t *testing.T) {
 		container + "OMPI_COMM_WORLD_SIZE=2":   true,
 
 		container + "SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_STEP_NUM_TASKS=1": false,
+		container + "SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_STEP_NUM_TASKS=2": true,
 	} {
 		if _, got := RankOf(environment(variables)); got != want {
 			t.Errorf("%s: launched is %t", variables, got)

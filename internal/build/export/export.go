@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen"
+	"github.com/cclgen/cclgen/internal/build/toolchain"
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
@@ -71,7 +72,7 @@ func Files(p *program.Program, dialect gpu.Dialect, stub *Stub) ([]File, error) 
 	maps.Copy(data, call.view())
 	maps.Copy(data, view{
 		"Backend": string(dialect), "Stub": stub != nil, "Types": sharedTypes(), "Driver": driverView(call),
-		"SourceFile": source, "DriverFile": driver,
+		"SourceFile": source, "DriverFile": driver, "Archs": toolchain.DataCentreArchs(toolchain.Backend(dialect)),
 	})
 	var files []File
 	for _, part := range [][2]string{{source, body}, {p.Name + ".h", "header"}, {driver, "driver"}, {cmakeFile, "cmake"}} {

@@ -18,13 +18,16 @@ import (
 var architectures = map[Backend]struct {
 	pattern *regexp.Regexp
 	example string
-	current []string // the data-centre chips; templates/export/cmake.tmpl has the same
+	current []string // the data-centre chips
 	visible func(context.Context) []string
 }{
 	CUDA: {regexp.MustCompile(`^sm_[1-9][0-9]{1,2}[af]?$`), "sm_90", []string{"sm_80", "sm_90", "sm_100"}, visibleNVIDIA},
 	HIP: {regexp.MustCompile(`^gfx[1-9][0-9]{1,2}[0-9a-f](:(sramecc|xnack)[+-])*$`), "gfx942",
 		[]string{"gfx90a", "gfx942", "gfx950"}, visibleAMD},
 }
+
+// DataCentreArchs is what is built for where no GPU is visible.
+func DataCentreArchs(backend Backend) []string { return architectures[backend].current }
 
 // CheckArch refuses what is not one of the backend's architectures, or several with commas between.
 func CheckArch(backend Backend, arch string) error {

@@ -12,7 +12,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the generated pages of docs/")
 
 func TestPagesAreCurrent(t *testing.T) {
-	for name, generate := range map[string]func() (string, error){"catalogue.md": Recipes, "support.md": Support} {
+	for name, generate := range map[string]func() (string, error){"catalogue.md": Recipes, "support.md": Support, "commands.md": Commands} {
 		t.Run(name, func(t *testing.T) {
 			want, err := generate()
 			require.NoError(t, err)

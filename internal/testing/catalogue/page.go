@@ -1,5 +1,5 @@
-// Package catalogue writes the pages of docs/ that follow from the code: the list of shipped recipes and
-// the support matrix.
+// Package catalogue writes the pages of docs/ that follow from the code: the list of shipped recipes,
+// the support matrix and the reference of the commands.
 package catalogue
 
 //go:generate go test -run TestPagesAreCurrent -update

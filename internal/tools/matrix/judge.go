@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 // result is what the matrix reads of a harness's --json object.
@@ -45,13 +47,13 @@ func (m *Matrix) judge(e *Entry, ended ending) {
 	e.Output = rest + ended.stderr
 	switch {
 	case ended.startErr != nil:
-		e.end(Error, exitEnvironment, "cannot start: "+ended.startErr.Error())
+		e.end(Error, exit.Environment, "cannot start: "+ended.startErr.Error())
 	case ended.late:
-		e.end(Hang, exitFail, fmt.Sprintf("still running after %v, and was stopped; if it is only slow, raise --limit", m.Limit))
+		e.end(Hang, exit.Fail, fmt.Sprintf("still running after %v, and was stopped; if it is only slow, raise --limit", m.Limit))
 	case len(results) == 0:
-		e.end(Error, exitFail, "ended with no verdict ("+ended.status+")")
+		e.end(Error, exit.Fail, "ended with no verdict ("+ended.status+")")
 	case len(results) > 1 && results[0].Verdict == Pass:
-		e.end(Error, exitEnvironment, fmt.Sprintf("%d processes each gave a verdict, so they did not run as one job; "+
+		e.end(Error, exit.Environment, fmt.Sprintf("%d processes each gave a verdict, so they did not run as one job; "+
 			"choose a launcher that --launcher knows", len(results)))
 	default:
 		e.Result = results[0].text
@@ -67,20 +69,20 @@ func (m *Matrix) adopt(e *Entry, r result, ended ending) {
 	}
 	switch {
 	case m.ranAlone(e, r):
-		e.end(Error, exitEnvironment, fmt.Sprintf("the harness found no launcher, and ran all ranks in one process (%s); "+
+		e.end(Error, exit.Environment, fmt.Sprintf("the harness found no launcher, and ran all ranks in one process (%s); "+
 			"give --launch a command that starts a process for each rank, such as 'mpirun -np %s'", r.Verdict, RanksPlaceholder))
 	case r.Verdict == Pass && ended.code != 0:
-		e.end(Error, exitFail, "passed, but then ended badly ("+ended.status+")")
+		e.end(Error, exit.Fail, "passed, but then ended badly ("+ended.status+")")
 	case r.Verdict == Pass:
 		e.end(Pass, 0, r.summary())
 	case r.Verdict == Error && r.GPUs != nil && *r.GPUs < e.Ranks && len(m.Launch) == 0:
 		e.end(Skip, 0, reason)
-	case r.Verdict == Error && (ended.code == exitBadInput || ended.code == exitEnvironment):
+	case r.Verdict == Error && (ended.code == exit.BadInput || ended.code == exit.Environment):
 		e.end(Error, ended.code, reason)
 	case r.Verdict == NoVerdict:
-		e.end(NoVerdict, exitNoVerdict, reason)
+		e.end(NoVerdict, exit.NoVerdict, reason)
 	default:
-		e.end(r.Verdict, exitFail, reason)
+		e.end(r.Verdict, exit.Fail, reason)
 	}
 }
 

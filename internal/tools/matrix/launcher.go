@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 // ranAlone reports whether an entry that was meant for a launcher ran without one. An error or a skip may
@@ -32,11 +34,11 @@ func (r result) withLauncher(detail string) string {
 // blameLauncher tells a launcher that starts nothing from a harness that crashed, which its exit code
 // does not, by asking the harness for its help through it.
 func (m *Matrix) blameLauncher(ctx context.Context, e *Entry, ended ending) {
-	if len(m.Launch) == 0 || e.Result != nil || e.Verdict != Error || e.code != exitFail || ctx.Err() != nil {
+	if len(m.Launch) == 0 || e.Result != nil || e.Verdict != Error || e.code != exit.Fail || ctx.Err() != nil {
 		return
 	}
 	help := isolate(ctx, slices.Concat(e.Command[:len(m.Launch)+1], []string{"--help"}), m.Limit)
 	if !strings.Contains(help.stdout, "Sizes:") {
-		e.end(Error, exitEnvironment, "the launcher did not start the harness ("+ended.status+"); check the --launch command")
+		e.end(Error, exit.Environment, "the launcher did not start the harness ("+ended.status+"); check the --launch command")
 	}
 }

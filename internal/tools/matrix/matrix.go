@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 )
@@ -55,7 +56,7 @@ func (m *Matrix) Run(ctx context.Context) (*Report, error) {
 	}
 	const interrupted = "interrupted before it ended"
 	for i, entry := range report.Entries {
-		entry.end(Error, exitFail, interrupted)
+		entry.end(Error, exit.Fail, interrupted)
 		if err := m.Save(report); err != nil {
 			return report, err
 		}
@@ -64,7 +65,7 @@ func (m *Matrix) Run(ctx context.Context) (*Report, error) {
 		}
 		stopped := ctx.Err() != nil && entry.Verdict == Error
 		if stopped {
-			entry.end(Error, exitFail, interrupted)
+			entry.end(Error, exit.Fail, interrupted)
 		}
 		m.Ended(entry)
 		if stopped {
@@ -76,17 +77,17 @@ func (m *Matrix) Run(ctx context.Context) (*Report, error) {
 
 func (m *Matrix) runEntry(ctx context.Context, recipe Recipe, build func() (string, error), e *Entry) {
 	if recipe.Err != nil {
-		e.end(Error, exitBadInput, recipe.Err.Error())
+		e.end(Error, exit.BadInput, recipe.Err.Error())
 		return
 	}
 	flags := m.flagsFor(recipe.Program)
 	if verdict, err := m.fit(recipe.Program, flags, e.Ranks); err != nil {
-		e.end(verdict, exitBadInput, err.Error())
+		e.end(verdict, exit.BadInput, err.Error())
 		return
 	}
 	harness, err := build()
 	if err != nil {
-		e.end(Error, exitEnvironment, err.Error())
+		e.end(Error, exit.Environment, err.Error())
 		return
 	}
 	ranks := strconv.Itoa(e.Ranks)

@@ -3,10 +3,13 @@ package matrix
 import (
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 // RanksPlaceholder stands for an entry's rank count in a launcher's command.
@@ -73,6 +76,18 @@ func SplitWords(command string) ([]string, error) {
 	}
 	if len(words) == 0 {
 		return nil, errors.New("give a command, such as 'mpirun -np " + RanksPlaceholder + "'")
+	}
+	return words, nil
+}
+
+// ParseLaunch reads the value of --launch, whose program must be there.
+func ParseLaunch(command string) ([]string, error) {
+	words, err := SplitWords(command)
+	if err != nil {
+		return nil, fmt.Errorf("--launch %q: %w", command, err)
+	}
+	if _, err := exec.LookPath(words[0]); err != nil {
+		return nil, exit.Unfit(fmt.Errorf("--launch: %q: %w; install it, or give its path", words[0], errors.Unwrap(err)))
 	}
 	return words, nil
 }

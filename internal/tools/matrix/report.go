@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 // Verdict is how an entry ended.
@@ -24,11 +26,6 @@ const (
 var verdicts = []Verdict{Pass, Fail, Hang, Skip, Error, NoVerdict}
 
 const (
-	exitFail        = 1
-	exitBadInput    = 2
-	exitEnvironment = 3
-	exitNoVerdict   = 4
-
 	linesShown   = 12
 	columnsShown = 600
 )
@@ -105,7 +102,7 @@ func (r *Report) ExitCode() int {
 		}
 	}
 	if code == 0 && r.totals()[Pass] == 0 {
-		return exitEnvironment
+		return exit.Environment
 	}
 	return code
 }

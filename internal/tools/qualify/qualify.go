@@ -14,25 +14,19 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/tools/runner"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
-// A harness's exit codes, and the loader's for a library that it cannot find.
-const (
-	exitWrong       = 1
-	exitBadInput    = 2
-	exitEnvironment = 3
-	exitNoLibrary   = 127
-)
+// exitNoLibrary is the loader's exit code for a library that it cannot find.
+const exitNoLibrary = 127
 
 // Settings are the same for every recipe.
 type Settings struct {
 	Flags []string // for each harness, such as --ranks
 	Bytes int64    // that a timed recipe is grown to
-
-	// Process is how a harness is started.
-	Process *syscall.SysProcAttr
 }
 
 // Outcome is what became of one recipe.
@@ -56,7 +50,7 @@ func (s Settings) Recipe(ctx context.Context, p *program.Program, harness string
 	var run runReport
 	stdout := s.execute(ctx, &o, harness, "--json", "--iters", "2", "--warmup", "0")
 	if err := json.Unmarshal(stdout, &run); err != nil && o.Code == 0 {
-		o.Code, o.Reason = exitEnvironment, fmt.Sprintf("the harness gave no verdict: %v", err)
+		o.Code, o.Reason = exit.Environment, fmt.Sprintf("the harness gave no verdict: %v", err)
 	}
 	if o.Code != 0 {
 		o.explain(run, "own sizes")
@@ -64,13 +58,13 @@ func (s Settings) Recipe(ctx context.Context, p *program.Program, harness string
 	}
 	work, err := planWorkload(p, run.Ranks, s.Bytes)
 	if err != nil {
-		o.Code, o.Reason = exitBadInput, err.Error()
+		o.Code, o.Reason = exit.BadInput, err.Error()
 		return o
 	}
 	stdout = s.execute(ctx, &o, harness, append([]string{"bench", "--json", "-w", "3"}, work.flags...)...)
 	if o.Result, err = result.Read(bytes.NewReader(stdout)); err != nil {
 		if o.Code == 0 {
-			o.Code, o.Reason = exitEnvironment, fmt.Sprintf("the harness gave no result: %v", err)
+			o.Code, o.Reason = exit.Environment, fmt.Sprintf("the harness gave no result: %v", err)
 		}
 		_ = json.Unmarshal(stdout, &run) // without a report, stderr is the reason
 		o.explain(run, "timed sizes")
@@ -91,7 +85,7 @@ func (o *Outcome) explain(run runReport, point string) {
 		o.Reason = run.Failures[0].Message
 	}
 	o.Reason = cmp.Or(run.Error, o.Reason)
-	if o.Code == exitWrong && run.Backend != "" {
+	if o.Code == exit.Fail && run.Backend != "" {
 		o.Result = &result.File{
 			Recipe: o.Recipe, Provenance: result.Provenance{Backend: run.Backend, Started: time.Now()},
 			Points: []result.Point{{Name: point, Ranks: max(run.Ranks, 1), Verdict: result.Fail}},
@@ -104,15 +98,15 @@ func (s Settings) execute(ctx context.Context, o *Outcome, harness string, args 
 	const grace = 10 * time.Second
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, harness, slices.Concat(args, s.Flags)...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = &stdout, &stderr, s.Process, grace
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, grace
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	err := cmd.Run()
+	err := runner.Child(cmd)
 	if err != nil {
-		o.Code, o.Reason = exitEnvironment, cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
+		o.Code, o.Reason = exit.Environment, cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
 	}
-	if exit := new(exec.ExitError); errors.As(err, &exit) {
-		switch code := exit.ExitCode(); code {
-		case exitWrong, exitBadInput:
+	if ended := new(exec.ExitError); errors.As(err, &ended) {
+		switch code := ended.ExitCode(); code {
+		case exit.Fail, exit.BadInput:
 			o.Code = code
 		case exitNoLibrary:
 			o.Reason += "; add the library's folder to LD_LIBRARY_PATH"
@@ -120,6 +114,3 @@ func (s Settings) execute(ctx context.Context, o *Outcome, harness string, args 
 	}
 	return stdout.Bytes()
 }
-
-// IsUnfit reports whether the machine, and not the recipe, is at fault.
-func (o Outcome) IsUnfit() bool { return o.Code == exitEnvironment }

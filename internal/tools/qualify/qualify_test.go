@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/tools/starter"
@@ -103,7 +104,7 @@ func TestAFailingHarnessIsReported(t *testing.T) {
 		var table Table
 		assert.Contains(t, table.Add(Settings{Bytes: 1}.Recipe(t.Context(), shipped(t, "scan"), harness)), want.text)
 		assert.Equal(t, want.code, table.ExitCode(), script)
-		assert.Equal(t, want.code == exitWrong, len(table.Files) == 1 && table.Files[0].Points[0].Verdict == result.Fail)
+		assert.Equal(t, want.code == exit.Fail, len(table.Files) == 1 && table.Files[0].Points[0].Verdict == result.Fail)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/runtime/result"
 )
 
@@ -74,8 +75,8 @@ func (t *Table) Add(o Outcome) string {
 	}
 	if o.Code != 0 {
 		verdict := "ERROR"
-		if t.code = cmp.Or(t.code, o.Code); o.Code == exitWrong {
-			t.code, verdict = exitWrong, result.Fail
+		if t.code = cmp.Or(t.code, o.Code); o.Code == exit.Fail {
+			t.code, verdict = exit.Fail, result.Fail
 		}
 		row(o.Recipe, verdict, "", "", "", "", "", "")
 		for line := range strings.Lines(o.Reason) {
@@ -138,4 +139,4 @@ func (t *Table) Summary(planned int) string {
 }
 
 // ExitCode is 1 for a wrong result or a hang, else that of the first error, else 1 for a missed target.
-func (t *Table) ExitCode() int { return cmp.Or(t.code, min(t.missed, exitWrong)) }
+func (t *Table) ExitCode() int { return cmp.Or(t.code, min(t.missed, exit.Fail)) }

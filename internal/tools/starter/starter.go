@@ -4,8 +4,11 @@ package starter
 import (
 	"bytes"
 	_ "embed" // for the directive below
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
@@ -46,4 +49,20 @@ func Names() []string {
 		names[i] = strings.TrimSuffix(name, Extension)
 	}
 	return names
+}
+
+// WriteNew creates a file where there is none, and removes it if it cannot be written whole.
+func WriteNew(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path)
+	}
+	return err
 }

@@ -1,7 +1,6 @@
-package cli
+package runner
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +10,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/files"
+	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/options"
 )
 
@@ -24,8 +25,8 @@ const (
 	forwardTime = 200 * time.Millisecond
 )
 
-// process is this command as one of a launcher's, or as the only one.
-type process struct {
+// Process is this command as one of a launcher's, or as the only one.
+type Process struct {
 	launched bool
 	rank     int
 	runs     bool // the other ranks will wait for it
@@ -33,10 +34,10 @@ type process struct {
 	linger   time.Duration
 }
 
-// thisProcess counts a launcher only for the commands that lead to a run.
-func thisProcess(args []string) (p process) {
+// ThisProcess counts a launcher only for the commands that lead to a run.
+func ThisProcess(args []string) (p Process) {
 	if len(args) > 0 && slices.Contains([]string{"run", "bench", "build"}, args[0]) {
-		p.rank, p.launched = options.LaunchedRank(os.Getenv)
+		p.rank, p.launched = launch.RankOf(os.Getenv)
 	}
 	if p.launched {
 		p.runs, p.started = args[0] != "build", time.Now()
@@ -45,46 +46,49 @@ func thisProcess(args []string) (p process) {
 	return p
 }
 
-func underLauncher() bool {
-	_, launched := options.LaunchedRank(os.Getenv)
+// Launched reports whether a launcher has started this process.
+func Launched() bool {
+	_, launched := launch.RankOf(os.Getenv)
 	return launched
 }
 
-// muted leaves help, notices and warnings to rank 0.
-func (p process) muted(w io.Writer) io.Writer {
+// Alone is for a command that starts processes of its own, which must not take themselves for a launcher's.
+func Alone(command string) error {
+	if launcher := launch.Leave(); launcher != "" {
+		return exit.Unfit(fmt.Errorf("%s starts its own processes, but was itself started by %s; start it once, "+
+			"with no launcher and none of its variables, such as RANK and WORLD_SIZE", command, launcher))
+	}
+	return nil
+}
+
+// Muted leaves help, notices and warnings to rank 0.
+func (p Process) Muted(w io.Writer) io.Writer {
 	if p.rank != 0 {
 		return io.Discard
 	}
 	return w
 }
 
-// report prints an error, unless rank 0 has printed the same.
-func (p process) report(stderr io.Writer, err error) int {
-	if !p.launched {
-		return report(stderr, err)
-	}
+// Report prints the message of an error, unless rank 0 has printed the same.
+func (p Process) Report(stderr io.Writer, message string, err error) {
 	dir, _ := files.CacheDir() // without one, every rank reports
 	note := filepath.Join(dir, noteName)
-	if p.rank == 0 {
-		code := report(stderr, err)
-		if dir != "" {
-			_ = files.Write(note, []byte(err.Error()), 0o666)
+	switch {
+	case p.rank == 0:
+		fmt.Fprintln(stderr, message)
+		if p.launched && dir != "" {
+			_ = files.Write(note, []byte(message), 0o666)
 		}
-		p.endJob(code, p.linger+forwardTime) // another rank may have a different error to print
-		return code
+		p.endJob(err, p.linger+forwardTime) // another rank may have a different error to print
+	case !exit.BySignal(err) && !p.toldByRankZero(note, message):
+		fmt.Fprintf(stderr, "[rank %d] %s\n", p.rank, message)
+		p.endJob(err, forwardTime)
 	}
-	code := report(io.Discard, err)
-	if code < exitSignalBase && !p.toldByRankZero(note, err.Error()) {
-		_, _ = fmt.Fprintf(stderr, "[rank %d] ", p.rank)
-		report(stderr, err)
-		p.endJob(code, forwardTime)
-	}
-	return code
 }
 
 // toldByRankZero also takes a signal for a yes: the launcher is ending the job for another rank's error.
-func (p process) toldByRankZero(note, text string) bool {
-	ctx, stop := untilSignal(context.Background())
+func (p Process) toldByRankZero(note, text string) bool {
+	ctx, stop := exit.UntilSignal()
 	defer stop()
 	select {
 	case <-ctx.Done():
@@ -99,10 +103,10 @@ func (p process) toldByRankZero(note, text string) bool {
 
 // endJob asks MPICH's launcher to end the job, as MPI_Abort does. That launcher ignores the exit of a process
 // that has not started MPI, so the other ranks would wait out their timeout.
-func (p process) endJob(code int, after time.Duration) {
+func (p Process) endJob(cause error, after time.Duration) {
 	size, _ := strconv.Atoi(os.Getenv("PMI_SIZE"))
 	fd, err := strconv.Atoi(os.Getenv("PMI_FD"))
-	if !p.runs || size < 2 || err != nil || os.Getenv("MPI_LOCALRANKID") == "" || code >= exitSignalBase {
+	if !p.runs || size < 2 || err != nil || os.Getenv("MPI_LOCALRANKID") == "" || exit.BySignal(cause) {
 		return
 	}
 	// A wrapper may have closed the descriptor, and its number may now be a file's.
@@ -110,11 +114,11 @@ func (p process) endJob(code int, after time.Duration) {
 		return
 	}
 	time.Sleep(after)
-	_, _ = syscall.Write(fd, fmt.Appendf(nil, "cmd=abort exitcode=%d\n", code)) // the timeout remains
+	_, _ = syscall.Write(fd, fmt.Appendf(nil, "cmd=abort exitcode=%d\n", exit.Code(cause))) // the timeout remains
 }
 
 // becomeHarness replaces this process, so that the launcher's signals and file descriptors are the harness's.
 func becomeHarness(path string, args []string) error {
 	err := syscall.Exec(path, append([]string{path}, args...), os.Environ())
-	return environmentError(fmt.Errorf("starting the harness: %w", err))
+	return exit.Unfit(fmt.Errorf("starting the harness: %w", err))
 }

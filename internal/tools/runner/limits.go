@@ -1,4 +1,4 @@
-package cli
+package runner
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 // starved matches what Go's runtime says as it ends a process that gets no memory or thread. It then exits with 2,
@@ -46,6 +48,6 @@ func (w *starvationWatcher) Write(p []byte) (int, error) {
 }
 
 func (w *starvationWatcher) cause() error {
-	return environmentError(fmt.Errorf("this machine cannot give the harness the memory or the threads that it needs; %s; "+
+	return exit.Unfit(fmt.Errorf("this machine cannot give the harness the memory or the threads that it needs; %s; "+
 		"raise the limit, or use fewer ranks or smaller sizes", strings.Join(w.limits, "; ")))
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package cli
+package runner
 
 import "syscall"
 

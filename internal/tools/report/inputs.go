@@ -1,0 +1,52 @@
+package report
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/cclgen/cclgen/internal/tools/ingest"
+)
+
+// RendererOf is nil for a name that no report has.
+func RendererOf(path string) func([]Input) ([]byte, error) {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".html", ".htm":
+		return HTML
+	case ".svg":
+		return SVG
+	}
+	return nil
+}
+
+// Inputs names each result by the shortest end of its path that tells the files apart, which also keeps
+// the user's folders out of a page that may be published.
+func Inputs(set *ingest.Set) (inputs []Input) {
+	var paths []string
+	for _, r := range set.Runs {
+		paths = append(paths, r.Path)
+	}
+	for _, unread := range set.Unread {
+		paths = append(paths, unread.Path)
+	}
+	for _, r := range set.Runs {
+		inputs = append(inputs, Input{Source: distinctTail(r.Path, paths), File: r.File, Failure: r.Failure, Notes: r.Notes})
+	}
+	for _, unread := range set.Unread {
+		inputs = append(inputs, Input{Source: distinctTail(unread.Path, paths), Failure: unread.Err.Error()})
+	}
+	return inputs
+}
+
+func distinctTail(path string, all []string) string {
+	const separator = string(filepath.Separator)
+	path = filepath.Clean(path)
+	parts, keep := strings.Split(path, separator), 1
+	tail := func() string { return strings.Join(parts[len(parts)-keep:], separator) }
+	for _, other := range all {
+		other = filepath.Clean(other)
+		for other != path && keep < len(parts) && strings.HasSuffix(separator+other, separator+tail()) {
+			keep++
+		}
+	}
+	return tail()
+}
