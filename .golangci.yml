@@ -25,10 +25,6 @@ linters:
       ignore-enum-members: '\.WideSum$' # no tensor has it
     gochecksumtype:
       default-signifies-exhaustive: false
-  exclusions:
-    rules:
-      - path: internal/(compiler/(ir|lower|passes|compile|fuse|pipeline|place|schedule|emit/gpu|explain)|program/cost)/
-        linters: [exhaustive, gochecksumtype]
 
 formatters:
   enable:

@@ -57,7 +57,7 @@ func (j *job) generate() (err error) {
 }
 
 func (j *job) addKernel(p *program.Program, importPath string) error {
-	pkg, err := gen.Generate(p, gen.Options{ImportPath: importPath, Runtime: gen.RuntimeImport, Edit: j.Edit})
+	pkg, err := gen.Generate(p, gen.Options{ImportPath: importPath, Runtime: gen.RuntimeImport, Measured: true, Edit: j.Edit})
 	j.kernels = append(j.kernels, kernelPackage{pkg, importPath})
 	return err
 }

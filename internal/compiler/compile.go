@@ -1,4 +1,6 @@
-// Package compiler runs the passes that lead from a checked program to a plan that can be printed.
+// Package compiler leads from a checked program to a plan that can be printed. It starts no process and needs no cgo.
+//
+//	recipe -> check -> lower -> passes -> emit
 package compiler
 
 import (
@@ -10,33 +12,29 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-// passes run in this order. Fusion comes before the in-place pass because it moves reads later, and
-// the scheduler comes last because shared memory is a dependency too.
-var order = []struct {
-	name string
-	run  func(*ir.Plan)
-}{
-	{"drop dead ops", passes.DropDead},
-	{"fuse", passes.Elementwise},
-	{"pipeline", passes.Chunk},
-	{"forward outputs", passes.ForwardOutputs},
-	{"views", passes.Views},
-	{"in place", passes.InPlace},
-	{"share workspaces", passes.Slots},
-	{"schedule", passes.Events},
+// Lowering is the name of the first pass, which makes the plan.
+const Lowering = "lower"
+
+// Passes returns the names of all passes, in order.
+func Passes() []string {
+	names := []string{Lowering}
+	for _, pass := range passes.All {
+		names = append(names, pass.Name)
+	}
+	return names
 }
 
-// Compile returns the plan of p. An error is a fault in the compiler, never in the recipe.
-func Compile(p *program.Program) (*ir.Plan, error) {
-	plan, err := lower.Lower(p)
-	if err != nil {
+// Compile returns the finished plan of p. An error is a fault in the compiler, never in the recipe.
+func Compile(p *program.Program) (*ir.Plan, error) { return CompileThrough(p, "") }
+
+// CompileThrough stops after the pass called last, which is one of Passes, or "" for all.
+func CompileThrough(p *program.Program, last string) (*ir.Plan, error) {
+	plan := lower.Lower(p)
+	if err := plan.Verify(); err != nil {
 		return nil, fmt.Errorf("internal error in lowering: %w", err)
 	}
-	for _, pass := range order {
-		pass.run(plan)
-		if err := plan.Verify(); err != nil {
-			return nil, fmt.Errorf("internal error after the pass %q: %w", pass.name, err)
-		}
+	if last == Lowering {
+		return plan, nil
 	}
-	return plan, nil
+	return plan, passes.Run(plan, last)
 }

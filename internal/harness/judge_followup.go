@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/cclgen/cclgen/internal/options"
-	"github.com/cclgen/cclgen/internal/program/cost"
 )
 
 // The most that a run is checked at unasked. The unit is one element of a tile, on its way through the
@@ -26,10 +25,7 @@ func (j *job) checkedWork() (work float64) {
 			work += float64(t.Box.Len())
 		}
 	}
-	if j.manifest.Work == nil {
-		return work
-	}
-	_, flops := cost.Of(j.manifest.Work, j.binding, nil)
+	_, flops := j.work().Total(j.binding, nil)
 	if j.judged.UsesBLAS() {
 		return work + float64(flops)/blasFLOPs
 	}

@@ -1,5 +1,7 @@
 package program
 
+import "encoding/json"
+
 // Manifest is a program with what the compiler decided about its arguments. A generated package
 // carries one, as JSON.
 type Manifest struct {
@@ -12,8 +14,8 @@ type Manifest struct {
 	// except inputs that are not consumed.
 	Views []View `json:",omitempty"`
 
-	// Work is nil in a package from a cclgen without benchmarks.
-	Work *Work `json:",omitempty"`
+	// Work is an extent.Work, in a harness alone.
+	Work json.RawMessage `json:",omitempty"`
 }
 
 // View pairs an output with an input of the same dtype and axes, in the vendor's in-place form: the

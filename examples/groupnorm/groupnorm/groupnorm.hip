@@ -760,15 +760,15 @@ struct Schedule : Rank {
   int64_t n_channels = 0;
   int64_t n_pixels = 0;
   int64_t n_groups = 0;
+  Groups groups_normed{};
   int64_t n_channels_local = 0;
-  int64_t n_normed_segments = 0;
   int64_t n_normed_groups = 0;
-  int64_t n_normed_edges = 0;
+  Team sharers_normed{};
   int64_t n_normed_members = 0;
-  Groups norm_normed_groups{};
-  Team team_normed_groups;
+  int64_t n_normed_segments = 0;
+  int64_t n_normed_edges = 0;
   Events done_normed_edges;
-  Events done_normed_all_edges;
+  Events done_normed_all_moments;
   Workspace workspace[6];
   std::vector<int64_t> block_tables;
 
@@ -782,28 +782,27 @@ struct Schedule : Rank {
     n_channels = sizes[1];
     n_pixels = sizes[2];
     n_groups = sizes[3];
+    groups_normed = Groups::of(n_channels, n_groups, blocks_channels_local.own());
     n_channels_local = blocks_channels_local.own().size;
-    norm_normed_groups = Groups::of(n_channels, n_groups, blocks_channels_local.own());
+    n_normed_groups = groups_normed.count;
     step("normed (groupnorm.yaml:15)");
-    team_normed_groups = split(norm_normed_groups.colors(blocks_channels_local));
-    n_normed_segments = device.row_segments(n_batch * norm_normed_groups.count,
-        norm_normed_groups.widest() * n_pixels);
-    n_normed_groups = norm_normed_groups.count;
-    n_normed_edges = team_normed_groups.size > 0 ? 2 : 0;
-    n_normed_members = team_normed_groups.size;
+    sharers_normed = split(groups_normed.colors(blocks_channels_local));
+    n_normed_members = sharers_normed.size;
+    n_normed_segments = device.row_segments(n_batch * n_normed_groups, groups_normed.widest() * n_pixels);
+    n_normed_edges = sharers_normed.size == 0 ? 0 : 2;
     done_normed_edges.reserve(1);
-    done_normed_all_edges.reserve(1);
+    done_normed_all_moments.reserve(1);
     workspace[0].reserve(bytes<Moments>(n_batch * n_normed_groups * n_normed_segments));  // normed_moments
     workspace[1].reserve(bytes<int64_t>(n_channels_local));  // normed_group_of
     workspace[2].reserve(std::max({bytes<Edge>(n_batch * n_normed_edges), bytes<float>(n_batch * n_normed_groups)}));  // normed_edges, normed_mean
-    workspace[3].reserve(bytes<Edge>(n_normed_members * n_batch * n_normed_edges));  // normed_all_edges
+    workspace[3].reserve(bytes<Edge>(n_normed_members * n_batch * n_normed_edges));  // normed_all_moments
     workspace[4].reserve(bytes<float>(n_batch * n_normed_groups));  // normed_scale
     workspace[5].reserve(bytes<float>(n_batch * n_normed_groups));  // normed_shift
 
     step("normed (groupnorm.yaml:15)");
     int64_t* const d_normed_group_of = workspace[1].as<int64_t>();
-    launch(number_groups, device.tile(norm_normed_groups.count, norm_normed_groups.width, 1), compute_stream,
-        norm_normed_groups, d_normed_group_of);
+    launch(number_groups, device.tile(groups_normed.count, groups_normed.width, 1), compute_stream,
+        groups_normed, d_normed_group_of);
     wait(compute_stream);
   }
 
@@ -816,30 +815,30 @@ struct Schedule : Rank {
     Moments* const d_normed_moments = workspace[0].as<Moments>();
     begin_work(compute_stream);
     launch(kernel_normed_moments, device.reduction(n_batch * n_normed_groups * n_normed_segments,
-        norm_normed_groups.widest() * n_pixels / n_normed_segments, kLanes<float>), compute_stream, d_x,
-        d_normed_moments, norm_normed_groups, n_normed_segments, n_normed_groups, n_pixels, n_channels_local,
+        groups_normed.widest() * n_pixels / n_normed_segments, kLanes<float>), compute_stream, d_x,
+        d_normed_moments, groups_normed, n_normed_segments, n_normed_groups, n_pixels, n_channels_local,
         n_batch);
     Edge* const d_normed_edges = workspace[2].as<Edge>();
     launch(merge_edges, device.reduction(n_batch * n_normed_edges, n_normed_segments, 1), compute_stream,
-        norm_normed_groups, n_batch, d_normed_moments, n_normed_segments, d_normed_edges, n_normed_edges);
+        groups_normed, n_batch, d_normed_moments, n_normed_segments, d_normed_edges, n_normed_edges);
     end_work(compute_stream);
     CHECK(hipEventRecord(done_normed_edges[0], compute_stream));
     CHECK(hipStreamWaitEvent(comm_stream, done_normed_edges[0], 0));
-    Edge* const d_normed_all_edges = workspace[3].as<Edge>();
+    Edge* const d_normed_all_moments = workspace[3].as<Edge>();
     begin_work(comm_stream);
-    if (team_normed_groups.size > 0) {
-      CHECK_ON(team_normed_groups, ncclAllGather(d_normed_edges, d_normed_all_edges,
-          n_batch * n_normed_edges * kEdgeFields, ncclFloat64, team_normed_groups.comm, comm_stream));
+    if (sharers_normed.size > 0) {
+      CHECK_ON(sharers_normed, ncclAllGather(d_normed_edges, d_normed_all_moments,
+          n_batch * n_normed_edges * kEdgeFields, ncclFloat64, sharers_normed.comm, comm_stream));
     }
     end_work(comm_stream);
-    CHECK(hipEventRecord(done_normed_all_edges[0], comm_stream));
-    CHECK(hipStreamWaitEvent(compute_stream, done_normed_all_edges[0], 0));
+    CHECK(hipEventRecord(done_normed_all_moments[0], comm_stream));
+    CHECK(hipStreamWaitEvent(compute_stream, done_normed_all_moments[0], 0));
     float* const d_normed_mean = workspace[2].as<float>();
     float* const d_normed_scale = workspace[4].as<float>();
     float* const d_normed_shift = workspace[5].as<float>();
     begin_work(compute_stream);
-    finish_norm(device, compute_stream, norm_normed_groups, n_batch, d_normed_moments, n_normed_segments,
-        SharedEdges{d_normed_all_edges, n_normed_members, n_batch * n_normed_edges, n_normed_edges},
+    finish_norm(device, compute_stream, groups_normed, n_batch, d_normed_moments, n_normed_segments,
+        SharedEdges{d_normed_all_moments, n_normed_members, n_batch * n_normed_edges, n_normed_edges},
         static_cast<float>(p_eps), d_normed_mean, d_normed_scale, d_normed_shift);
     end_work(compute_stream);
 
@@ -861,7 +860,7 @@ struct Schedule : Rank {
 
   void release() {
     done_normed_edges.release();
-    done_normed_all_edges.release();
+    done_normed_all_moments.release();
     for (Workspace& memory : workspace) memory.release();
   }
 };

@@ -772,8 +772,8 @@ class GemmGroup {
 };
 
 // A *row* is one slot of one token. Rows leave a rank sorted into buckets: by chunk of tokens, then by expert.
-// A *parcel* is the one copy of a token that a rank gets for all of its experts. Parcels are sorted into
-// links: by chunk, then by rank.
+// A token itself is sent once to a rank, for all of its experts there. Sent tokens are sorted into links: by
+// chunk, then by rank.
 struct Buckets {
   int64_t tokens, slots, experts, ranks, chunks;
 
@@ -789,7 +789,7 @@ struct Buckets {
 
   DEVICE bool has(int64_t expert) const { return expert >= 0 && expert < experts; }
 
-  // The first of a token's slots that goes to the same rank as `slot`. It stands for their parcel.
+  // The first of a token's slots that goes to the same rank as `slot`. It sends the token for them all.
   template <typename Id>
   DEVICE int64_t first_alike(const Id* ids, const int64_t* owners, int64_t slot) const {
     const int64_t owner = owners[static_cast<int64_t>(ids[slot])];
@@ -809,23 +809,23 @@ enum { kFaultRow, kFaultId, kFaultFields };
 struct Starts {
   int64_t* sent;      // by bucket: among the sent rows
   int64_t* own;       // by bucket: among the received rows if they stay at home, or else -1
-  int64_t* parcels;   // by link: among the parcels that leave
-  int64_t* landing;   // by link: among the parcels that its receiver gets
+  int64_t* tokens;    // by link: among the tokens that leave
+  int64_t* landing;   // by link: among the tokens that its receiver gets
   int64_t* received;  // by run: among the received rows, which are sorted by chunk, expert and sender
   int64_t* arrived;   // by run: among the same rows as they arrive, by chunk, sender and expert
-  int64_t* foreign;   // by run: likewise but without the rows that are at home, whose runs have -1
+  int64_t* remote;    // by run: likewise but without the rows that are at home, whose runs have -1
 };
 
 DEVICE int64_t take_number(int64_t* counter) {
   return static_cast<int64_t>(atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1ull));
 }
 
-// Counts rows by bucket and parcels by link. Gives each row its place within its bucket, or -1, and each
-// parcel its place within its link.
+// Counts rows by bucket and tokens by link. Gives each row its place within its bucket, or -1, and each
+// sent token its place within its link.
 template <typename Id>
 __global__ void __launch_bounds__(kMaxThreads)
 count_rows(Buckets buckets, const Id* ids, const int64_t* owners, int64_t* counts, int64_t* place,
-    int64_t* parcel) {
+    int64_t* token_place) {
   int64_t* const fault = counts + buckets.count() + buckets.links();
   for (int64_t token = first_row(); token < buckets.tokens; token += rows_per_pass()) {
     const int64_t chunk = buckets.chunk_of(token), first = token * buckets.slots;
@@ -834,7 +834,7 @@ count_rows(Buckets buckets, const Id* ids, const int64_t* owners, int64_t* count
       if (buckets.has(id)) {
         place[row] = take_number(counts + chunk * buckets.experts + id);
         if (buckets.first_alike(ids + first, owners, slot) != slot) continue;
-        parcel[row] = take_number(counts + buckets.count() + chunk * buckets.ranks + owners[id]);
+        token_place[row] = take_number(counts + buckets.count() + chunk * buckets.ranks + owners[id]);
         continue;
       }
       place[row] = -1;
@@ -849,16 +849,16 @@ count_rows(Buckets buckets, const Id* ids, const int64_t* owners, int64_t* count
 
 // The tables of the side that has the tokens.
 struct Places {
-  int64_t* place;      // by row: its position among the sent rows, or -1 if it is dropped or stays at home
-  int64_t* own;        // by row: its position among the received rows if it stays at home, or else -1
-  int64_t* source;     // by sent row: token * slots + slot
-  int64_t* parcel_of;  // by sent row: its position among the parcels that its receiver gets
-  int64_t* token_of;   // by parcel
+  int64_t* place;        // by row: its position among the sent rows, or -1 if it is dropped or stays at home
+  int64_t* own;          // by row: its position among the received rows if it stays at home, or else -1
+  int64_t* source;       // by sent row: token * slots + slot
+  int64_t* token_index;  // by sent row: its position among the tokens that its receiver gets
+  int64_t* token_of;     // by sent token
 };
 
 template <typename Id>
 __global__ void __launch_bounds__(kMaxThreads)
-place_rows(Buckets buckets, const Id* ids, const int64_t* owners, const int64_t* parcel, Starts starts,
+place_rows(Buckets buckets, const Id* ids, const int64_t* owners, const int64_t* token_place, Starts starts,
     Places out) {
   for (int64_t token = first_row(); token < buckets.tokens; token += rows_per_pass()) {
     const int64_t chunk = buckets.chunk_of(token), first = token * buckets.slots;
@@ -876,25 +876,25 @@ place_rows(Buckets buckets, const Id* ids, const int64_t* owners, const int64_t*
 
       const int64_t link = chunk * buckets.ranks + owners[id],
           alike = buckets.first_alike(ids + first, owners, slot);
-      out.parcel_of[sent] = starts.landing[link] + parcel[first + alike];
-      if (alike == slot) out.token_of[starts.parcels[link] + parcel[row]] = token;
+      out.token_index[sent] = starts.landing[link] + token_place[first + alike];
+      if (alike == slot) out.token_of[starts.tokens[link] + token_place[row]] = token;
     }
   }
 }
 
 // Fills the tables of the side that has the experts: each received row's expert and its position among the
-// rows as they arrive, and each foreign row's position among the received ones.
+// rows as they arrive, and each remote row's position among the received ones.
 __global__ void __launch_bounds__(kMaxThreads)
 label_rows(Starts starts, int64_t runs, int64_t ranks, int64_t experts, int64_t* expert_of, int64_t* arrival,
     int64_t* origin) {
   for (int64_t run = first_row(); run < runs; run += rows_per_pass()) {
     const int64_t expert = run / ranks % experts, first = starts.received[run],
         size = starts.received[run + 1] - first;
-    const int64_t arrived = starts.arrived[run], foreign = starts.foreign[run];
+    const int64_t arrived = starts.arrived[run], remote = starts.remote[run];
     for (int64_t i = first_column(); i < size; i += columns_per_pass()) {
       expert_of[first + i] = expert;
       arrival[first + i] = arrived + i;
-      if (foreign >= 0) origin[foreign + i] = first + i;
+      if (remote >= 0) origin[remote + i] = first + i;
     }
   }
 }
@@ -902,7 +902,7 @@ label_rows(Starts starts, int64_t runs, int64_t ranks, int64_t experts, int64_t*
 // The traffic of one dispatch. Each exchange is one message to each peer.
 class Route {
  public:
-  enum Cargo { kRows, kParcels, kHome };
+  enum Cargo { kRows, kTokens, kHome };
 
   void resize(const Team& among, const Blocks& token_blocks, int64_t slots, const Blocks& expert_blocks,
       int64_t chunks) {
@@ -923,8 +923,8 @@ class Route {
     expert_owners = starts.sent + starts_size();
     for (int peer = 0; peer < team.size; ++peer) std::fill_n(expert_owners + experts.of(peer).begin,
         experts.of(peer).size, peer);
-    for (auto* table : {&sent_to, &arrived_from, &foreign_from, &parcels_to,
-        &delivered_from}) table->assign(buckets.links() + 1, 0);
+    for (auto* table : {&sent_to, &arrived_from, &remote_from, &tokens_to,
+        &tokens_from}) table->assign(buckets.links() + 1, 0);
   }
 
   void release() {
@@ -935,16 +935,15 @@ class Route {
 
   int64_t counters() const { return buckets.count() + buckets.links() + kFaultFields; }
   int64_t starts_size() const { return 2 * buckets.count() + 2 * buckets.links() + 3 * runs() + 1; }
-  int64_t most_parcels() const { return buckets.tokens * smaller(buckets.slots, buckets.ranks); }
 
   template <typename Id>
   void count(const Device& device, cudaStream_t stream, const Id* ids, int64_t* owners, int64_t* own_counts,
-      int64_t* place, int64_t* parcel) const {
+      int64_t* place, int64_t* token_place) const {
     if (buckets.experts > 0) CHECK(cudaMemcpyAsync(owners, expert_owners, bytes<int64_t>(buckets.experts),
         cudaMemcpyHostToDevice, stream));
     CHECK(cudaMemsetAsync(own_counts, 0, bytes<int64_t>(counters()), stream));
     launch(count_rows<Id>, device.tile(buckets.tokens, buckets.slots, 1), stream, buckets, ids, owners,
-        own_counts, place, parcel);
+        own_counts, place, token_place);
   }
 
   void download(const int64_t* all_counts, cudaStream_t stream) {
@@ -965,24 +964,24 @@ class Route {
 
   int64_t sent() const { return sent_to.back(); }
   int64_t received() const { return arrived_from.back(); }
-  int64_t foreign() const { return foreign_from.back(); }
-  int64_t parcels() const { return parcels_to.back(); }
-  int64_t delivered() const { return delivered_from.back(); }
+  int64_t remote() const { return remote_from.back(); }
+  int64_t sent_tokens() const { return tokens_to.back(); }
+  int64_t received_tokens() const { return tokens_from.back(); }
   Range sent_in(int64_t chunk) const { return span(sent_to.data(), chunk); }
   Range received_in(int64_t chunk) const { return span(arrived_from.data(), chunk); }
-  Range foreign_in(int64_t chunk) const { return span(foreign_from.data(), chunk); }
-  Range parcels_in(int64_t chunk) const { return span(parcels_to.data(), chunk); }
-  Range delivered_in(int64_t chunk) const { return span(delivered_from.data(), chunk); }
+  Range remote_in(int64_t chunk) const { return span(remote_from.data(), chunk); }
+  Range sent_tokens_in(int64_t chunk) const { return span(tokens_to.data(), chunk); }
+  Range received_tokens_in(int64_t chunk) const { return span(tokens_from.data(), chunk); }
   Range rows_of(int64_t chunk, int64_t expert) const { return span(starts.received,
       chunk * own_experts.size + expert); }
 
   template <typename Id>
   void place(const Device& device, cudaStream_t stream, const Id* ids, const int64_t* owners,
-      const int64_t* parcel, int64_t* all_starts, Places out) const {
+      const int64_t* token_place, int64_t* all_starts, Places out) const {
     CHECK(cudaMemcpyAsync(all_starts, starts.sent, bytes<int64_t>(starts_size()), cudaMemcpyHostToDevice,
         stream));
     launch(place_rows<Id>, device.tile(buckets.tokens, buckets.slots, 1), stream, buckets, ids, owners,
-        parcel, starts_at(all_starts), out);
+        token_place, starts_at(all_starts), out);
   }
 
   void label(const Device& device, cudaStream_t stream, int64_t* all_starts, int64_t* expert_of,
@@ -992,20 +991,24 @@ class Route {
         expert_of, arrival, origin);
   }
 
-  // Moves one chunk's rows of `row` elements. Both ends know every count, so both skip an empty message.
+  // Moves one chunk's rows of `row` elements, which start at `in` and `out`. Both ends know every count, so both
+  // skip an empty message.
   template <typename T>
   void exchange(Cargo cargo, int64_t chunk, const T* in, T* out, int64_t row, ncclDataType_t type,
       cudaStream_t stream) const {
-    const auto& from = cargo == kRows ? sent_to : cargo == kParcels ? parcels_to : foreign_from;
-    const auto& into = cargo == kRows ? arrived_from : cargo == kParcels ? delivered_from : sent_to;
+    const auto& from = cargo == kRows ? sent_to : cargo == kTokens ? tokens_to : remote_from;
+    const auto& into = cargo == kRows ? arrived_from : cargo == kTokens ? tokens_from : sent_to;
+    const int64_t first = chunk * team.size;
     grouped(team, [&] {
       for (int peer = 0; peer < team.size; ++peer) {
         if (cargo == kHome && peer == team.rank) continue;  // those rows are read where they are
-        const int64_t link = chunk * team.size + peer;
+        const int64_t link = first + peer;
         const int64_t leaving = (from[link + 1] - from[link]) * row,
             coming = (into[link + 1] - into[link]) * row;
-        if (leaving > 0) CHECK(ncclSend(in + from[link] * row, leaving, type, peer, team.comm, stream));
-        if (coming > 0) CHECK(ncclRecv(out + into[link] * row, coming, type, peer, team.comm, stream));
+        if (leaving > 0) CHECK(ncclSend(in + (from[link] - from[first]) * row, leaving, type, peer,
+            team.comm, stream));
+        if (coming > 0) CHECK(ncclRecv(out + (into[link] - into[first]) * row, coming, type, peer, team.comm,
+            stream));
       }
     });
   }
@@ -1013,7 +1016,7 @@ class Route {
  private:
   int64_t runs() const { return buckets.links() * own_experts.size; }
   int64_t rows(int sender, int64_t bucket) const { return counts[sender * counters() + bucket]; }
-  int64_t parcels_between(int sender, int receiver, int64_t chunk) const {
+  int64_t tokens_between(int sender, int receiver, int64_t chunk) const {
     return counts[sender * counters() + buckets.count() + chunk * team.size + receiver];
   }
 
@@ -1039,8 +1042,8 @@ class Route {
         starts.own[bucket] = -1;
         sent_to[link + 1] += rows(team.rank, bucket);
       }
-      starts.parcels[link] = parcels_to[link];
-      parcels_to[link + 1] = parcels_to[link] + parcels_between(team.rank, peer, chunk);
+      starts.tokens[link] = tokens_to[link];
+      tokens_to[link + 1] = tokens_to[link] + tokens_between(team.rank, peer, chunk);
     }
   }
 
@@ -1061,22 +1064,22 @@ class Route {
       int64_t so_far = 0;
       for (int64_t expert = 0; expert < own_experts.size; ++expert) {
         starts.arrived[run_of(expert, peer)] = arrived_from[link] + so_far;
-        starts.foreign[run_of(expert, peer)] = at_home ? -1 : foreign_from[link] + so_far;
+        starts.remote[run_of(expert, peer)] = at_home ? -1 : remote_from[link] + so_far;
         so_far += rows(peer, first_bucket + expert);
       }
       arrived_from[link + 1] = arrived_from[link] + so_far;
-      foreign_from[link + 1] = foreign_from[link] + (at_home ? 0 : so_far);
-      delivered_from[link + 1] = delivered_from[link] + parcels_between(peer, team.rank, chunk);
+      remote_from[link + 1] = remote_from[link] + (at_home ? 0 : so_far);
+      tokens_from[link + 1] = tokens_from[link] + tokens_between(peer, team.rank, chunk);
     }
   }
 
-  // Works out where the receiver will put this rank's parcels.
+  // Works out where the receiver will put this rank's tokens.
   void plan_landing(int receiver) {
     int64_t so_far = 0;
     for (int64_t chunk = 0; chunk < buckets.chunks; ++chunk) {
       for (int sender = 0; sender < team.size; ++sender) {
         if (sender == team.rank) starts.landing[chunk * team.size + receiver] = so_far;
-        so_far += parcels_between(sender, receiver, chunk);
+        so_far += tokens_between(sender, receiver, chunk);
       }
     }
   }
@@ -1100,7 +1103,7 @@ class Route {
   Buckets buckets{};
 
   // Where each link's message starts, and then the total.
-  std::vector<int64_t> sent_to, arrived_from, foreign_from, parcels_to, delivered_from;
+  std::vector<int64_t> sent_to, arrived_from, remote_from, tokens_to, tokens_from;
 
   // One pinned allocation: every rank's counters, the starts, and the rank that owns each expert.
   int64_t *counts = nullptr, *expert_owners = nullptr;
@@ -1110,15 +1113,15 @@ class Route {
 
 // ---- Kernels ----
 
-// Writes rows_sent bf16[rows_parcels, hidden]. Steps: rows.
+// Writes rows_sent bf16[rows_sent_tokens, hidden]. Steps: rows.
 __global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
 kernel_rows_sent(const int64_t* __restrict__ d_rows_token_of, const bf16* __restrict__ d_x,
-    bf16* __restrict__ d_rows_sent, int64_t n_hidden, int64_t n_rows_parcels) {
-  const int64_t written = n_rows_parcels * n_hidden;
-  for (int64_t i_rows_parcels = first_row(); i_rows_parcels < n_rows_parcels;
-      i_rows_parcels += rows_per_pass()) {
-    auto* const line_x = d_x + d_rows_token_of[i_rows_parcels] * n_hidden;
-    auto* const line_rows_sent = d_rows_sent + i_rows_parcels * n_hidden;
+    bf16* __restrict__ d_rows_sent, int64_t n_hidden, int64_t n_rows_sent_tokens) {
+  const int64_t written = n_rows_sent_tokens * n_hidden;
+  for (int64_t i_rows_sent_tokens = first_row(); i_rows_sent_tokens < n_rows_sent_tokens;
+      i_rows_sent_tokens += rows_per_pass()) {
+    auto* const line_x = d_x + d_rows_token_of[i_rows_sent_tokens] * n_hidden;
+    auto* const line_rows_sent = d_rows_sent + i_rows_sent_tokens * n_hidden;
     const bool wide = aligned(line_x) && aligned(line_rows_sent);
     for_each_pack<kLanes<bf16>>(Range{0, n_hidden}, wide, [&](int64_t at, auto lanes) {
       constexpr int W = decltype(lanes)::count;
@@ -1130,33 +1133,33 @@ kernel_rows_sent(const int64_t* __restrict__ d_rows_token_of, const bf16* __rest
 
 // Writes rows bf16[rows, hidden]. Steps: rows.
 __global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
-kernel_rows(const int64_t* __restrict__ d_rows_parcel_of_arrived, const int64_t* __restrict__ d_rows_arrival,
-    const bf16* __restrict__ d_rows_delivered, bf16* __restrict__ d_rows, int64_t n_hidden, int64_t n_rows) {
+kernel_rows(const int64_t* __restrict__ d_rows_token_index_arrived,
+    const int64_t* __restrict__ d_rows_arrival, const bf16* __restrict__ d_rows_tokens,
+    bf16* __restrict__ d_rows, int64_t n_hidden, int64_t n_rows) {
   const int64_t written = n_rows * n_hidden;
   for (int64_t i_rows = first_row(); i_rows < n_rows; i_rows += rows_per_pass()) {
-    const int64_t v_rows = d_rows_parcel_of_arrived[d_rows_arrival[i_rows]];
-    auto* const line_rows_delivered = d_rows_delivered + v_rows * n_hidden;
+    const int64_t v_rows = d_rows_token_index_arrived[d_rows_arrival[i_rows]];
+    auto* const line_rows_tokens = d_rows_tokens + v_rows * n_hidden;
     auto* const line_rows = d_rows + i_rows * n_hidden;
-    const bool wide = aligned(line_rows_delivered) && aligned(line_rows);
+    const bool wide = aligned(line_rows_tokens) && aligned(line_rows);
     for_each_pack<kLanes<bf16>>(Range{0, n_hidden}, wide, [&](int64_t at, auto lanes) {
       constexpr int W = decltype(lanes)::count;
-      const auto& pack_rows_delivered = load<W>(line_rows_delivered + at);
-      store(line_rows + at, pack_rows_delivered, written);
+      const auto& pack_rows_tokens = load<W>(line_rows_tokens + at);
+      store(line_rows + at, pack_rows_tokens, written);
     });
   }
 }
 
-// Writes out_sent f32[rows_foreign, hidden_out]. Steps: act, out.
+// Writes out_sent f32[rows_remote, hidden_out]. Steps: act, out.
 __global__ void __launch_bounds__(kMaxThreads, kMinBlocks)
 kernel_out_sent(const int64_t* __restrict__ d_rows_row_of, const float* __restrict__ d_h,
     const int64_t* __restrict__ d_rows_expert_of, const bf16* __restrict__ d_b,
-    float* __restrict__ d_out_sent, int64_t n_hidden_out, int64_t n_rows_foreign) {
-  const int64_t written = n_rows_foreign * n_hidden_out;
-  for (int64_t i_rows_foreign = first_row(); i_rows_foreign < n_rows_foreign;
-      i_rows_foreign += rows_per_pass()) {
-    auto* const line_h = d_h + d_rows_row_of[i_rows_foreign] * n_hidden_out;
-    auto* const line_b = d_b + d_rows_expert_of[d_rows_row_of[i_rows_foreign]] * n_hidden_out;
-    auto* const line_out_sent = d_out_sent + i_rows_foreign * n_hidden_out;
+    float* __restrict__ d_out_sent, int64_t n_hidden_out, int64_t n_rows_remote) {
+  const int64_t written = n_rows_remote * n_hidden_out;
+  for (int64_t i_rows_remote = first_row(); i_rows_remote < n_rows_remote; i_rows_remote += rows_per_pass()) {
+    auto* const line_h = d_h + d_rows_row_of[i_rows_remote] * n_hidden_out;
+    auto* const line_b = d_b + d_rows_expert_of[d_rows_row_of[i_rows_remote]] * n_hidden_out;
+    auto* const line_out_sent = d_out_sent + i_rows_remote * n_hidden_out;
     const bool wide = aligned(line_h) && aligned(line_b) && aligned(line_out_sent);
     for_each_pack<kLanes<bf16>>(Range{0, n_hidden_out}, wide, [&](int64_t at, auto lanes) {
       constexpr int W = decltype(lanes)::count;
@@ -1236,15 +1239,15 @@ struct Schedule : Rank {
   int64_t n_hidden_out = 0;
   int64_t n_experts = 0;
   int64_t n_slots = 0;
-  int64_t n_tokens_local = 0;
+  int64_t n_rows_members = 0;
+  Route route_rows{};
   int64_t n_experts_local = 0;
+  int64_t n_tokens_local = 0;
   int64_t n_rows_counters = 0;
   int64_t n_rows_starts = 0;
-  int64_t n_rows_members = 0;
-  Route route_rows;
   Events done_rows_counts;
   Events done_rows_sent;
-  Events done_rows_parcel_of_arrived;
+  Events done_rows_token_index_arrived;
   Events done_out_sent;
   Events done_out_returned;
   Workspace workspace[14];
@@ -1263,38 +1266,38 @@ struct Schedule : Rank {
     n_hidden_out = sizes[2];
     n_experts = sizes[3];
     n_slots = sizes[4];
-    n_tokens_local = blocks_tokens_local.own().size;
-    n_experts_local = blocks_experts_local.own().size;
+    n_rows_members = team_ranks.size;
     route_rows.resize(team_ranks, blocks_tokens_local, n_slots, blocks_experts_local, 1);
+    n_experts_local = blocks_experts_local.own().size;
+    n_tokens_local = blocks_tokens_local.own().size;
     n_rows_counters = route_rows.counters();
     n_rows_starts = route_rows.starts_size();
-    n_rows_members = team_ranks.size;
     done_rows_counts.reserve(1);
     done_rows_sent.reserve(1);
-    done_rows_parcel_of_arrived.reserve(1);
+    done_rows_token_index_arrived.reserve(1);
     done_out_sent.reserve(1);
     done_out_returned.reserve(1);
-    workspace[0].reserve(std::max({bytes<int64_t>(n_rows_counters), bytes<int64_t>(n_rows_starts), bytes<bf16>(route_rows.most_parcels() * n_hidden)}));  // rows_counts, rows_starts, rows_sent
+    workspace[0].reserve(std::max({bytes<int64_t>(n_rows_counters), bytes<int64_t>(n_rows_starts), bytes<bf16>(n_tokens_local * smaller(n_slots, team_ranks.size) * n_hidden)}));  // rows_counts, rows_starts, rows_sent
     workspace[1].reserve(bytes<int64_t>(n_experts));  // rows_owners
     workspace[2].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_place
-    workspace[3].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_parcel
+    workspace[3].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_token_place
     workspace[4].reserve(std::max({bytes<int64_t>(n_rows_members * n_rows_counters), bytes<int64_t>(n_tokens_local * n_slots)}));  // rows_all_counts, rows_own
     workspace[5].reserve(std::max({bytes<int64_t>(n_tokens_local * n_slots), bytes<float>(n_tokens_local * n_slots * n_hidden_out)}));  // rows_source, out_returned
-    workspace[6].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_parcel_sent
-    workspace[7].reserve(bytes<int64_t>(route_rows.most_parcels()));  // rows_token_of
+    workspace[6].reserve(bytes<int64_t>(n_tokens_local * n_slots));  // rows_token_index_sent
+    workspace[7].reserve(bytes<int64_t>(n_tokens_local * smaller(n_slots, team_ranks.size)));  // rows_token_of
   }
 
   void start(void* const* tensors, [[maybe_unused]] const double* params) {
     // rows: {dispatch: x, to: expert, among: experts}
     step("rows (moe.yaml:16)");
     const int32_t* const d_expert = static_cast<int32_t*>(tensors[1]);
-    int64_t* const d_rows_counts = workspace[0].as<int64_t>();
     int64_t* const d_rows_owners = workspace[1].as<int64_t>();
+    int64_t* const d_rows_counts = workspace[0].as<int64_t>();
     int64_t* const d_rows_place = workspace[2].as<int64_t>();
-    int64_t* const d_rows_parcel = workspace[3].as<int64_t>();
+    int64_t* const d_rows_token_place = workspace[3].as<int64_t>();
     begin_work(compute_stream);
     route_rows.count(device, compute_stream, d_expert, d_rows_owners, d_rows_counts, d_rows_place,
-        d_rows_parcel);
+        d_rows_token_place);
     end_work(compute_stream);
     CHECK(cudaEventRecord(done_rows_counts[0], compute_stream));
     CHECK(cudaStreamWaitEvent(comm_stream, done_rows_counts[0], 0));
@@ -1308,43 +1311,42 @@ struct Schedule : Rank {
     route_rows.plan("expert");
     workspace[8].grow(bytes<int64_t>(route_rows.received()));  // rows_expert_of
     workspace[9].grow(std::max({bytes<int64_t>(route_rows.received()), bytes<float>(route_rows.received() * n_hidden_out)}));  // rows_arrival, h
-    workspace[10].grow(bytes<int64_t>(route_rows.foreign()));  // rows_row_of
-    workspace[11].grow(std::max({bytes<bf16>(route_rows.delivered() * n_hidden), bytes<float>(route_rows.foreign() * n_hidden_out)}));  // rows_delivered, out_sent
-    workspace[12].grow(bytes<int64_t>(route_rows.received()));  // rows_parcel_of_arrived
+    workspace[10].grow(bytes<int64_t>(route_rows.remote()));  // rows_row_of
+    workspace[11].grow(std::max({bytes<bf16>(route_rows.received_tokens() * n_hidden), bytes<float>(route_rows.remote() * n_hidden_out)}));  // rows_tokens, out_sent
+    workspace[12].grow(bytes<int64_t>(route_rows.received()));  // rows_token_index_arrived
     workspace[13].grow(bytes<bf16>(route_rows.received() * n_hidden));  // rows
     int64_t* const d_rows_starts = workspace[0].as<int64_t>();
     int64_t* const d_rows_own = workspace[4].as<int64_t>();
     int64_t* const d_rows_source = workspace[5].as<int64_t>();
-    int64_t* const d_rows_parcel_sent = workspace[6].as<int64_t>();
+    int64_t* const d_rows_token_index_sent = workspace[6].as<int64_t>();
     int64_t* const d_rows_token_of = workspace[7].as<int64_t>();
     begin_work(compute_stream);
-    route_rows.place(device, compute_stream, d_expert, d_rows_owners, d_rows_parcel, d_rows_starts,
-        {d_rows_place, d_rows_own, d_rows_source, d_rows_parcel_sent, d_rows_token_of});
+    route_rows.place(device, compute_stream, d_expert, d_rows_owners, d_rows_token_place, d_rows_starts,
+        {d_rows_place, d_rows_own, d_rows_source, d_rows_token_index_sent, d_rows_token_of});
     int64_t* const d_rows_expert_of = workspace[8].as<int64_t>();
     int64_t* const d_rows_arrival = workspace[9].as<int64_t>();
     int64_t* const d_rows_row_of = workspace[10].as<int64_t>();
     route_rows.label(device, compute_stream, d_rows_starts, d_rows_expert_of, d_rows_arrival, d_rows_row_of);
     const bf16* const d_x = static_cast<bf16*>(tensors[0]);
     bf16* const d_rows_sent = workspace[0].as<bf16>();
-    launch(kernel_rows_sent, device.tile(route_rows.parcels(), n_hidden, kLanes<bf16>), compute_stream,
-        d_rows_token_of, d_x, d_rows_sent, n_hidden, route_rows.parcels());
+    launch(kernel_rows_sent, device.tile(route_rows.sent_tokens(), n_hidden, kLanes<bf16>), compute_stream,
+        d_rows_token_of, d_x, d_rows_sent, n_hidden, route_rows.sent_tokens());
     end_work(compute_stream);
     CHECK(cudaEventRecord(done_rows_sent[0], compute_stream));
     CHECK(cudaStreamWaitEvent(comm_stream, done_rows_sent[0], 0));
-    bf16* const d_rows_delivered = workspace[11].as<bf16>();
+    bf16* const d_rows_tokens = workspace[11].as<bf16>();
     begin_work(comm_stream);
-    route_rows.exchange(Route::kParcels, 0, d_rows_sent, d_rows_delivered, n_hidden, ncclBfloat16,
-        comm_stream);
-    int64_t* const d_rows_parcel_of_arrived = workspace[12].as<int64_t>();
-    route_rows.exchange(Route::kRows, 0, d_rows_parcel_sent, d_rows_parcel_of_arrived, 1, ncclInt64,
+    route_rows.exchange(Route::kTokens, 0, d_rows_sent, d_rows_tokens, n_hidden, ncclBfloat16, comm_stream);
+    int64_t* const d_rows_token_index_arrived = workspace[12].as<int64_t>();
+    route_rows.exchange(Route::kRows, 0, d_rows_token_index_sent, d_rows_token_index_arrived, 1, ncclInt64,
         comm_stream);
     end_work(comm_stream);
-    CHECK(cudaEventRecord(done_rows_parcel_of_arrived[0], comm_stream));
-    CHECK(cudaStreamWaitEvent(compute_stream, done_rows_parcel_of_arrived[0], 0));
+    CHECK(cudaEventRecord(done_rows_token_index_arrived[0], comm_stream));
+    CHECK(cudaStreamWaitEvent(compute_stream, done_rows_token_index_arrived[0], 0));
     bf16* const d_rows = workspace[13].as<bf16>();
     begin_work(compute_stream);
     launch(kernel_rows, device.tile(route_rows.received(), n_hidden, kLanes<bf16>), compute_stream,
-        d_rows_parcel_of_arrived, d_rows_arrival, d_rows_delivered, d_rows, n_hidden, route_rows.received());
+        d_rows_token_index_arrived, d_rows_arrival, d_rows_tokens, d_rows, n_hidden, route_rows.received());
     end_work(compute_stream);
 
     // h: {matmul: [rows, w], over: hidden}
@@ -1353,11 +1355,11 @@ struct Schedule : Rank {
     float* const d_h = workspace[9].as<float>();
     begin_work(compute_stream);
     for (int64_t expert = 0; expert < n_experts_local; ++expert) {
-      const Range range_rows_of_expert = route_rows.rows_of(0, expert);
-      gemms.add(1, range_rows_of_expert.size, n_hidden_out, n_hidden,
-                by_rows(d_rows + range_rows_of_expert.begin * n_hidden, n_hidden, 0),
+      const Range range_h_rows = route_rows.rows_of(0, expert);
+      gemms.add(1, range_h_rows.size, n_hidden_out, n_hidden,
+                by_rows(d_rows + range_h_rows.begin * n_hidden, n_hidden, 0),
                 by_rows(d_w + expert * n_hidden_out * n_hidden, n_hidden, 0),
-                by_rows(d_h + range_rows_of_expert.begin * n_hidden_out, n_hidden_out, 0));
+                by_rows(d_h + range_h_rows.begin * n_hidden_out, n_hidden_out, 0));
     }
     gemms.issue();
     end_work(compute_stream);
@@ -1367,8 +1369,8 @@ struct Schedule : Rank {
     const bf16* const d_b = static_cast<bf16*>(tensors[4]);
     float* const d_out_sent = workspace[11].as<float>();
     begin_work(compute_stream);
-    launch(kernel_out_sent, device.tile(route_rows.foreign(), n_hidden_out, kLanes<bf16>), compute_stream,
-        d_rows_row_of, d_h, d_rows_expert_of, d_b, d_out_sent, n_hidden_out, route_rows.foreign());
+    launch(kernel_out_sent, device.tile(route_rows.remote(), n_hidden_out, kLanes<bf16>), compute_stream,
+        d_rows_row_of, d_h, d_rows_expert_of, d_b, d_out_sent, n_hidden_out, route_rows.remote());
     end_work(compute_stream);
     CHECK(cudaEventRecord(done_out_sent[0], compute_stream));
     CHECK(cudaStreamWaitEvent(comm_stream, done_out_sent[0], 0));
@@ -1396,7 +1398,7 @@ struct Schedule : Rank {
     route_rows.release();
     done_rows_counts.release();
     done_rows_sent.release();
-    done_rows_parcel_of_arrived.release();
+    done_rows_token_index_arrived.release();
     done_out_sent.release();
     done_out_returned.release();
     for (Workspace& memory : workspace) memory.release();

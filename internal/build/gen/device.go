@@ -1,6 +1,8 @@
 package gen
 
 import (
+	"encoding/json"
+
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
 	"github.com/cclgen/cclgen/internal/program"
@@ -13,12 +15,17 @@ type deviceCode struct {
 	usesBLAS  bool
 }
 
-func compileDevice(p *program.Program, symbol string) (deviceCode, error) {
+func compileDevice(p *program.Program, symbol string, measured bool) (deviceCode, error) {
 	plan, err := compiler.Compile(p)
 	if err != nil {
 		return deviceCode{}, err
 	}
 	code := deviceCode{manifest: plan.Manifest(), usesBLAS: gpu.UsesBLAS(plan)}
+	if measured {
+		if code.manifest.Work, err = json.Marshal(plan.Work()); err != nil {
+			return deviceCode{}, err
+		}
+	}
 	if code.cuda, err = gpu.Emit(plan, gpu.CUDA, symbol); err != nil {
 		return deviceCode{}, err
 	}

@@ -42,6 +42,7 @@ type Options struct {
 	ImportPath string // of the package; it makes the C symbols unique
 	Runtime    string // import path of the runtime
 	Name       string // of the Go package; by default it follows the recipe's name
+	Measured   bool   // the manifest also says what a call sends and multiplies, for a harness
 
 	// Edit, if set, may change the API, the device code and its headers before they are hashed.
 	Edit func(files map[string][]byte)
@@ -61,7 +62,7 @@ func Generate(p *program.Program, options Options) (*Package, error) {
 	stem := golang.PackageName(p.Name)
 	pathHash := sha256.Sum256([]byte(options.ImportPath))
 	symbol := fmt.Sprintf("cclgen_%s_%x", stem, pathHash[:4])
-	device, err := compileDevice(p, symbol)
+	device, err := compileDevice(p, symbol, options.Measured)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,9 @@ type Explanation struct {
 	Memory    Memory  `json:"memory_bytes"`
 
 	sizeNames []string
-	routed    bool // some figures assume uniform routing
+	stages    int       // runs of a pipeline's loop, and of what lies between them
+	pending   *ir.Event // that the next op waits for
+	routed    bool      // some figures assume uniform routing
 }
 
 // Step is an input or a step of the recipe.
@@ -80,7 +82,7 @@ func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
 	}
 	e.noteShortAxes(plan, binding)
 	e.addSteps(plan, binding)
-	e.addWork(plan, newRank(binding, 0))
+	e.addWork(plan, plan.Schedule, newRank(binding, 0))
 	for index := range binding.Ranks {
 		r, sent := newRank(binding, index), 0.0
 		for i, op := range plan.Ops {
@@ -97,16 +99,16 @@ func Of(plan *ir.Plan, binding *program.Binding) *Explanation {
 
 // noteShortAxes notes the pipelines that have more chunks than any rank has positions to slice.
 func (e *Explanation) noteShortAxes(plan *ir.Plan, binding *program.Binding) {
-	seen := map[*ir.Pipeline]bool{nil: true}
-	for _, stage := range plan.Stages {
-		p := stage.Pipeline
+	seen := map[*ir.Loop]bool{nil: true}
+	for _, op := range plan.Ops {
+		p := op.Info().Pipeline()
 		if seen[p] {
 			continue
 		}
 		seen[p] = true
-		chunks, longest := newRank(binding, 0).integer(p.Chunks), int64(0)
+		chunks, longest := int64(newRank(binding, 0).Eval(p.Count)), int64(0)
 		for index := range binding.Ranks {
-			longest = max(longest, int64(newRank(binding, index).extent(p.Along)))
+			longest = max(longest, int64(newRank(binding, index).Eval(p.Along.Extent)))
 		}
 		if chunks <= max(longest, 1) {
 			continue

@@ -5,35 +5,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
 func describeLayout(layout program.Layout, binding *program.Binding) string {
 	var parts []string
 	for _, split := range layout.Splits {
-		parts = append(parts, "split on "+split.Axis+across(split.Dim))
+		parts = append(parts, "split on "+split.Axis+ir.Across(split.Dim))
 	}
 	for _, partial := range layout.Partials {
-		parts = append(parts, "partial "+string(partial.Reduce)+across(partial.Dim))
+		parts = append(parts, "partial "+string(partial.Reduce)+ir.Across(partial.Dim))
 	}
 	for _, root := range layout.Roots {
-		parts = append(parts, fmt.Sprintf("on root %d%s", binding.RootAt(root), across(root.Dim)))
+		parts = append(parts, fmt.Sprintf("on root %d%s", binding.RootAt(root), ir.Across(root.Dim)))
 	}
 	if layout.Rows != nil {
-		parts = append(parts, "rows, among "+layout.Rows.Among+across(layout.Rows.Dim))
+		parts = append(parts, "rows, among "+layout.Rows.Among+ir.Across(layout.Rows.Dim))
 	}
 	if parts == nil {
 		return "whole"
 	}
 	return strings.Join(parts, ", ")
-}
-
-// across names a dimension of a declared mesh.
-func across(dim string) string {
-	if dim == program.Ranks {
-		return ""
-	}
-	return " across " + dim
 }
 
 func unusualBlocks(p *program.Program, binding *program.Binding) map[string][]int64 {

@@ -8,90 +8,65 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
-func (e *Explanation) addWork(plan *ir.Plan, r rank) {
-	var pending *ir.Event
-	for stage, s := range plan.Stages {
-		for _, instr := range s.Instrs {
-			switch instr := instr.(type) {
-			case ir.Wait:
-				pending = instr.Event
-			case ir.Op:
-				work := Work{Number: len(e.Work) + 1, Stream: "compute", Step: instr.Info().Step, What: describeOp(instr, r), Chunks: 1, stage: stage}
-				if instr.Stream() == ir.Comm {
-					work.Stream = "comm"
-				}
-				if s.Pipeline != nil {
-					work.Chunks = int64(r.scalar(s.Pipeline.Chunks))
-				}
-				if pending != nil {
-					work.WaitsFor = slices.Index(plan.Ops, pending.After) + 1
-					work.PerChunk = s.Pipeline != nil && s.Pipeline == pending.After.Info().Pipeline
-				}
-				_, work.HostWaits = instr.(*ir.ReadCounts)
-				e.routed = e.routed || work.HostWaits
-				e.Work, pending = append(e.Work, work), nil
+func (e *Explanation) addWork(plan *ir.Plan, body []ir.Instr, r rank) {
+	for _, instr := range body {
+		switch instr := instr.(type) {
+		case ir.Wait:
+			e.pending = instr.Event
+		case *ir.For:
+			ends := 0
+			if instr.IsPipeline() {
+				ends = 1
 			}
+			e.stages += ends
+			e.addWork(plan, instr.Body, r)
+			e.stages += ends
+		case ir.Issue:
+			e.Work, e.pending = append(e.Work, e.workOf(plan, instr.Op, r)), nil
+		case ir.Record:
 		}
 	}
 }
 
-func describeOp(op ir.Op, r rank) string {
+func (e *Explanation) workOf(plan *ir.Plan, op ir.Op, r rank) Work {
+	work := Work{
+		Number: len(e.Work) + 1, Stream: op.Stream().String(), Step: op.Info().Step, What: describeOp(op, r), Chunks: 1,
+		HostWaits: ir.HostWaits(op), stage: e.stages,
+	}
+	pipeline := op.Info().Pipeline()
+	if pipeline != nil {
+		work.Chunks = int64(r.Eval(pipeline.Count))
+	}
+	if e.pending != nil {
+		work.WaitsFor, work.PerChunk = slices.Index(plan.Ops, e.pending.After)+1, pipeline != nil && pipeline == e.pending.Pipeline
+	}
+	e.routed = e.routed || work.HostWaits
+	return work
+}
+
+func describeOp(op ir.Op, r rank) (text string) {
 	switch op := op.(type) {
 	case *ir.Map:
-		return "kernel: " + describeMap(op) + fusing(op)
+		text = "kernel: " + describeMap(op) + fusing(op)
 	case *ir.Reduce:
-		if op.Norm != nil {
-			return "kernel: moments" + fusing(op)
-		}
-		return "kernel: " + string(op.Kind) + fusing(op)
+		text = "kernel: " + cmp.Or(string(op.Kind), "moments") + fusing(op)
 	case *ir.Gemm:
-		if slices.ContainsFunc(op.B.Axes(), func(a *ir.Axis) bool { return a.Kind == ir.Expert }) {
-			return fmt.Sprintf("grouped GEMM of %s", op.A.DType())
+		if text = "GEMM of " + string(op.A.DType()); op.Grouped {
+			text = "grouped " + text
 		}
-		return fmt.Sprintf("GEMM of %s", op.A.DType())
-	case *ir.Transfer:
-		return describeTransfer(op, r)
 	case *ir.Collective:
-		return describeCollective(op, r)
-	case *ir.TopK:
-		return "kernel: top_k"
-	case *ir.MergeTop:
-		return "kernel: top_k of all ranks' winners"
-	case *ir.ScanTotals:
-		return "kernel: totals of segments"
-	case *ir.Scan:
-		return "kernel: running " + string(op.Kind)
-	case *ir.Halo:
-		return fmt.Sprintf("send/recv of %s halo rows%s", cmp.Or(op.Below, op.Above).DType(), across(op.Reach.Block.Team.Name))
-	case *ir.Shift:
-		return fmt.Sprintf("send/recv of %s rows%s", op.In.DType(), across(op.Reach.Block.Team.Name))
+		text = describeCollective(op, r)
 	case *ir.Reinterpret:
-		if op.IsFree() {
-			return "no work: the same memory under other axes"
+		if text = "copy"; ir.IsFree(op) {
+			text = "no work: the same memory under other axes"
 		}
-		return "copy"
-	case *ir.MergeEdges:
-		return "kernel: moments of shared groups"
-	case *ir.FinishNorm:
-		return "kernel: mean and scale"
-	case *ir.CountRows:
-		return "kernel: count rows"
-	case *ir.ReadCounts:
-		return "copy counts to the host"
-	case *ir.CheckIDs:
-		return "copy the largest id to the host"
-	case *ir.PlaceRows:
-		return "kernel: place rows"
-	case *ir.LabelRows:
-		return "kernel: label rows"
-	case *ir.Exchange:
-		cargo := map[ir.AxisKind]string{ir.Sent: "rows", ir.Parcels: "tokens, once to a rank", ir.Foreign: "rows, home"}
-		return fmt.Sprintf("send/recv of %s %s", op.In.DType(), cargo[op.Cargo()])
-	default:
-		return "kernel"
+	case *ir.Call:
+		text = op.What
 	}
+	return text
 }
 
 func fusing(op ir.Op) string {
@@ -102,22 +77,31 @@ func fusing(op ir.Op) string {
 }
 
 func describeCollective(op *ir.Collective, r rank) string {
-	in, out := op.In.Buffer, op.Out.Buffer
-	switch {
-	case op.Kind == ir.Stack && in.DType == ir.EdgeRecord:
-		return "all_gather of moments"
-	case op.Kind == ir.Stack && len(in.Dims) > 0 && in.Dims[0].Kind == ir.Counters:
-		return "all_gather of counts"
-	case op.Kind == ir.Stack && len(in.Dims) > 0 && in.Dims[0].Kind == ir.Pair:
-		return "all_gather of winners" + across(op.Team.Name)
-	case op.Kind == ir.Stack:
-		return "all_gather of totals"
+	if op.Kind == ir.Stack {
+		return "all_gather of " + op.Cargo + ir.Across(op.Team.Dim)
 	}
-	text := fmt.Sprintf("%s of %s%s", op.Kind, in.DType, across(op.Team.Name))
+	in, out := op.From.Data.Buffer, op.Into.Data.Buffer
+	text := fmt.Sprintf("%s of %s%s", op.Kind, op.Wire, ir.Across(op.Team.Dim))
 	if out.Inside == in || in.Inside == out || out.Twin == in {
 		text += ", in place"
 	}
-	if op.Kind == ir.Scatter || op.Kind == ir.Gather || (op.Root == nil && op.Kind != ir.AllReduce && !r.isOneCall(op)) {
+	if op.From.MayStage() && r.bytes(op.From.Staging.Buffer) > 0 {
+		text += ", packed"
+	}
+	if op.Into.Ends != nil && r.bytes(op.Into.Staging.Buffer) > 0 {
+		text += ", unpacked"
+	}
+	cut := op.From
+	if cut.Blocks == nil {
+		cut = op.Into
+	}
+	switch {
+	case op.Round.IsSet():
+		if rounds := r.Eval(extent.CeilDiv(op.Longest(ir.AtMost), op.Round)); rounds > 1 {
+			text += fmt.Sprintf(", in %.0f rounds", rounds)
+		}
+	case op.IsOneMessage() || op.Kind == ir.AllToAll:
+	case op.Root.IsSet() || r.Eval(extent.Even(cut.Messages())) == 0:
 		text += ", by send/recv"
 	}
 	return text
@@ -125,7 +109,7 @@ func describeCollective(op *ir.Collective, r rank) string {
 
 func describeMap(op *ir.Map) string {
 	what := cmp.Or(describeCopy(op), "elementwise")
-	if len(op.Out.Buffer.Dims) > 0 && slices.Contains([]ir.AxisKind{ir.Sent, ir.Parcels, ir.Foreign}, op.Out.Buffer.Dims[0].Kind) {
+	if dims := op.Out.Buffer.Dims; len(dims) > 0 && dims[0].Kind == ir.Rows && dims[0] != dims[0].Route.Received {
 		what = "pack rows"
 	}
 	ir.Walk(op.Value, func(e ir.Expr) {
@@ -170,6 +154,7 @@ func copied(e ir.Expr) (read *ir.Access, converted bool) {
 			read, _ = copied(e.Args[0])
 			return read, true
 		}
+	case ir.Coord, *ir.Const, *ir.Param, *ir.Host, *ir.Fold:
 	}
 	return nil, false
 }

@@ -1,67 +1,44 @@
 // Package ir is the compiler's intermediate form: what one rank does, as plain data. Extents are
-// symbolic, so one plan serves every size and rank count.
+// expressions, so one plan serves every size and rank count.
 package ir
 
-// Axis is a range of positions. Loops run over axes, and buffers are laid out along them.
-type Axis struct {
-	Name string // unique among the plan's axes
-	Kind AxisKind
-
-	// Parent is the axis that this one is a sub-range of, if any.
-	Parent *Axis
-
-	Size     string    // Whole: the recipe's name for it
-	Team     *Team     // Block, Members, OnRoot
-	Block    *Axis     // Piece, Inbox: the split that they follow
-	Pipeline *Pipeline // Slice, Piece; Inbox if its collective goes piece by piece
-	Route    *Route    // the axes of a dispatch, and a Slice of one
-	Norm     *Norm     // Groups, Edges; Segments of a norm's moments
-
-	At       Expr      // OnRoot: the root's place in Team
-	Reach    *Reach    // Below, Above, Top, Bottom
-	Transfer *Transfer // Round, RoundOutbox, RoundInbox
-
-	// Kept and Reduced are the axes of the reduction that RowSegments or ColumnSegments divides.
-	Kept, Reduced []*Axis
-}
-
-// AxisKind says where an axis's extent, and its place in its parent, come from.
-type AxisKind int
-
-// Axes that are known once sizes are bound.
-const (
-	Whole          AxisKind = iota // a size of the recipe
-	Block                          // this rank's block of Parent
-	Members                        // the ranks of Team
-	RowSegments                    // parts of a reduction that a row of threads makes together
-	ColumnSegments                 // parts of a reduction that each thread makes alone
-	Groups                         // the groups of a norm that this rank holds channels of
-	Edges                          // the groups of a norm that other ranks may share
-	Inbox                          // rows that a reduce-scatter receives when it is not one vendor call
-	OnRoot                         // one position on a root, and none on the other ranks of Team
-	Below                          // the rows of Parent before this rank's block that Reach needs
-	Above                          // those after it
-	Top                            // the last rows of the block Parent, which may be Below another
-	Bottom                         // its first rows, which may be Above another
-	Round                          // the elements of each box that one round of a Transfer moves
-	RoundOutbox                    // staging for what a round sends
-	RoundInbox                     // staging for what a round receives
-	Pair                           // a value and its index
-	Counters                       // one count per chunk and expert, one per chunk and rank, then a fault record
-	Starts                         // where rows and parcels start, on both sides of the wire
+import (
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
-// Axes that change during a call.
+// Axis is a range of positions. Kernels run over axes, and buffers are laid out along them.
+type Axis struct {
+	Name   string // unique among the plan's axes
+	Kind   AxisKind
+	Extent extent.Int
+
+	// Parent is the axis that this one is a sub-range of, if any, and Begin where it starts there.
+	Parent *Axis
+	Begin  extent.Int
+
+	// Most bounds an Extent that changes during a call. Without it, memory along Rows grows as needed.
+	Most extent.Int
+
+	Size   string                   // Whole: the recipe's name for it
+	Team   *Team                    // Block
+	Blocks extent.Of[extent.Blocks] // Block: those of all ranks; a Part of every block: the current chunk of each
+	Route  *Route                   // Rows
+	Chunks *Loop                    // a Part, or Rows, that a pipeline cuts into chunks
+}
+
+// AxisKind is all that the passes need to know of an axis. No extent depends on it.
+type AxisKind int
+
+// The kinds.
 const (
-	Sent       AxisKind = iota + Starts + 1 // the rows that leave this rank, by chunk and expert
-	Received                                // the rows that reach it, by chunk, expert and sender
-	Foreign                                 // those of them that came from other ranks, by chunk, sender and expert
-	Parcels                                 // the tokens that leave this rank, once for each rank that needs them
-	Delivered                               // the parcels that reach it, by chunk and sender
-	Slice                                   // the current chunk of Parent
-	Piece                                   // the current chunk of the current peer's block of Parent
-	Expert                                  // the current expert of Parent
-	ExpertRows                              // that expert's rows of Parent
+	Scratch  AxisKind = iota // of memory that only one step understands
+	Whole                    // a size of the recipe
+	Block                    // this rank's block of Parent
+	OnRoot                   // one position on a root, and none on the other ranks
+	Rows                     // rows or tokens of a dispatch, which are counted during the call
+	Part                     // the part of Parent that the current pass of a loop covers
+	Segments                 // the parts that a reduction is cut into, or a norm's groups
 )
 
 // Root returns the outermost axis that a is a sub-range of.
@@ -80,43 +57,69 @@ func (a *Axis) Within(outer *Axis) bool {
 	return a != nil
 }
 
+// Swept returns the axis that a covers over all passes of its loops.
+func (a *Axis) Swept() *Axis {
+	for a.Kind == Part {
+		a = a.Parent
+	}
+	return a
+}
+
+// Product multiplies one measure of each axis.
+func Product(measure func(*Axis) extent.Int, axes ...*Axis) extent.Int {
+	factors := make([]extent.Int, len(axes))
+	for i, axis := range axes {
+		factors[i] = measure(axis)
+	}
+	return extent.Mul(factors...)
+}
+
+// Now is an axis's extent in the current pass.
+func Now(a *Axis) extent.Int { return a.Extent }
+
+// InAll is its extent over all passes.
+func InAll(a *Axis) extent.Int { return a.Swept().Extent }
+
+// AtMost is its longest extent in any pass.
+func AtMost(a *Axis) extent.Int {
+	if a.Most.IsSet() {
+		return a.Most
+	}
+	return a.Extent
+}
+
 // Team is a set of ranks with a communicator: a dimension of the mesh, or the ranks that share a
 // norm's groups.
 type Team struct {
-	Name  string
-	Label string // of a dimension of the mesh: Name, made safe for C++
-	Norm  *Norm  // nil for a dimension of the mesh
-}
-
-// Pipeline runs its ops chunk by chunk, so that one chunk's collective overlaps another's compute.
-type Pipeline struct {
-	Name   string
-	Chunks Expr
-	Step   string // that asks for it
-	Along  *Axis  // what a rank cuts into chunks
+	extent.Of[extent.Team]
+	Dim    string     // "" for a norm's, which a rank may be outside of
+	Size   extent.Int // of a dimension of a declared mesh
+	Stride extent.Int // likewise: how far apart its ranks are
 }
 
 // Route is the traffic of one dispatch, which its combines retrace.
 type Route struct {
-	Name                    string
-	Step                    string // the dispatch, as the recipe names it
-	Tokens, Slots, Experts  *Axis
-	Ranks                   *Axis // the size of the mesh dimension
-	Sent, Received, Foreign *Axis
-	Parcels, Delivered      *Axis
-	Chunks                  Expr // nil for one chunk
-}
+	extent.Of[extent.Route]
+	Tokens   *Axis
+	Sent     *Axis      // the rows that leave this rank, by chunk and expert
+	Received *Axis      // the rows that reach it, by chunk, expert and sender
+	Expected extent.Int // rows, which is every slot of every token
+	Chunks   *Loop      // nil for one chunk
 
-// Counted returns the axes whose extents come from the route's counts.
-func (r *Route) Counted() []*Axis {
-	return []*Axis{r.Sent, r.Received, r.Foreign, r.Parcels, r.Delivered}
+	// Parts gives the current chunk of Tokens, and of each axis of Rows.
+	Parts map[*Axis]*Axis
 }
 
 // Norm is how a group norm divides its channels.
 type Norm struct {
-	Name     string
-	Channels *Axis
-	Count    Expr // of groups, over all ranks
-	Groups   *Axis
-	Team     *Team // nil if every group is on one rank
+	extent.Of[extent.Groups]
+	Channels, Groups *Axis
+}
+
+// Across names a dimension of a declared mesh, after the words for what happens along it.
+func Across(dim string) string {
+	if dim == program.Ranks || dim == "" {
+		return ""
+	}
+	return " across " + dim
 }

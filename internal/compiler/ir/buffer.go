@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 // The records that a group norm keeps in buffers.
@@ -14,6 +15,7 @@ const (
 
 // ElementBytes is the size of a dtype or a record.
 func ElementBytes(dtype program.DType) int64 {
+	//exhaustive:ignore only the records are special
 	switch dtype {
 	case MomentsRecord:
 		return 24
@@ -30,7 +32,7 @@ type Buffer struct {
 	Name  string // unique among the plan's buffers
 	DType program.DType
 
-	// Dims may hold one Slice. The buffer is then tiled: a dense array per chunk, one after another.
+	// Dims may hold one Part. The buffer is then tiled: a dense array per chunk, one after another.
 	Dims []*Axis
 
 	Role     Role
@@ -43,7 +45,11 @@ type Buffer struct {
 	// Twin is the input that the caller may place this output in, or around.
 	Twin *Buffer
 
-	// Slot is the workspace of a Temporary or Table that is inside no other buffer.
+	// Partner is the buffer that a Carried one swaps with, after each pass of Carrier.
+	Partner *Buffer
+	Carrier *Loop
+
+	// Slot is the workspace of a buffer that is no argument, and is inside no other buffer.
 	Slot *Slot
 }
 
@@ -54,6 +60,7 @@ type Role int
 const (
 	Temporary Role = iota // lives within a call
 	Table                 // filled when sizes are bound
+	Carried               // by a loop
 	Input
 	Output
 )
@@ -81,22 +88,37 @@ func (b *Buffer) Viewed() *Buffer {
 	return b
 }
 
-// Tile returns the Slice that b is tiled along, or nil.
-func (b *Buffer) Tile() *Axis { return b.dimOfKind(Slice) }
+// Allocation identifies the memory that b may occupy.
+func (b *Buffer) Allocation() any {
+	switch outer := b.Outermost(); {
+	case outer.Slot != nil:
+		return outer.Slot
+	case outer.Twin != nil:
+		return outer.Twin
+	default:
+		return outer
+	}
+}
 
-// GrowsWith returns the route whose traffic decides b's size, or nil.
-func (b *Buffer) GrowsWith() *Route {
-	if rows := b.dimOfKind(Received, Foreign, Delivered); rows != nil {
-		return rows.Route
+// Tile returns the chunk that b is tiled along, or nil.
+func (b *Buffer) Tile() *Axis {
+	if i := slices.IndexFunc(b.Dims, func(a *Axis) bool { return a.Kind == Part }); i >= 0 {
+		return b.Dims[i]
 	}
 	return nil
 }
 
-func (b *Buffer) dimOfKind(kinds ...AxisKind) *Axis {
-	if i := slices.IndexFunc(b.Dims, func(a *Axis) bool { return slices.Contains(kinds, a.Kind) }); i >= 0 {
-		return b.Dims[i]
+// GrowsWith returns the route whose traffic decides b's size, or nil.
+func (b *Buffer) GrowsWith() *Route {
+	if i := slices.IndexFunc(b.Dims, func(a *Axis) bool { return a.Kind == Rows && !a.Most.IsSet() }); i >= 0 {
+		return b.Dims[i].Route
 	}
 	return nil
+}
+
+// Elements is how many b needs room for.
+func (b *Buffer) Elements() extent.Int {
+	return Product(func(a *Axis) extent.Int { return AtMost(a.Swept()) }, b.Dims...)
 }
 
 // All returns the access that visits each element of b in order.

@@ -1,8 +1,13 @@
 package ir
 
-import "github.com/cclgen/cclgen/internal/program"
+import (
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
+)
 
 // Expr is the value of one element. Expressions are trees, and are never changed once built.
+//
+//sumtype:decl
 type Expr interface {
 	DType() program.DType
 	expr()
@@ -37,17 +42,17 @@ type Param struct {
 	Index int
 }
 
-// Extent is the length of an axis.
-type Extent struct{ Axis *Axis }
-
-// Begin is where an axis starts in its parent.
-type Begin struct{ Axis *Axis }
-
-// Fixed is an i64 expression over sizes, which the host works out for a kernel.
-type Fixed struct {
-	Name  string // unique among the plan's axes
-	Value Expr
+// Host is an i64 that the host works out, and passes to a kernel under Name.
+type Host struct {
+	Name  string
+	Value extent.Int
 }
+
+// ExtentOf is the length of an axis.
+func ExtentOf(a *Axis) Expr { return &Host{"n_" + a.Name, a.Extent} }
+
+// BeginOf is where an axis starts in its parent.
+func BeginOf(a *Axis) Expr { return &Host{"begin_" + a.Name, a.Begin} }
 
 // Apply is an elementwise function, typed as in program.Expr.
 type Apply struct {
@@ -108,13 +113,7 @@ func (c *Const) DType() program.DType { return c.Type }
 func (*Param) DType() program.DType { return program.F64 }
 
 // DType is i64.
-func (*Extent) DType() program.DType { return program.I64 }
-
-// DType is i64.
-func (*Begin) DType() program.DType { return program.I64 }
-
-// DType is i64.
-func (*Fixed) DType() program.DType { return program.I64 }
+func (*Host) DType() program.DType { return program.I64 }
 
 // DType is a.Type.
 func (a *Apply) DType() program.DType { return a.Type }
@@ -129,9 +128,7 @@ func (Coord) expr()   {}
 func (*Access) expr() {}
 func (*Const) expr()  {}
 func (*Param) expr()  {}
-func (*Extent) expr() {}
-func (*Begin) expr()  {}
-func (*Fixed) expr()  {}
+func (*Host) expr()   {}
 func (*Apply) expr()  {}
 func (*Fold) expr()   {}
 func (*Named) expr()  {}
@@ -145,8 +142,8 @@ func (a *Access) Axes() []*Axis {
 	return axes
 }
 
-// Call applies fn, with the dtype of its first operand.
-func Call(fn program.Fn, args ...Expr) Expr {
+// Fn applies fn, with the dtype of its first operand.
+func Fn(fn program.Fn, args ...Expr) Expr {
 	return &Apply{Fn: fn, Type: args[0].DType(), Args: args}
 }
 

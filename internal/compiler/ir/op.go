@@ -1,16 +1,24 @@
 package ir
 
-import "github.com/cclgen/cclgen/internal/program"
+import (
+	"slices"
 
-// Op is a unit of work on one stream.
+	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
+)
+
+// Op is a unit of work on one stream. A step that needs a kernel of its own makes a Call, not a new kind.
+//
+//sumtype:decl
 type Op interface {
-	Instr
 	Info() *Origin
 	Stream() Stream
 
 	// operands points at what the op reads and at what it writes.
-	operands() (values []*Expr, reads, writes []**Access)
+	operands() (values []*Expr, reads, writes accesses)
 }
+
+type accesses = []**Access
 
 // Stream is one of a rank's two streams.
 type Stream int
@@ -21,12 +29,17 @@ const (
 	Comm
 )
 
-// Origin ties an op to the recipe.
+// Other returns the other stream.
+func (s Stream) Other() Stream { return 1 - s }
+
+func (s Stream) String() string { return [...]string{Compute: "compute", Comm: "comm"}[s] }
+
+// Origin ties an op to the recipe, and to its loops.
 type Origin struct {
-	Step     string
-	Line     int
-	Text     string    // the step as written
-	Pipeline *Pipeline // nil if the op runs once per call
+	Step  string
+	Line  int
+	Text  string  // the step as written
+	Loops []*Loop // outermost first
 }
 
 // Info returns the op's origin.
@@ -35,7 +48,16 @@ func (o *Origin) Info() *Origin { return o }
 // Stream is Compute for every op that does not say otherwise.
 func (*Origin) Stream() Stream { return Compute }
 
-func (*Origin) instr() {}
+// IsIn reports whether the op runs in each pass of loop.
+func (o *Origin) IsIn(loop *Loop) bool { return slices.Contains(o.Loops, loop) }
+
+// Pipeline returns the op's loop over chunks, or nil.
+func (o *Origin) Pipeline() *Loop {
+	if i := slices.IndexFunc(o.Loops, (*Loop).IsPipeline); i >= 0 {
+		return o.Loops[i]
+	}
+	return nil
+}
 
 // Map stores Value at each element of Out.
 type Map struct {
@@ -51,74 +73,31 @@ type Reduce struct {
 	Kind    program.Reduction // unused for a norm
 	Norm    *Norm             // if set, Out holds the moments of each group
 	Over    []*Axis
+	Terms   extent.Int // about how many the segments of one result hold together
 	Segment *Axis
 	Value   Expr
 }
 
 // Gemm is C[Batch, M, N] = sum over K of A * B. The axes of each group are adjacent in memory.
-// With an Expert axis among B's coordinates it is a grouped GEMM: one product for each expert.
 type Gemm struct {
 	Origin
 	A, B, C        *Access
 	Batch, M, N, K []*Axis
+	Grouped        bool // the products of its innermost loop are gathered, and issued together
 }
 
-// CollectiveKind says what a Collective does.
-type CollectiveKind string
-
-// The collectives. The first axis of a ReduceScatter's or AllGather's buffers is the split one.
-const (
-	AllReduce     CollectiveKind = "all_reduce"
-	ReduceScatter CollectiveKind = "reduce_scatter"
-	AllGather     CollectiveKind = "all_gather"
-	Broadcast     CollectiveKind = "broadcast"
-	ReduceToRoot  CollectiveKind = "reduce"
-	Scatter       CollectiveKind = "scatter"
-	Gather        CollectiveKind = "gather"
-	Stack         CollectiveKind = "stack" // Out[member] is that member's In
-)
-
-// Collective communicates within a team.
-type Collective struct {
+// Reinterpret copies a buffer to one with other axes and the same order of elements. It does nothing
+// where the two share their memory.
+type Reinterpret struct {
 	Origin
-	Kind    CollectiveKind
-	Team    *Team
-	Reduce  program.Reduction
 	In, Out *Access
-	Root    *Axis   // if it has one: the first axis of the root's buffer, before a split one
-	Inbox   *Access // ReduceScatter: staging for uneven blocks and pieces
-	InPlace bool    // the recipe lets it overwrite an input
-	Chunks  Expr    // nil if the recipe asks for no pipeline
 }
 
-// NumberGroups fills a table with the local group of each local channel.
-type NumberGroups struct {
-	Origin
-	Norm *Norm
-	Out  *Access
+// IsFree reports whether op does nothing.
+func IsFree(op Op) bool {
+	view, ok := op.(*Reinterpret)
+	return ok && view.In.Buffer.Viewed() == view.Out.Buffer.Viewed()
 }
-
-// MergeEdges merges the segments of the groups that other ranks may share.
-type MergeEdges struct {
-	Origin
-	Norm         *Norm
-	Moments, Out *Access
-}
-
-// FinishNorm turns moments into the terms of (x - Mean) * Scale + Shift.
-type FinishNorm struct {
-	Origin
-	Norm               *Norm
-	Eps                Expr
-	Moments            *Access
-	Edges              *Access // every member's, or nil without a team
-	Mean, Scale, Shift *Access
-}
-
-// Stream is Comm.
-func (*Collective) Stream() Stream { return Comm }
-
-type accesses = []**Access
 
 func (o *Map) operands() ([]*Expr, accesses, accesses) {
 	return []*Expr{&o.Value}, nil, accesses{&o.Out}
@@ -132,18 +111,6 @@ func (o *Gemm) operands() ([]*Expr, accesses, accesses) {
 	return nil, accesses{&o.A, &o.B}, accesses{&o.C}
 }
 
-func (o *Collective) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.In}, accesses{&o.Out, &o.Inbox}
-}
-
-func (o *NumberGroups) operands() ([]*Expr, accesses, accesses) {
-	return nil, nil, accesses{&o.Out}
-}
-
-func (o *MergeEdges) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.Moments}, accesses{&o.Out}
-}
-
-func (o *FinishNorm) operands() ([]*Expr, accesses, accesses) {
-	return nil, accesses{&o.Moments, &o.Edges}, accesses{&o.Mean, &o.Scale, &o.Shift}
+func (o *Reinterpret) operands() ([]*Expr, accesses, accesses) {
+	return nil, accesses{&o.In}, accesses{&o.Out}
 }

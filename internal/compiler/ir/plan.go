@@ -2,18 +2,18 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 // Plan is a compiled recipe. Each pass fills in or refines a part of it.
 type Plan struct {
 	Program *program.Program
 
-	Sizes     []*Axis // as Program.Sizes, then the dimensions of a declared mesh
 	Splits    []*Axis // as Program.Splits
-	Ranks     *Axis
 	Params    []*Param
 	Arguments []*Buffer // inputs, then outputs
 	Teams     []*Team   // the dimensions of the mesh
@@ -26,46 +26,58 @@ type Plan struct {
 
 	Slots    []*Slot
 	Events   []*Event
-	Stages   []Stage
-	Finishes Stream // a call is finished when this stream is idle
+	Schedule []Instr // Ops in their loops, with the events that order them
+	Finishes Stream  // a call is finished when this stream is idle
 
-	AxisNames, BufferNames Names
+	AxisNames, BufferNames, PipelineNames Names
 }
 
 // Note explains a choice that the author of a recipe may not expect.
 type Note struct{ Step, Text string }
 
-// Stage is a run of instructions that is issued once, or once for each chunk of a pipeline.
-type Stage struct {
-	Pipeline *Pipeline
-	Instrs   []Instr
+// NewAxis adds an axis whose length is fixed when sizes are bound, and names a variable after it.
+func (p *Plan) NewAxis(name string, kind AxisKind, length extent.Int) *Axis {
+	name = p.AxisNames.Claim(name)
+	return &Axis{Name: name, Kind: kind, Extent: extent.Let("n_"+name, length)}
 }
 
-// Instr is an Op, a Record or a Wait.
-type Instr interface{ instr() }
-
-// Event marks the end of an op. In a pipeline it stands for one event per chunk.
-type Event struct {
-	Name  string
-	After Op
+// NewRange adds a sub-range of parent, which is fixed when sizes are bound.
+func (p *Plan) NewRange(name string, kind AxisKind, parent *Axis, span extent.Of[extent.Range]) *Axis {
+	axis := p.NewAxis(name, kind, extent.Length(span))
+	axis.Parent, axis.Begin = parent, extent.Begin(span)
+	return axis
 }
 
-// Record records Event on the stream of its op.
-type Record struct{ Event *Event }
-
-// Wait holds Stream back until Event: the current chunk's inside its pipeline, else the last one's.
-type Wait struct {
-	Stream Stream
-	Event  *Event
+// NewPart adds a sub-range of parent that a loop's counter moves. It lies within one chunk of pipeline, if there is one.
+func (p *Plan) NewPart(name string, parent *Axis, span extent.Of[extent.Range], pipeline *Loop) *Axis {
+	name = p.AxisNames.Claim(name)
+	span = extent.Let("range_"+name, span)
+	return &Axis{Name: name, Kind: Part, Parent: parent, Begin: extent.Begin(span), Extent: extent.Length(span), Chunks: pipeline}
 }
 
-func (Record) instr() {}
-func (Wait) instr()   {}
+// NewPipeline returns the loop over chunks that a step asks for.
+func (p *Plan) NewPipeline(step string, chunks extent.Int, along *Axis) *Loop {
+	loop := NewLoop("chunk", extent.Let("chunks_"+p.PipelineNames.Claim(step), chunks))
+	loop.Step, loop.Along = step, along
+	return loop
+}
 
-// NewAxis adds an axis, and makes its name unique.
-func (p *Plan) NewAxis(axis Axis) *Axis {
-	axis.Name = p.AxisNames.Claim(axis.Name)
-	return &axis
+// NewChunk adds the current chunk of an axis.
+func (p *Plan) NewChunk(axis *Axis, pipeline *Loop) *Axis {
+	chunk := p.NewPart(axis.Name+"_chunk", axis, extent.Deal(axis.Extent, pipeline.Count, pipeline.Counter), pipeline)
+	chunk.Most = extent.CeilDiv(axis.Extent, pipeline.Count)
+	return chunk
+}
+
+// RoleOf says in words whose a buffer is.
+func (p *Plan) RoleOf(b *Buffer) string {
+	switch {
+	case b.Twin != nil:
+		return "output, which may be in place with " + b.Twin.Name
+	case slices.Contains(p.Consumed, b):
+		return "input, consumed"
+	}
+	return map[Role]string{Temporary: "temporary", Table: "table", Carried: "carried", Input: "input", Output: "output"}[b.Role]
 }
 
 // NewBuffer adds a temporary.
@@ -78,9 +90,15 @@ func (p *Plan) Notef(op Op, format string, args ...any) {
 	p.Notes = append(p.Notes, Note{Step: op.Info().Step, Text: fmt.Sprintf(format, args...)})
 }
 
+// Talks reports whether any op communicates in a team.
+func (p *Plan) Talks(team *Team) bool {
+	return slices.ContainsFunc(p.Program.Values, func(v program.Value) bool { return v.Across == team.Dim }) ||
+		slices.ContainsFunc(p.Ops, func(op Op) bool { c, ok := op.(*Collective); return ok && c.Team == team })
+}
+
 // Manifest returns what the runtime needs to know of the plan.
 func (p *Plan) Manifest() program.Manifest {
-	manifest := program.Manifest{Program: p.Program, Work: p.work()}
+	manifest := program.Manifest{Program: p.Program}
 	inputs := p.Program.Inputs()
 	for _, input := range p.Consumed {
 		manifest.Consumed = append(manifest.Consumed, inputs[input.Argument].Name)

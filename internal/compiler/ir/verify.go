@@ -1,14 +1,17 @@
 package ir
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
-// Verify checks what must hold after every pass: each access fits its buffer, and nothing is read
-// before it is written.
+// Verify checks what must hold after every pass: each access fits its buffer and its loops, and nothing is
+// read before it is written. Of a plan that has its schedule, it also proves the order of all uses of memory.
 func (p *Plan) Verify() error {
 	written := map[*Buffer]bool{}
-	for _, op := range append(p.Setup[:len(p.Setup):len(p.Setup)], p.Ops...) {
+	for _, op := range slices.Concat(p.Setup, p.Ops) {
 		for _, access := range Touches(op) {
-			if err := access.verify(); err != nil {
+			if err := access.verify(op.Info()); err != nil {
 				return fmt.Errorf("step %s: %w", op.Info().Step, err)
 			}
 		}
@@ -26,17 +29,24 @@ func (p *Plan) Verify() error {
 			return fmt.Errorf("nothing writes the output %s", argument.Name)
 		}
 	}
-	return nil
+	if p.Schedule == nil {
+		return nil
+	}
+	return p.verifyOrder()
 }
 
-func (a *Access) verify() error {
+func (a *Access) verify(in *Origin) error {
 	if len(a.At) != len(a.Buffer.Dims) {
 		return fmt.Errorf("%s has %d axes, not %d", a.Buffer.Name, len(a.Buffer.Dims), len(a.At))
 	}
 	for i, at := range a.At {
-		if !at.Axis.Within(a.Buffer.Dims[i]) {
+		moves := func(l *Loop) bool { return at.Axis.Begin.DependsOn(l.Counter.Node) }
+		switch {
+		case !at.Axis.Within(a.Buffer.Dims[i]):
 			return fmt.Errorf("axis %d of %s is %s, which does not hold the axis it is read along",
 				i, a.Buffer.Name, a.Buffer.Dims[i].Name)
+		case at.Axis.Kind == Part && !slices.ContainsFunc(in.Loops, moves):
+			return fmt.Errorf("%s is used along %s outside of that axis's loop", a.Buffer.Name, at.Axis.Name)
 		}
 	}
 	return nil

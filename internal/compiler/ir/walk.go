@@ -25,6 +25,7 @@ func Walk(e Expr, visit func(Expr)) {
 		Walk(e.Term, visit)
 	case *Named:
 		Walk(e.Value, visit)
+	case *Const, *Param, *Host:
 	}
 }
 
@@ -56,9 +57,9 @@ func (r Rewriter) Expr(e Expr) Expr {
 		return &fold
 	case *Named:
 		return &Named{Name: e.Name, Value: r.Expr(e.Value)}
-	default:
-		return e
+	case *Const, *Param, *Host:
 	}
+	return e
 }
 
 func (r Rewriter) coord(c Coord) Coord {
@@ -98,12 +99,23 @@ func Restrict(op Op, axis, part *Axis) {
 		}
 		return c
 	}}.Op(op)
-	if gemm, ok := op.(*Gemm); ok {
-		for _, group := range [][]*Axis{gemm.Batch, gemm.M, gemm.N} {
-			if i := slices.Index(group, axis); i >= 0 {
-				group[i] = part
+	restrict := func(group *[]*Axis) {
+		if i := slices.Index(*group, axis); i >= 0 {
+			*group = slices.Replace(slices.Clone(*group), i, i+1, part)
+		}
+	}
+	switch op := op.(type) {
+	case *Gemm:
+		restrict(&op.Batch)
+		restrict(&op.M)
+		restrict(&op.N)
+	case *Call:
+		for _, arg := range op.Args {
+			if count, ok := arg.Value.(*Elements); ok {
+				restrict(&count.Axes)
 			}
 		}
+	case *Map, *Reduce, *Reinterpret, *Collective:
 	}
 }
 

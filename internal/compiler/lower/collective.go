@@ -5,79 +5,108 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
-func (l *lowering) reducingCollective(value *program.Value) *ir.Buffer {
-	x, _ := l.operand(value, 0)
-	op := l.collective(ir.AllReduce, value)
-	inDims, outDims := x.Dims, x.Dims
-	switch value.Op {
-	case program.OpReduceScatter:
-		block := l.blocks[program.Split{Axis: value.Axis, Dim: value.Across}]
-		inDims = leading(x.Dims, block.Parent)
-		outDims = slices.Concat([]*ir.Axis{block}, inDims[1:])
-		op.Kind = ir.ReduceScatter
-	case program.OpReduceToRoot:
-		op.Kind, op.Root = ir.ReduceToRoot, l.rootAcross(value.Type.Layout, value)
-		outDims = leading(x.Dims, op.Root)
+// collective lowers any of the plain collectives. The result keeps the order of axes that the op is given.
+func (l *lowering) collective(value *program.Value) *ir.Buffer {
+	op := &ir.Collective{
+		Kind: ir.CollectiveKind(value.Op), Team: l.teams[value.Across], InPlace: value.InPlace, Chunks: l.count(value.Chunks),
+	}
+	blocksOf := func(axis string) *ir.Axis { return l.blocks[program.Split{Axis: axis, Dim: value.Across}] }
+	operand, t := l.operand(value, 0)
+	var fromRoot, toRoot []*ir.Axis
+	switch op.Kind {
+	case ir.AllToAll:
+		op.From.Blocks, op.Into.Blocks = blocksOf(value.Axis), blocksOf(value.From[0])
+	case ir.ReduceScatter:
+		op.From.Blocks = blocksOf(value.Axis)
+	case ir.AllGather:
+		op.Into.Blocks = blocksOf(value.Axis)
+	case ir.Broadcast:
+		fromRoot = l.rootOf(op, t.Layout)
+	case ir.Scatter:
+		op.From.Blocks, fromRoot = blocksOf(value.Axis), l.rootOf(op, t.Layout)
+	case ir.ReduceToRoot:
+		toRoot = l.rootOf(op, value.Type.Layout)
+	case ir.Gather:
+		op.Into.Blocks, toRoot = blocksOf(value.Axis), l.rootOf(op, value.Type.Layout)
+	case ir.AllReduce, ir.Stack:
+	}
+	if fromRoot != nil && operand.Dims[0] != fromRoot[0] { // it is at most 1 long, so no element moves
+		operand = l.reinterpret(operand, operand.Name, leading(operand.Dims, fromRoot[0]))
 	}
 
-	form := wireFormOf(value)
-	in := l.arrange(x, x.Name, form.wide, inDims)
-	if op.Reduce = form.reduce; form.encode != nil {
-		in = l.compute(x.Name+form.suffix, inDims, form.encode(in.All()))
+	// Without a bound, the neighbouring kernels take in the transposing and the converting. With one, or where
+	// two axes would have to come first, the op stages what it must, and nothing is copied whole.
+	form, x, stages := wireFormOf(value, operand.DType), operand, value.MaxBytes != nil || op.Kind == ir.AllToAll
+	op.Wire, op.Reduce = form.wire, form.reduce
+	dims := without(x.Dims, fromRoot...)
+	first := slices.IndexFunc(dims, func(a *ir.Axis) bool {
+		return a == op.Into.Blocks || op.From.Blocks != nil && a == op.From.Blocks.Parent
+	})
+	if !stages {
+		if first > 0 {
+			dims = leading(dims, dims[first])
+		}
+		x = l.onWire(x, form, slices.Concat(fromRoot, dims))
 	}
-
-	out := l.plan.NewBuffer(value.Name, in.DType, slices.Clone(outDims)...)
-	op.In, op.Out = in.All(), out.All()
-	if op.Kind == ir.ReduceScatter {
-		rows := l.plan.NewAxis(ir.Axis{Name: value.Name + "_inbox", Kind: ir.Inbox, Block: outDims[0]})
-		op.Inbox = l.plan.NewBuffer(value.Name+"_inbox", in.DType, slices.Concat([]*ir.Axis{rows}, outDims[1:])...).All()
+	if blocks := op.From.Blocks; blocks != nil {
+		dims[slices.Index(dims, blocks.Parent)] = blocks
 	}
-	l.addCollective(op, x)
-
-	if form.decode != nil {
-		out = l.compute(value.Name+"_value", outDims, form.decode(out.All()))
+	if blocks := op.Into.Blocks; blocks != nil {
+		dims[slices.Index(dims, blocks)] = blocks.Parent
 	}
-	return l.arrange(out, value.Name, value.Natural, outDims)
-}
-
-func (l *lowering) allGather(value *program.Value) *ir.Buffer {
-	x, _ := l.operand(value, 0)
-	block := l.blocks[program.Split{Axis: value.Axis, Dim: value.Across}]
-	in := l.arrange(x, x.Name, x.DType, leading(x.Dims, block))
-	out := l.plan.NewBuffer(value.Name, x.DType, slices.Concat([]*ir.Axis{block.Parent}, in.Dims[1:])...)
-	op := l.collective(ir.AllGather, value)
-	op.In, op.Out = in.All(), out.All()
-	l.addCollective(op, x)
-	return out
-}
-
-func (l *lowering) collective(kind ir.CollectiveKind, value *program.Value) *ir.Collective {
-	return &ir.Collective{
-		Kind: kind, Team: l.teams[value.Across], Reduce: value.Reduce, InPlace: value.InPlace, Chunks: l.scalar(value.Chunks),
+	out := l.plan.NewBuffer(value.Name, op.Wire, slices.Concat(toRoot, dims)...)
+	op.From.Data, op.Into.Data = x.All(), out.All()
+	if stages && form.converts() {
+		op.From.Convert, op.Into.Convert = form.send(x.All()), form.receive((&ir.Buffer{DType: op.Wire}).All())
+		out.DType = value.Natural
 	}
-}
-
-// addCollective adds op, and says so if it cannot work in the operand as the recipe asks.
-func (l *lowering) addCollective(op *ir.Collective, operand *ir.Buffer) {
+	if value.MaxBytes != nil {
+		op.Round = l.round(op, l.count(value.MaxBytes))
+	}
 	l.add(op)
-	in := op.In.Buffer
+
 	switch {
-	case !op.InPlace || in == operand:
-	case in.DType == program.U8 && (operand.DType != program.U8 || slices.Equal(in.Dims, operand.Dims)):
-		l.plan.Notef(op, "in_place is staged: a logical reduction runs on bytes of 1 or 0")
-	case in.DType == operand.DType:
-		first := max(slices.IndexFunc(in.Dims, func(dim *ir.Axis) bool { return dim.Kind != ir.OnRoot }), 0)
-		l.plan.Notef(op, "in_place is staged: %s must be the first axis of %s", in.Dims[first].Root().Size, operand.Name)
-	case !operand.DType.IsFloat():
-		l.plan.Notef(op, "in_place is staged: the sum of an average of %s is wider, unless the step says accumulate: native", operand.DType)
-	case operand.DType.IsFP8():
-		l.plan.Notef(op, "in_place is staged: %s is for storage only, and is reduced in a wider dtype", operand.DType)
-	case in.DType.IsFloat():
-		l.plan.Notef(op, "in_place is staged: %s is reduced in f32, unless the step says accumulate: native", operand.DType)
-	default:
-		l.plan.Notef(op, "in_place is staged: the vendors' %s drops NaN, so it runs on integer keys, "+
-			"unless the step says accumulate: native", op.Reduce)
+	case !op.InPlace:
+	case op.Kind == ir.AllToAll:
+		l.plan.Notef(op, "in_place is not used: an all-to-all would overwrite what it has yet to send")
+	case form.converts():
+		l.plan.Notef(op, "in_place is staged: %s", form.reason)
+	case x != operand || op.From.MayStage() || op.Into.MayStage():
+		l.plan.Notef(op, "in_place is staged: %s must be the first axis of %s", value.Axis, operand.Name)
 	}
+	if stages || !form.converts() {
+		return out
+	}
+	return l.compute(value.Name+"_"+string(value.Natural), out.Dims, form.receive(out.All()))
+}
+
+// onWire returns x as it travels, along dims: itself if it is so already, else a copy.
+func (l *lowering) onWire(x *ir.Buffer, form wireForm, dims []*ir.Axis) *ir.Buffer {
+	if !form.converts() {
+		return l.arrange(x, x.Name, x.DType, dims)
+	}
+	return l.compute(x.Name+"_"+form.name, dims, form.send(spaceOf(dims).read(x)))
+}
+
+// round is how many elements of each message fit into a bound on all of them.
+func (l *lowering) round(op *ir.Collective, maxBytes extent.Int) extent.Int {
+	most := extent.Div(maxBytes, extent.Const(op.Wire.Bytes()))
+	if !op.IsOneMessage() {
+		most = extent.Div(most, extent.Members(op.Team.Of))
+	}
+	return l.plan.NewAxis(l.origin.Step+"_round", ir.Scratch, extent.RoundSize(most)).Extent
+}
+
+// stack gives every member of team the buffers of all of them. cargo says what they hold.
+func (l *lowering) stack(cargo string, team *ir.Team, mine *ir.Buffer, chunks extent.Int) *ir.Buffer {
+	members := l.plan.NewAxis(l.origin.Step+"_members", ir.Scratch, extent.Members(team.Of))
+	all := l.plan.NewBuffer(l.origin.Step+"_all_"+cargo, mine.DType, slices.Concat([]*ir.Axis{members}, mine.Dims)...)
+	l.add(&ir.Collective{
+		Kind: ir.Stack, Team: team, From: ir.Side{Data: mine.All()}, Into: ir.Side{Data: all.All()},
+		Wire: mine.DType, Cargo: cargo, Chunks: chunks,
+	})
+	return all
 }

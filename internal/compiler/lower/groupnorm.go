@@ -5,6 +5,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 // groupNorm reads x once for the moments, and once more in whatever the result fuses into.
@@ -12,81 +13,90 @@ func (l *lowering) groupNorm(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	s := spaceOf(x.Dims)
 	reduced := among(x.Dims, l.named(s, append([]string{value.Axis}, value.Over...)))
-	batch := without(x.Dims, reduced...)
-	if rows := value.Type.Layout.Rows; rows != nil {
-		batch = leading(batch, l.routes[rows.Dispatch].Received) // only the first can be chunked
-	}
-	norm := l.newNorm(value, s.at[l.sizes[value.Axis]].Axis, reduced)
+	batch := rowsFirst(without(x.Dims, reduced...))
+	norm, team := l.newNorm(value, s.at[l.sizes[value.Axis]].Axis, reduced)
 	perGroup := func(name string, dtype program.DType, more ...*ir.Axis) *ir.Buffer {
 		return l.plan.NewBuffer(value.Name+name, dtype, slices.Concat(batch, []*ir.Axis{norm.Groups}, more)...)
 	}
 
-	segment := l.plan.NewAxis(ir.Axis{Name: value.Name + "_segments", Kind: ir.RowSegments, Norm: norm, Kept: batch, Reduced: reduced})
+	terms := ir.Product(func(axis *ir.Axis) extent.Int {
+		if axis == norm.Channels {
+			return extent.WidestGroup(norm.Of)
+		}
+		return axis.Extent
+	}, reduced...)
+	segment := l.segments(value.Name, true, extent.Mul(expected(batch...), norm.Groups.Extent), terms)
 	moments := perGroup("_moments", ir.MomentsRecord, segment)
 	element := ir.Cast(x.All(), value.Natural)
-	l.add(&ir.Reduce{Out: moments.All(), Norm: norm, Over: reduced, Segment: segment, Value: element})
+	l.add(&ir.Reduce{Out: moments.All(), Norm: norm, Over: reduced, Terms: terms, Segment: segment, Value: element})
 
-	finish := &ir.FinishNorm{
-		Norm: norm, Eps: l.scalar(value.Eps), Moments: moments.All(),
-		Mean:  perGroup("_mean", value.Natural).All(),
-		Scale: perGroup("_scale", value.Natural).All(),
-		Shift: perGroup("_shift", value.Natural).All(),
+	onMoments := func(routine, what string, args ...ir.Arg) *ir.Call {
+		return &ir.Call{Routine: routine, What: "kernel: " + what, Slices: batch[:min(len(batch), 1)], Args: append([]ir.Arg{
+			ir.Given("Norm", norm.Of), ir.In("Moments", moments.All()), ir.Count("Batch", batch...), ir.Count("Segments", segment),
+		}, args...)}
 	}
-	if norm.Team != nil {
-		finish.Edges = l.shareEdges(norm, moments, batch, l.scalar(value.Chunks))
+	mean, scale, shift := perGroup("_mean", value.Natural), perGroup("_scale", value.Natural), perGroup("_shift", value.Natural)
+	finish := onMoments("finish_norm", "mean and scale", ir.With("Eps", ir.Scalar{Value: l.expr(value.Eps, space{})}),
+		ir.Out("Mean", mean.All()), ir.Out("Scale", scale.All()), ir.Out("Shift", shift.All()))
+	if team != nil { // it gathers moments rather than adding up sums of squares, which would cancel
+		edges := l.plan.NewAxis(value.Name+"_edges", ir.Scratch, sharedGroups(norm, team))
+		mine := l.plan.NewBuffer(value.Name+"_edges", ir.EdgeRecord, slices.Concat(batch, []*ir.Axis{edges})...)
+		l.add(onMoments("merge_edges", "moments of shared groups", ir.Out("Out", mine.All()), ir.Count("Edges", edges)))
+		all := l.stack("moments", team, mine, l.count(value.Chunks))
+		finish.Args = append(finish.Args, ir.In("Shared", all.All()), ir.Count("Members", all.Dims[0]), ir.Count("Edges", edges))
 	}
 	l.add(finish)
-	if norm.Team == nil && value.Chunks != nil {
+	if team == nil && value.Chunks != nil {
 		l.plan.Notef(finish, "chunks has no effect: every group is on one rank")
 	}
 
-	s.at[norm.Groups] = l.groupOfChannel(value.Name, norm)
-	centred := ir.Call(program.FnSub, element, s.read(finish.Mean.Buffer))
-	scaled := ir.Call(program.FnMul, centred, s.read(finish.Scale.Buffer))
-	return l.compute(value.Name, x.Dims, ir.Call(program.FnAdd, scaled, s.read(finish.Shift.Buffer)))
+	s.at[norm.Groups] = l.groupOfChannel(value, norm)
+	centred := ir.Fn(program.FnSub, element, s.read(mean))
+	scaled := ir.Fn(program.FnMul, centred, s.read(scale))
+	return l.compute(value.Name, x.Dims, ir.Fn(program.FnAdd, scaled, s.read(shift)))
 }
 
 // groupOfChannel returns the coordinate of the current channel's group.
-func (l *lowering) groupOfChannel(name string, norm *ir.Norm) ir.Coord {
-	if count, isConstant := norm.Count.(*ir.Const); isConstant && count.Int == 1 {
+func (l *lowering) groupOfChannel(value *program.Value, norm *ir.Norm) ir.Coord {
+	if count, isConstant := l.count(value.Groups).Constant(); isConstant && count == 1 {
 		// Needing no table, the terms leave the loop over channels. A rank with no channels has no group.
 		return ir.Coord{Axis: norm.Groups, Via: &ir.Const{Type: program.I64}, Checked: true}
 	}
-	groupOf := l.plan.NewBuffer(name+"_group_of", program.I64, norm.Channels)
+	groupOf := l.plan.NewBuffer(value.Name+"_group_of", program.I64, norm.Channels)
 	groupOf.Role = ir.Table
-	l.plan.Setup = append(l.plan.Setup, &ir.NumberGroups{Origin: l.origin, Norm: norm, Out: groupOf.All()})
+	l.plan.Setup = append(l.plan.Setup, &ir.Call{
+		Origin: l.origin, Routine: "number_groups", Args: []ir.Arg{ir.Given("Norm", norm.Of), ir.Out("Out", groupOf.All())},
+	})
 	return ir.Coord{Axis: norm.Groups, Via: groupOf.All()}
 }
 
-func (l *lowering) newNorm(value *program.Value, channels *ir.Axis, reduced []*ir.Axis) *ir.Norm {
-	norm := &ir.Norm{Channels: channels, Count: l.scalar(value.Groups)}
-	norm.Groups = l.plan.NewAxis(ir.Axis{Name: value.Name + "_groups", Kind: ir.Groups, Norm: norm})
-	norm.Name = norm.Groups.Name
+// newNorm also returns the ranks that share this one's groups, or nil if every group is on one rank.
+func (l *lowering) newNorm(value *program.Value, channels *ir.Axis, reduced []*ir.Axis) (norm *ir.Norm, team *ir.Team) {
+	held := extent.First(channels.Extent)
+	if channels.Kind == ir.Block {
+		held = extent.Own(channels.Blocks)
+	}
+	name := l.objectNames.Claim(value.Name)
+	groups := extent.Let("groups_"+name, extent.GroupsOf(channels.Root().Extent, l.count(value.Groups), held))
+	norm = &ir.Norm{Of: groups, Channels: channels, Groups: l.plan.NewAxis(value.Name+"_groups", ir.Segments, extent.GroupCount(groups))}
 	for _, axis := range reduced {
 		switch {
 		case axis.Kind != ir.Block:
-		case axis == channels:
-			norm.Team = &ir.Team{Name: norm.Name, Norm: norm}
+		case axis != channels:
+			team = axis.Team // every rank holds a part of every group
+		case l.plan.Program.HasMesh():
+			team = &ir.Team{Of: extent.Let("sharers_"+name, extent.SharersOnMesh(groups, axis.Blocks, axis.Team.Stride))}
 		default:
-			norm.Team = axis.Team // every rank holds a part of every group
+			team = &ir.Team{Of: extent.Let("sharers_"+name, extent.Sharers(groups, axis.Blocks))}
 		}
 	}
-	return norm
+	return norm, team
 }
 
-// shareEdges gathers moments rather than adding up sums of squares, which would cancel.
-func (l *lowering) shareEdges(norm *ir.Norm, moments *ir.Buffer, batch []*ir.Axis, chunks ir.Expr) *ir.Access {
-	name := l.origin.Step
-	edges := l.plan.NewAxis(ir.Axis{Name: name + "_edges", Kind: ir.Edges, Norm: norm})
-	mine := l.plan.NewBuffer(name+"_edges", ir.EdgeRecord, slices.Concat(batch, []*ir.Axis{edges})...)
-	l.add(&ir.MergeEdges{Norm: norm, Moments: moments.All(), Out: mine.All()})
-	return l.stack(name+"_all_edges", norm.Team, mine, chunks).All()
-}
-
-// stack gives every member of team the buffers of all of them.
-func (l *lowering) stack(name string, team *ir.Team, mine *ir.Buffer, chunks ir.Expr) *ir.Buffer {
-	members := l.plan.NewAxis(ir.Axis{Name: l.origin.Step + "_members", Kind: ir.Members, Team: team})
-	all := l.plan.NewBuffer(name, mine.DType, slices.Concat([]*ir.Axis{members}, mine.Dims)...)
-	l.add(&ir.Collective{Kind: ir.Stack, Team: team, In: mine.All(), Out: all.All(), Chunks: chunks})
-	return all
+// sharedGroups counts the groups whose moments a rank shares: its first and last, or else all.
+func sharedGroups(norm *ir.Norm, team *ir.Team) extent.Int {
+	if team.Dim != "" {
+		return norm.Groups.Extent
+	}
+	return extent.If(extent.Equal(extent.Members(team.Of), extent.Const(0)), extent.Const(0), extent.Const(2))
 }

@@ -6,12 +6,13 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 // checkIDs looks for an id past the table of each take. It comes last, so that it delays no step and
 // splits no pipeline.
 func (l *lowering) checkIDs() {
-	p := l.plan.Program
+	p, checks := l.plan.Program, int64(0)
 	for id, needed := range p.Needed() {
 		value := &p.Values[id]
 		if !needed || value.Op != program.OpTake || value.ZeroOutside {
@@ -21,7 +22,11 @@ func (l *lowering) checkIDs() {
 			continue
 		}
 		l.origin = originOf(value)
-		l.add(&ir.CheckIDs{Largest: l.largestID(value).All(), Along: l.sizes[value.Axis], IDs: p.Values[value.Args[1]].Name})
+		l.add(&ir.Call{Routine: "check_ids", What: "copy the largest id to the host", Checks: true, Args: []ir.Arg{
+			ir.In("Largest", l.largestID(value).All()), ir.Given("Index", extent.Const(checks)), ir.Count("Extent", l.sizes[value.Axis]),
+			ir.With("IDs", ir.Word(p.Values[value.Args[1]].Name)), ir.With("Axis", ir.Word(value.Axis)),
+		}})
+		checks++
 	}
 }
 
@@ -30,16 +35,19 @@ func (l *lowering) largestID(take *program.Value) *ir.Buffer {
 	name := take.Name + "_largest_id"
 	var id ir.Expr = ids.All()
 	if ids.DType == program.U64 {
-		id = ir.Call(program.FnMin, id, &ir.Const{Type: program.U64, Int: math.MaxInt64})
+		id = ir.Fn(program.FnMin, id, &ir.Const{Type: program.U64, Int: math.MaxInt64})
 	}
 	if id = ir.Cast(id, program.I64); len(ids.Dims) > 0 {
 		id, _ = l.reduce(name, program.Max, spaceOf(ids.Dims), ids.Dims, id)
 	}
 	largest := l.compute(name, nil, id)
 	for _, team := range l.plan.Teams {
-		if l.mustAgree(t.Layout, team.Name) {
+		if l.mustAgree(t.Layout, team.Dim) {
 			all := l.plan.NewBuffer(name, program.I64)
-			l.add(&ir.Collective{Kind: ir.AllReduce, Team: team, Reduce: program.Max, In: largest.All(), Out: all.All()})
+			l.add(&ir.Collective{
+				Kind: ir.AllReduce, Team: team, Reduce: program.Max, Wire: program.I64,
+				From: ir.Side{Data: largest.All()}, Into: ir.Side{Data: all.All()},
+			})
 			largest = all
 		}
 	}

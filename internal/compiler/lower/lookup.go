@@ -14,7 +14,7 @@ func (s space) readAt(buffer *ir.Buffer, axis *ir.Axis, position ir.Expr, checke
 	i := slices.IndexFunc(buffer.Dims, func(dim *ir.Axis) bool { return dim.Root() == axis })
 	dim := buffer.Dims[i]
 	if dim.Parent != nil {
-		position = minus(position, &ir.Begin{Axis: dim})
+		position = minus(position, ir.BeginOf(dim))
 	}
 	access.At[i] = ir.Coord{Axis: dim, Via: position, Checked: checked}
 	return access
@@ -27,7 +27,7 @@ func (l *lowering) take(value *program.Value) *ir.Buffer {
 	s := l.space(value.Type.Axes, value.Type.Layout)
 	id := ir.Cast(s.read(ids), program.I64)
 	if ids.DType.Bytes() == 8 { // so that no id can overflow the index arithmetic
-		id = ir.Call(program.FnMax, id, integer(-1))
+		id = ir.Fn(program.FnMax, id, integer(-1))
 	}
 	return l.compute(value.Name, s.axes, s.readAt(table, l.sizes[value.Axis], id, true))
 }
@@ -35,7 +35,7 @@ func (l *lowering) take(value *program.Value) *ir.Buffer {
 func (l *lowering) slice(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	s := l.replacing(x, value, []string{value.Axis})
-	position := plus(s.at[l.sizes[value.Into[0]]], l.fixed("start", l.offset(value)))
+	position := plus(s.at[l.sizes[value.Into[0]]], l.inKernel("start", l.count(value.Offset)))
 	return l.compute(value.Name, s.axes, s.readAt(x, l.sizes[value.Axis], position, false))
 }
 
@@ -49,7 +49,7 @@ func (l *lowering) concat(value *program.Value) *ir.Buffer {
 		if i == len(value.Args)-1 {
 			return part
 		}
-		length := &ir.Extent{Axis: along}
+		length := ir.ExtentOf(along)
 		return below(position, length, part, from(i+1, minus(position, length)))
 	}
 	return l.compute(value.Name, s.axes, from(0, s.at[l.sizes[value.Into[0]]]))

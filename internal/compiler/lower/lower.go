@@ -3,11 +3,11 @@
 package lower
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 type lowering struct {
@@ -21,20 +21,17 @@ type lowering struct {
 	roots   map[program.Root]*ir.Axis
 	origin  ir.Origin // of the step being lowered
 
-	reachNames ir.Names
-	topValues  map[program.ValueID]*ir.Buffer // of each top_k across ranks, by its index
+	objectNames ir.Names                       // of halos and norms
+	topValues   map[program.ValueID]*ir.Buffer // of each top_k across ranks, by its index
 }
 
 // Lower returns the first plan of p.
-func Lower(p *program.Program) (*ir.Plan, error) {
+func Lower(p *program.Program) *ir.Plan {
 	l := declare(p)
 	for id := len(p.Inputs()); id < len(p.Values); id++ {
 		value := &p.Values[id]
 		l.origin = originOf(value)
-		result, err := l.step(program.ValueID(id), value)
-		if err != nil {
-			return nil, err
-		}
+		result := l.step(program.ValueID(id), value)
 		l.buffers[id] = l.arrange(result, value.Name, value.Type.DType, result.Dims)
 	}
 	for i, output := range p.Outputs {
@@ -44,7 +41,7 @@ func Lower(p *program.Program) (*ir.Plan, error) {
 		l.add(&ir.Map{Out: out.All(), Value: ir.Cast(value, out.DType)})
 	}
 	l.checkIDs()
-	return l.plan, nil
+	return l.plan
 }
 
 func originOf(value *program.Value) ir.Origin {
@@ -66,27 +63,33 @@ func declare(p *program.Program) *lowering {
 
 		topValues: map[program.ValueID]*ir.Buffer{},
 	}
-	whole := func(name string) *ir.Axis {
-		l.sizes[name] = plan.NewAxis(ir.Axis{Name: name, Kind: ir.Whole, Size: name})
-		return l.sizes[name]
+	whole := func(name string, length extent.Int) {
+		l.sizes[name] = plan.NewAxis(name, ir.Whole, length)
+		l.sizes[name].Size = name
 	}
-	plan.Ranks = whole(program.Ranks)
-	for _, size := range p.Sizes {
-		plan.Sizes = append(plan.Sizes, whole(size.Name))
+	whole(program.Ranks, extent.Ranks())
+	for i, size := range p.Sizes {
+		whole(size.Name, extent.Size(size.Name, i))
 	}
 	var teamNames ir.Names
-	for _, dim := range p.Mesh {
+	for i, dim := range p.Mesh {
+		team := &ir.Team{Of: extent.MeshTeam("team_"+teamNames.Claim(dim.Name), dim.Name), Dim: dim.Name, Stride: extent.Const(1)}
 		if p.HasMesh() {
-			plan.Sizes = append(plan.Sizes, whole(dim.Name))
+			team.Size = extent.Size(dim.Name, len(p.Sizes)+i)
+			whole(dim.Name, team.Size)
 		}
-		l.teams[dim.Name] = &ir.Team{Name: dim.Name, Label: teamNames.Claim(dim.Name)}
-		plan.Teams = append(plan.Teams, l.teams[dim.Name])
+		for _, outer := range plan.Teams {
+			outer.Stride = extent.Mul(outer.Stride, team.Size)
+		}
+		l.teams[dim.Name], plan.Teams = team, append(plan.Teams, team)
 	}
+	var blocksNames ir.Names
 	for _, split := range p.Splits() {
-		l.blocks[split] = plan.NewAxis(ir.Axis{
-			Name: split.Axis + "_local", Kind: ir.Block, Parent: l.sizes[split.Axis], Team: l.teams[split.Dim],
-		})
-		plan.Splits = append(plan.Splits, l.blocks[split])
+		team := l.teams[split.Dim]
+		blocks := extent.Split("blocks_"+blocksNames.Claim(split.Axis+"_local"), split.Axis, team.Of)
+		block := plan.NewRange(split.Axis+"_local", ir.Block, l.sizes[split.Axis], extent.Own(blocks))
+		block.Team, block.Blocks = team, blocks
+		l.blocks[split], plan.Splits = block, append(plan.Splits, block)
 	}
 	var paramNames ir.Names
 	for i, param := range p.Params {
@@ -110,60 +113,52 @@ func (l *lowering) argument(name string, t program.Type, role ir.Role) *ir.Buffe
 }
 
 // step returns a buffer with the value in its natural dtype.
-func (l *lowering) step(id program.ValueID, value *program.Value) (*ir.Buffer, error) {
-	if value.Op == program.OpAllToAll || value.MaxBytes != nil {
-		return l.transfer(value), nil
-	}
+func (l *lowering) step(id program.ValueID, value *program.Value) *ir.Buffer {
 	switch value.Op {
 	case program.OpExpr:
-		return l.elementwise(value), nil
+		return l.elementwise(value)
 	case program.OpReduce:
-		return l.localReduction(value), nil
+		return l.localReduction(value)
 	case program.OpMatmul:
-		return l.matmul(id, value), nil
-	case program.OpAllReduce, program.OpReduceScatter, program.OpReduceToRoot:
-		return l.reducingCollective(value), nil
-	case program.OpAllGather:
-		return l.allGather(value), nil
+		return l.matmul(id, value)
+	case program.OpAllReduce, program.OpReduceScatter, program.OpReduceToRoot, program.OpAllGather, program.OpAllToAll,
+		program.OpBroadcast, program.OpScatter, program.OpGather:
+		return l.collective(value)
 	case program.OpTopIndex:
-		return l.topIndex(id, value), nil
+		return l.topIndex(id, value)
 	case program.OpTopValue:
-		return l.topValue(value), nil
+		return l.topValue(value)
 	case program.OpScan:
-		return l.scan(value), nil
-	case program.OpBroadcast:
-		return l.broadcast(value), nil
-	case program.OpScatter:
-		return l.scatter(value), nil
-	case program.OpGather:
-		return l.gather(value), nil
+		return l.scan(value)
 	case program.OpTake:
-		return l.take(value), nil
+		return l.take(value)
 	case program.OpShift:
-		return l.shift(id, value), nil
+		return l.shift(id, value)
 	case program.OpWindow:
-		return l.window(value), nil
+		return l.window(value)
 	case program.OpRename:
-		return l.rename(value), nil
+		return l.rename(value)
 	case program.OpReshape:
-		return l.reshape(value), nil
+		return l.reshape(value)
 	case program.OpSlice:
-		return l.slice(value), nil
+		return l.slice(value)
 	case program.OpConcat:
-		return l.concat(value), nil
+		return l.concat(value)
 	case program.OpGroupNorm:
-		return l.groupNorm(value), nil
+		return l.groupNorm(value)
 	case program.OpDispatch:
-		return l.dispatch(id, value), nil
+		return l.dispatch(id, value)
 	case program.OpCombine:
-		return l.combine(value), nil
-	default:
-		return nil, fmt.Errorf("step %s: no lowering for %s", value.Name, value.Op)
+		return l.combine(value)
+	case program.OpInput:
 	}
+	return l.buffers[id]
 }
 
 func (l *lowering) add(op ir.Op) {
-	*op.Info() = l.origin
+	origin := op.Info()
+	origin.Step, origin.Line, origin.Text = l.origin.Step, l.origin.Line, l.origin.Text
+	origin.Loops = slices.Concat(l.origin.Loops, origin.Loops)
 	l.plan.Ops = append(l.plan.Ops, op)
 }
 

@@ -18,8 +18,8 @@ func (l *lowering) matmul(id program.ValueID, value *program.Value) *ir.Buffer {
 		r = l.routes[rows.Dispatch]
 	}
 	// BLAS has neither exact integers nor a way to pick a matrix by each row's slot.
-	if !value.Natural.IsFloat() || r != nil && (slices.Contains(a.Dims, r.Slots) || slices.Contains(b.Dims, r.Slots)) {
-		product := ir.Call(program.FnMul, ir.Cast(s.read(a), value.Natural), ir.Cast(s.read(b), value.Natural))
+	if !value.Natural.IsFloat() || r != nil && (slices.Contains(a.Dims, r.slots) || slices.Contains(b.Dims, r.slots)) {
+		product := ir.Fn(program.FnMul, ir.Cast(s.read(a), value.Natural), ir.Cast(s.read(b), value.Natural))
 		total, kept := l.reduce(value.Name, program.Sum, s, over, product)
 		return l.compute(value.Name, kept, ir.Cast(total, value.Natural))
 	}
@@ -39,9 +39,9 @@ func (l *lowering) matmul(id program.ValueID, value *program.Value) *ir.Buffer {
 		K:     among(aAxes, over),
 	}
 	var experts []*ir.Axis
-	if r != nil && slices.Contains(gemm.N, r.Experts) {
-		experts = []*ir.Axis{r.Experts}
-		gemm.M, gemm.N = leading(gemm.M, r.Received), without(gemm.N, r.Experts)
+	if r != nil && slices.Contains(gemm.N, r.experts) {
+		experts = []*ir.Axis{r.experts}
+		gemm.M, gemm.N = leading(gemm.M, r.Received), without(gemm.N, r.experts)
 	}
 
 	dtype := value.Natural
@@ -55,8 +55,7 @@ func (l *lowering) matmul(id program.ValueID, value *program.Value) *ir.Buffer {
 	out := l.plan.NewBuffer(value.Name, value.Natural, slices.Concat(gemm.Batch, gemm.M, gemm.N)...)
 	gemm.C = out.All()
 	if experts != nil {
-		ir.Restrict(gemm, r.Experts, r.expert)
-		ir.Restrict(gemm, r.Received, r.expertRows)
+		l.forEachExpert(r, gemm)
 	}
 	l.add(gemm)
 	return out

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 // logicalAs gives the reduction of ones and zeros that a logical one is.
@@ -31,7 +32,7 @@ func (l *lowering) localReduction(value *program.Value) *ir.Buffer {
 	over := l.named(s, value.Over)
 	if extreme, logical := logicalAs[value.Reduce]; logical {
 		total, kept := l.reduce(value.Name, extreme.kind, s, over, truth(x.All()))
-		return l.compute(value.Name, kept, ir.Call(extreme.fn, total, &ir.Const{Type: program.I32, Int: extreme.ofNothing}))
+		return l.compute(value.Name, kept, ir.Fn(extreme.fn, total, &ir.Const{Type: program.I32, Int: extreme.ofNothing}))
 	}
 	if value.Reduce != program.Mean {
 		total, kept := l.reduce(value.Name, value.Reduce, s, over, ir.Cast(x.All(), value.Natural))
@@ -42,20 +43,20 @@ func (l *lowering) localReduction(value *program.Value) *ir.Buffer {
 
 // mean keeps the sum from overflowing where the mean would not.
 func (l *lowering) mean(value *program.Value, x *ir.Buffer, over []*ir.Axis) *ir.Buffer {
-	count := ir.Cast(&ir.Extent{Axis: over[0].Root()}, program.F64)
+	count := ir.Cast(ir.ExtentOf(over[0].Root()), program.F64)
 	for _, axis := range over[1:] {
-		count = ir.Call(program.FnMul, count, ir.Cast(&ir.Extent{Axis: axis.Root()}, program.F64))
+		count = ir.Fn(program.FnMul, count, ir.Cast(ir.ExtentOf(axis.Root()), program.F64))
 	}
 	term := ir.Cast(x.All(), value.Natural)
 	switch {
 	case !x.DType.IsFloat():
 		term = ir.Cast(x.All(), program.F64) // holds any realistic sum of integers exactly
 	case x.DType != program.F16 && !x.DType.IsFP8(): // a power of two does not round, and is cheaper than a sum in f64
-		share := ir.Call(ir.FnShare, count)
-		term, count = ir.Call(program.FnMul, term, ir.Cast(share, value.Natural)), ir.Call(program.FnMul, count, share)
+		share := ir.Fn(ir.FnShare, count)
+		term, count = ir.Fn(program.FnMul, term, ir.Cast(share, value.Natural)), ir.Fn(program.FnMul, count, share)
 	}
 	sum, kept := l.reduce(value.Name, program.Sum, spaceOf(x.Dims), over, term)
-	return l.compute(value.Name, kept, ir.Cast(ir.Call(program.FnQuo, sum, count), value.Natural))
+	return l.compute(value.Name, kept, ir.Cast(ir.Fn(program.FnQuo, sum, count), value.Natural))
 }
 
 // reduce works in two stages. The first reduces segments of over, which keeps the device busy when
@@ -64,14 +65,11 @@ func (l *lowering) mean(value *program.Value, x *ir.Buffer, over []*ir.Axis) *ir
 func (l *lowering) reduce(name string, kind program.Reduction, s space, over []*ir.Axis, term ir.Expr) (ir.Expr, []*ir.Axis) {
 	over = among(s.axes, over)
 	kept := without(s.axes, over...)
-	segments := ir.Axis{Name: name + "_segments", Kind: ir.ColumnSegments, Kept: kept, Reduced: over}
-	if len(over) > 0 && over[len(over)-1] == s.axes[len(s.axes)-1] {
-		segments.Kind = ir.RowSegments
-	}
-	segment := l.plan.NewAxis(segments)
+	byRows := len(over) > 0 && over[len(over)-1] == s.axes[len(s.axes)-1]
+	segment := l.segments(name, byRows, expected(kept...), expected(over...))
 	parts := l.plan.NewBuffer(name+"_parts", term.DType(), slices.Concat([]*ir.Axis{segment}, kept)...)
-	if segment.Kind == ir.RowSegments {
-		l.add(&ir.Reduce{Out: parts.All(), Kind: kind, Over: over, Segment: segment, Value: term})
+	if byRows {
+		l.add(&ir.Reduce{Out: parts.All(), Kind: kind, Over: over, Terms: expected(over...), Segment: segment, Value: term})
 	} else {
 		l.add(&ir.Map{Out: parts.All(), Value: &ir.Fold{Kind: kind, Over: over, Segment: segment, Term: term}})
 	}
@@ -81,4 +79,24 @@ func (l *lowering) reduce(name string, kind program.Reduction, s space, over []*
 		part = ir.Cast(part, program.F64)
 	}
 	return &ir.Fold{Kind: kind, Over: []*ir.Axis{segment}, Term: part}, kept
+}
+
+// segments adds the axis of the parts that reductions are cut into. With byRows a row of threads makes each
+// part together, and otherwise one thread alone.
+func (l *lowering) segments(name string, byRows bool, results, terms extent.Int) *ir.Axis {
+	count := extent.ColumnSegments
+	if byRows {
+		count = extent.RowSegments
+	}
+	return l.plan.NewAxis(name+"_segments", ir.Segments, count(results, terms))
+}
+
+// expected is the number of positions along axes, with a guess for rows that have not been counted yet.
+func expected(axes ...*ir.Axis) extent.Int {
+	return ir.Product(func(a *ir.Axis) extent.Int {
+		if a.Kind == ir.Rows {
+			return a.Route.Expected
+		}
+		return a.Extent
+	}, axes...)
 }

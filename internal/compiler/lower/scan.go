@@ -5,32 +5,40 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 // scan reads x where it lies, twice: for the totals of segments, and then for the prefixes.
 func (l *lowering) scan(value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
-	x = l.arrange(x, x.Name, x.DType, receivedFirst(x.Dims))
+	x = l.arrange(x, x.Name, x.DType, rowsFirst(x.Dims))
 	axis := l.named(spaceOf(x.Dims), []string{value.Axis})[0]
 	along, lines := slices.Index(x.Dims, axis), without(x.Dims, axis)
 
-	segments := ir.Axis{Name: value.Name + "_segments", Kind: ir.ColumnSegments, Kept: lines, Reduced: []*ir.Axis{axis}}
-	if along == len(lines) {
-		segments.Kind = ir.RowSegments
-	}
-	wide := runningType(value)
-	totals := l.plan.NewBuffer(value.Name+"_totals", wide, slices.Concat(lines, []*ir.Axis{l.plan.NewAxis(segments)})...)
-	shared := ir.ScanLines{Kind: value.Reduce, In: x.All(), Along: along, Totals: totals.All()}
-
+	byRows, wide := along == len(lines), runningType(value)
+	segments := l.segments(value.Name, byRows, expected(lines...), expected(axis))
+	totals := l.plan.NewBuffer(value.Name+"_totals", wide, slices.Concat(lines, []*ir.Axis{segments})...)
 	out := l.plan.NewBuffer(value.Name, value.Natural, slices.Clone(x.Dims)...)
-	first, second := &ir.ScanTotals{ScanLines: shared}, &ir.Scan{ScanLines: shared, Exclusive: value.Exclusive, Out: out.All()}
-	l.add(first)
+	pass := func(routine, what string, args ...ir.Arg) {
+		l.add(&ir.Call{Routine: routine, What: "kernel: " + what, Slices: rowsAmong(lines), Args: append([]ir.Arg{
+			ir.With("Op", ir.Functor{Reduction: value.Reduce}), ir.In("In", x.All()), ir.With("ByRows", ir.Flag(byRows)),
+			ir.Count("Outer", x.Dims[:along]...), ir.Count("Length", axis), ir.Count("Inner", x.Dims[along+1:]...),
+			ir.Count("Segments", segments),
+		}, args...)})
+	}
+	carries := []ir.Arg{
+		ir.In("Totals", totals.All()), ir.Out("Out", out.All()),
+		ir.With("Wide", ir.Type{DType: wide}), ir.With("Exclusive", ir.Flag(value.Exclusive)),
+	}
 	if axis.Kind == ir.Block {
 		own := l.plan.NewBuffer(value.Name+"_own_total", wide, slices.Clone(lines)...)
-		first.Own = own.All()
-		second.Ranks = l.stack(value.Name+"_all_totals", axis.Team, own, nil).All()
+		pass("scan_totals", "totals of segments", ir.Out("Totals", totals.All()), ir.Out("Own", own.All()))
+		all := l.stack("totals", axis.Team, own, extent.Int{})
+		carries = append(carries, ir.In("Ranks", all.All()), ir.Given("Team", axis.Team.Of))
+	} else {
+		pass("scan_totals", "totals of segments", ir.Out("Totals", totals.All()))
 	}
-	l.add(second)
+	pass("scan", "running "+string(value.Reduce), carries...)
 	return out
 }
 

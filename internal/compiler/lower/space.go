@@ -50,8 +50,8 @@ func (l *lowering) inOrder(axes []*ir.Axis, layout program.Layout) space {
 	s := spaceOf(axes)
 	if layout.Rows != nil {
 		r := l.routes[layout.Rows.Dispatch]
-		s.at[r.Experts.Root()] = ir.Coord{Axis: r.Experts, Via: r.expertOf.All()}
-		s.at[r.Slots] = ir.Coord{Axis: r.Slots, Via: r.slotOf.All()}
+		s.at[r.experts.Root()] = ir.Coord{Axis: r.experts, Via: r.expertOf.All()}
+		s.at[r.slots] = ir.Coord{Axis: r.slots, Via: r.slotOf.All()}
 	}
 	return s
 }
@@ -91,15 +91,8 @@ func (l *lowering) elementwise(value *program.Value) *ir.Buffer {
 	return l.compute(value.Name, s.axes, l.expr(value.Expr, s))
 }
 
-// scalar lowers an option's number, which may be absent.
-func (l *lowering) scalar(e *program.Expr) ir.Expr {
-	if e == nil {
-		return nil
-	}
-	return l.expr(e, space{})
-}
-
 func (l *lowering) expr(e *program.Expr, s space) ir.Expr {
+	//exhaustive:ignore any other is a function of its operands
 	switch e.Fn {
 	case program.FnConst:
 		return &ir.Const{Type: e.DType, Int: e.Int, Float: e.Float}
@@ -108,7 +101,7 @@ func (l *lowering) expr(e *program.Expr, s space) ir.Expr {
 	case program.FnValue:
 		return s.read(l.buffers[e.Value])
 	case program.FnSize:
-		return &ir.Extent{Axis: l.sizes[e.Name]}
+		return ir.ExtentOf(l.sizes[e.Name])
 	case program.FnParam:
 		return l.params[e.Name]
 	case program.FnIndex:

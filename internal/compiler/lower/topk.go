@@ -5,18 +5,22 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 )
 
 func (l *lowering) topIndex(id program.ValueID, value *program.Value) *ir.Buffer {
 	x, _ := l.operand(value, 0)
 	over, slots := l.named(spaceOf(x.Dims), []string{value.Axis})[0], l.sizes[value.Into[0]]
-	rows := without(receivedFirst(x.Dims), over)
+	rows := without(rowsFirst(x.Dims), over)
 	x = l.arrange(x, x.Name, x.DType, slices.Concat(rows, []*ir.Axis{over}))
 
-	segments := l.plan.NewAxis(ir.Axis{Name: value.Name + "_segments", Kind: ir.RowSegments, Kept: rows, Reduced: []*ir.Axis{over}})
+	segments := l.segments(value.Name, true, expected(rows...), expected(over))
 	finalists := l.plan.NewBuffer(value.Name+"_finalists", program.I32, slices.Concat(rows, []*ir.Axis{segments, slots})...)
 	out := l.plan.NewBuffer(value.Name, program.I32, slices.Concat(rows, []*ir.Axis{slots})...)
-	l.add(&ir.TopK{In: x.All(), Out: out.All(), Finalists: finalists.All()})
+	l.add(&ir.Call{Routine: "top_k", What: "kernel: top_k", Slices: rowsAmong(rows), Args: []ir.Arg{
+		ir.In("In", x.All()), ir.Out("Out", out.All()), ir.Out("Finalists", finalists.All()), ir.With("Floats", ir.Flag(x.DType.IsFloat())),
+		ir.Count("Rows", rows...), ir.Count("Length", over), ir.Count("K", slots), ir.Count("Segments", segments),
+	}})
 	if value.Across != "" {
 		return l.mergeTop(id, value.Name, x, out)
 	}
@@ -26,18 +30,23 @@ func (l *lowering) topIndex(id program.ValueID, value *program.Value) *ir.Buffer
 // mergeTop finishes a top_k over a split axis, the last of x. picked holds the winners of this rank's block.
 func (l *lowering) mergeTop(id program.ValueID, name string, x, picked *ir.Buffer) *ir.Buffer {
 	block, slots := x.Dims[len(x.Dims)-1], picked.Dims[len(picked.Dims)-1]
-	pair, wire := l.plan.NewAxis(ir.Axis{Name: name + "_pair", Kind: ir.Pair}), pairType(x.DType)
+	pair, wire := l.plan.NewAxis(name+"_pair", ir.Scratch, extent.Const(2)), pairType(x.DType)
 	s := spaceOf(leading(picked.Dims, pair))
-	index := plus(ir.Cast(s.read(picked), program.I64), &ir.Begin{Axis: block})
+	index := plus(ir.Cast(s.read(picked), program.I64), ir.BeginOf(block))
 	score := s.read(x)
 	score.At[len(x.Dims)-1] = ir.Coord{Axis: block, Via: ir.Cast(s.read(picked), program.I64), Checked: true}
-	index = below(s.at[slots], &ir.Extent{Axis: block}, index, &ir.Extent{Axis: block.Parent})
+	index = below(s.at[slots], ir.ExtentOf(block), index, ir.ExtentOf(block.Parent))
 	own := l.compute(name+"_winners", s.axes, below(s.at[pair], integer(1), ir.Cast(score, wire), ir.Cast(index, wire)))
 
-	all := l.stack(name+"_all_winners", block.Team, own, nil)
+	// Each rank gives its values, then their global indices. An index past the end marks a slot that a short block could not fill.
+	all := l.stack("winners", block.Team, own, extent.Int{})
 	out := l.plan.NewBuffer(name+"_merged", program.I32, slices.Clone(picked.Dims)...)
 	l.topValues[id] = l.plan.NewBuffer(name+"_values", wire, slices.Clone(picked.Dims)...)
-	l.add(&ir.MergeTop{Over: block.Parent, In: all.All(), Out: out.All(), Values: l.topValues[id].All()})
+	l.add(&ir.Call{Routine: "merge_top", What: "kernel: top_k of all ranks' winners", Args: []ir.Arg{
+		ir.In("In", all.All()), ir.Out("Out", out.All()), ir.Out("Values", l.topValues[id].All()),
+		ir.With("Type", ir.Type{DType: wire}), ir.With("Floats", ir.Flag(wire.IsFloat())), ir.Count("Members", all.Dims[0]),
+		ir.Count("Rows", without(picked.Dims, slots)...), ir.Count("Length", block.Parent), ir.Count("K", slots),
+	}})
 	return out
 }
 
@@ -59,12 +68,4 @@ func (l *lowering) topValue(value *program.Value) *ir.Buffer {
 	}
 	merged := l.topValues[value.Args[1]]
 	return l.arrange(merged, value.Name, value.Natural, merged.Dims)
-}
-
-// receivedFirst moves dispatched rows to the front, so that a chunk of them is one run of memory.
-func receivedFirst(dims []*ir.Axis) []*ir.Axis {
-	if i := slices.IndexFunc(dims, func(a *ir.Axis) bool { return a.Kind == ir.Received }); i > 0 {
-		return leading(dims, dims[i])
-	}
-	return dims
 }

@@ -5,51 +5,61 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
-// wireForm is how the terms of a reducing collective travel, so that the vendor's reduction gives the recipe's.
+// wireForm is how the elements of a collective travel, so that the vendor's reduction gives the recipe's.
 type wireForm struct {
-	wide   program.DType     // what they are converted to first
+	wire   program.DType
 	reduce program.Reduction // what the vendor does
 
-	// encode and decode go from wide to the wire and back. Either is nil where a conversion will do.
-	encode, decode func(ir.Expr) ir.Expr
-	suffix         string // of the name of encoded terms
+	// send and receive go to the wire and back to the step's dtype. They are nil if elements travel as they are.
+	send, receive func(ir.Expr) ir.Expr
+	name          string // of what send makes
+	reason        string // for the author of the recipe
 }
 
-var (
-	keyFns   = map[program.Reduction]program.Fn{program.Max: ir.FnMaxKey, program.Min: ir.FnMinKey}
-	keyTypes = map[program.DType]program.DType{program.F32: program.I32, program.F64: program.I64}
-)
+func (f wireForm) converts() bool { return f.send != nil }
 
-func wireFormOf(value *program.Value) wireForm {
-	applying := func(fn program.Fn, dtype program.DType) func(ir.Expr) ir.Expr {
-		return func(x ir.Expr) ir.Expr { return &ir.Apply{Fn: fn, Type: dtype, Args: []ir.Expr{x}} }
+func wireFormOf(value *program.Value, operand program.DType) wireForm {
+	if value.Reduce == "" {
+		return wireForm{wire: operand}
 	}
-	wire := value.WireDType()
-	if extreme, logical := logicalAs[value.Reduce]; logical {
-		return wireForm{value.Natural, extreme.kind, func(x ir.Expr) ir.Expr { return ir.Cast(truth(x), wire) }, nil, "_truth"}
+	wide := value.WireDType()
+	form := wireForm{wire: wide, reduce: value.Reduce, name: string(wide)}
+	apply := func(fn program.Fn, dtype program.DType, x ir.Expr) ir.Expr {
+		return &ir.Apply{Fn: fn, Type: dtype, Args: []ir.Expr{x}}
 	}
-	if keyFn, keyed := keyFns[value.Reduce]; keyed && wire.IsFloat() && !value.Native {
-		return wireForm{wire, value.Reduce, applying(keyFn, keyTypes[wire]), applying(ir.FnFromKey, wire), "_keys"}
-	}
-	if wire == program.WideSum {
-		return wireForm{value.Natural, program.Sum, applying(ir.FnToWideSum, wire), applying(ir.FnAverageOf, value.Natural), "_wide"}
-	}
-	return wireForm{wide: wire, reduce: value.Reduce}
-}
+	form.send = func(x ir.Expr) ir.Expr { return ir.Cast(x, wide) }
+	form.receive = func(x ir.Expr) ir.Expr { return ir.Cast(x, value.Natural) }
 
-// convertForWire makes a reducing transfer convert each element as the unbounded collective does.
-func convertForWire(op *ir.Transfer, value *program.Value) {
-	form := wireFormOf(value)
-	sent := ir.Cast(op.In, form.wide)
-	if form.encode != nil {
-		sent = form.encode(sent)
+	const unlessNative = ", unless the step says accumulate: native"
+	extreme, logical := logicalAs[value.Reduce]
+	switch {
+	case logical:
+		form.reduce, form.name, form.reason = extreme.kind, "truth", "a logical reduction runs on bytes of 1 or 0"
+		form.send = func(x ir.Expr) ir.Expr { return ir.Cast(truth(ir.Cast(x, value.Natural)), wide) }
+	case (value.Reduce == program.Max || value.Reduce == program.Min) && wide.IsFloat() && !value.Native:
+		key := ir.FnMaxKey
+		if value.Reduce == program.Min {
+			key = ir.FnMinKey
+		}
+		if form.wire = program.I32; wide == program.F64 {
+			form.wire = program.I64
+		}
+		form.name, form.reason = "keys", "the vendors' "+string(value.Reduce)+" drops NaN, so it runs on integer keys"+unlessNative
+		form.send = func(x ir.Expr) ir.Expr { return apply(key, form.wire, ir.Cast(x, wide)) }
+		form.receive = func(x ir.Expr) ir.Expr { return ir.Cast(apply(ir.FnFromKey, wide, x), value.Natural) }
+	case wide == operand:
+		form.send, form.receive = nil, nil
+	case !operand.IsFloat():
+		form.reason = "the sum of an average of " + string(operand) + " is wider" + unlessNative
+	case operand.IsFP8():
+		form.reason = string(operand) + " is for storage only, and is reduced in a wider dtype"
+	default:
+		form.reason = string(operand) + " is reduced in f32" + unlessNative
 	}
-	op.Wire, op.Reduce = sent.DType(), form.reduce
-	var received ir.Expr = (&ir.Buffer{DType: op.Wire}).All()
-	if form.decode != nil {
-		received = form.decode(received)
+	if wide == program.WideSum {
+		form.reduce, form.name = program.Sum, "wide"
+		form.send = func(x ir.Expr) ir.Expr { return apply(ir.FnToWideSum, wide, ir.Cast(x, value.Natural)) }
+		form.receive = func(x ir.Expr) ir.Expr { return apply(ir.FnAverageOf, value.Natural, x) }
 	}
-	if sent != ir.Expr(op.In) {
-		op.From.Convert, op.Into.Convert = sent, ir.Cast(received, value.Natural)
-	}
+	return form
 }

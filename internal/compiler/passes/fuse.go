@@ -16,30 +16,9 @@ const (
 	maxSharedReads = 2
 )
 
-// DropDead leaves only the ops that an output or a check depends on.
-func DropDead(plan *ir.Plan) {
-	needed := map[*ir.Buffer]bool{}
-	keep := func(ops []ir.Op) []ir.Op {
-		var kept []ir.Op
-		for _, op := range slices.Backward(ops) {
-			_, checks := op.(*ir.CheckIDs)
-			if checks || slices.ContainsFunc(ir.Writes(op), func(a *ir.Access) bool { return needed[a.Buffer] || a.Buffer.Role == ir.Output }) {
-				kept = append(kept, op)
-				for _, read := range ir.Reads(op) {
-					needed[read.Buffer] = true
-				}
-			}
-		}
-		slices.Reverse(kept)
-		return kept
-	}
-	plan.Ops = keep(plan.Ops)
-	plan.Setup = keep(plan.Setup)
-}
-
-// Elementwise inlines Maps into the kernels that read them. Afterwards a temporary that a Map
+// fuse inlines Maps into the kernels that read them. Afterwards a temporary that a Map
 // writes is one that a GEMM or a collective needs, or one that would cost more to recompute.
-func Elementwise(plan *ir.Plan) {
+func fuse(plan *ir.Plan) {
 	readers := map[*ir.Buffer][]ir.Op{}
 	note := func(reader ir.Op, reads []*ir.Access) {
 		for _, read := range reads {
@@ -87,7 +66,7 @@ func pays(producer *ir.Map, readers []ir.Op) bool {
 	}
 	for _, reader := range readers {
 		loops, ok := loopsOf(reader)
-		if !ok {
+		if !ok || !slices.Equal(reader.Info().Loops, producer.Loops) {
 			return false
 		}
 		reads := slices.DeleteFunc(ir.Reads(reader), func(a *ir.Access) bool { return a.Buffer != producer.Out.Buffer })
@@ -141,14 +120,13 @@ func loopsOf(op ir.Op) ([]*ir.Axis, bool) {
 		return slices.Concat(folded, withoutSegments(op.Out.Axes())), true
 	case *ir.Reduce:
 		return slices.Concat(withoutSegments(op.Out.Axes()), op.Over), true
+	case *ir.Gemm, *ir.Reinterpret, *ir.Collective, *ir.Call:
 	}
 	return nil, false
 }
 
 func withoutSegments(axes []*ir.Axis) []*ir.Axis {
-	return slices.DeleteFunc(axes, func(a *ir.Axis) bool {
-		return a.Kind == ir.RowSegments || a.Kind == ir.ColumnSegments || a.Kind == ir.Groups
-	})
+	return slices.DeleteFunc(axes, func(a *ir.Axis) bool { return a.Kind == ir.Segments })
 }
 
 // readsEachOnce reports whether reader is a Map that needs each element of a buffer just once.
@@ -191,6 +169,7 @@ func measure(producer *ir.Map) cost {
 			c.folds = true
 		case *ir.Apply:
 			c.slow = c.slow || slices.Contains(slowFns, e.Fn)
+		case ir.Coord, *ir.Const, *ir.Param, *ir.Host, *ir.Named:
 		}
 	})
 	c.reads = len(large)

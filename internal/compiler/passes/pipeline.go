@@ -6,84 +6,78 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 )
 
-// Chunk builds the pipelines. An op joins at most one: a dispatch's, else the first that reaches it.
-func Chunk(plan *ir.Plan) {
-	var names ir.Names
-	start := func(step string, chunks ir.Expr) *ir.Pipeline {
-		return &ir.Pipeline{Name: names.Claim(step), Chunks: chunks, Step: step}
-	}
+// pipeline carries out the `chunks` option: it restricts a collective and the ops around it to a chunk of one
+// axis. Afterwards an op in a pipeline reads, of what that pipeline writes, only its own chunk. An op joins at most
+// one: a dispatch's, else the first that reaches it.
+func pipeline(plan *ir.Plan) {
 	for _, op := range plan.Ops {
-		if count, ok := op.(*ir.CountRows); ok && count.Route.Chunks != nil {
-			chunkRoute(plan, count.Route, start(count.Step, count.Route.Chunks))
+		if ir.HostWaits(op) {
+			chunkRoute(plan, op.(*ir.Call).Counts)
 		}
 	}
 	for _, op := range plan.Ops {
-		if collective, ok := op.(*ir.Collective); ok && collective.Chunks != nil {
-			chunkCollective(plan, collective, start(collective.Step, collective.Chunks))
-		}
-		if transfer, ok := op.(*ir.Transfer); ok && transfer.Chunks != nil {
-			chunkTransfer(plan, transfer, start(transfer.Step, transfer.Chunks))
+		if collective, ok := op.(*ir.Collective); ok && collective.Chunks.IsSet() {
+			chunkCollective(plan, collective)
 		}
 	}
 }
 
-func slice(plan *ir.Plan, axis *ir.Axis, pipeline *ir.Pipeline) *ir.Axis {
-	return plan.NewAxis(ir.Axis{Name: axis.Name + "_chunk", Kind: ir.Slice, Parent: axis, Pipeline: pipeline, Route: axis.Route})
+// carriers returns the loops around op that carry values. A pipeline lies inside them, and any other loop inside that.
+func carriers(op ir.Op) []*ir.Loop {
+	return slices.DeleteFunc(slices.Clone(op.Info().Loops), func(l *ir.Loop) bool { return l.Carried == nil })
 }
 
-func join(op ir.Op, pipeline *ir.Pipeline, axis, part *ir.Axis) {
-	op.Info().Pipeline = pipeline
+// join puts op into a pipeline, where it covers only a part of an axis.
+func join(op ir.Op, loop *ir.Loop, axis, part *ir.Axis) {
+	if origin := op.Info(); !origin.IsIn(loop) {
+		origin.Loops = slices.Insert(slices.Clone(origin.Loops), len(carriers(op)), loop)
+	}
 	ir.Restrict(op, axis, part)
 }
 
 // chunkRoute takes in all work on the route's rows, which are already sorted by chunk, and the
 // kernels that bring them home.
-func chunkRoute(plan *ir.Plan, route *ir.Route, pipeline *ir.Pipeline) {
-	pipeline.Along = route.Tokens
-	tokens, parts := slice(plan, route.Tokens, pipeline), map[*ir.Axis]*ir.Axis{}
-	for _, axis := range route.Counted() {
-		parts[axis] = slice(plan, axis, pipeline)
+func chunkRoute(plan *ir.Plan, route *ir.Route) {
+	if route.Chunks == nil {
+		return
+	}
+	isRows := func(a *ir.Axis) bool { return a.Route == route }
+	along := func(accesses []*ir.Access, is func(*ir.Axis) bool) bool {
+		return slices.ContainsFunc(accesses, func(a *ir.Access) bool { return slices.ContainsFunc(a.Buffer.Dims, is) })
 	}
 	for _, op := range plan.Ops {
-		switch op.(type) {
-		case *ir.PlaceRows, *ir.LabelRows:
-			continue // they serve all chunks at once
-		}
+		call, isCall := op.(*ir.Call)
 		switch {
-		case op.Info().Pipeline != nil:
-		case slices.ContainsFunc(route.Counted(), func(axis *ir.Axis) bool { return along(ir.Writes(op), axis) }):
-			for _, axis := range route.Counted() {
-				join(op, pipeline, axis, parts[axis])
+		case op.Info().Pipeline() != nil || isCall && !slices.ContainsFunc(call.Slices, isRows):
+		case along(ir.Writes(op), isRows):
+			for axis, part := range route.Parts {
+				if isRows(axis) {
+					join(op, route.Chunks, axis, part)
+				}
 			}
-		case along(ir.Reads(op), route.Sent) && slices.Contains(sliceable(op), route.Tokens):
-			join(op, pipeline, route.Tokens, tokens)
+		case along(ir.Reads(op), func(a *ir.Axis) bool { return a == route.Sent }) && slices.Contains(sliceable(op), route.Tokens):
+			join(op, route.Chunks, route.Tokens, route.Parts[route.Tokens])
 		}
 	}
 }
 
-func along(accesses []*ir.Access, axis *ir.Axis) bool {
-	return slices.ContainsFunc(accesses, func(a *ir.Access) bool { return slices.Contains(a.Buffer.Dims, axis) })
-}
-
-// sliceable returns the axes along which op can work a slice at a time.
+// sliceable returns the axes along which op can work a chunk at a time.
 func sliceable(op ir.Op) []*ir.Axis {
 	var axes []*ir.Axis
-	first := func(group []*ir.Axis) { axes = append(axes, group[:min(1, len(group))]...) }
 	switch op := op.(type) {
 	case *ir.Map:
 		axes = op.Out.Axes()
 	case *ir.Reduce:
 		axes = op.Out.Axes()
 	case *ir.Gemm:
-		first(op.Batch)
-		first(op.M)
-		first(op.N)
-	case *ir.MergeEdges:
-		first(op.Out.Axes())
-	case *ir.FinishNorm:
-		first(op.Mean.Axes())
+		for _, group := range [][]*ir.Axis{op.Batch, op.M, op.N} {
+			axes = append(axes, group[:min(1, len(group))]...)
+		}
+	case *ir.Call:
+		axes = slices.Clone(op.Slices)
+	case *ir.Collective, *ir.Reinterpret:
 	}
-	// A computed position, as in a shift or a lookup, may lie in another slice.
+	// A computed position, as in a shift or a lookup, may lie in another chunk.
 	for _, read := range ir.Reads(op) {
 		for _, at := range read.At {
 			if at.Via != nil {

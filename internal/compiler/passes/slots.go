@@ -1,6 +1,7 @@
 package passes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
@@ -13,9 +14,9 @@ func (s *span) cover(other span) {
 	s.first, s.last = min(s.first, other.first), max(s.last, other.last)
 }
 
-// Slots gives every temporary a workspace. Buffers share one if their lifetimes are disjoint; the
+// shareWorkspaces gives every temporary a workspace. Buffers share one if their lifetimes are disjoint; the
 // scheduler then orders the streams around each hand-over.
-func Slots(plan *ir.Plan) {
+func shareWorkspaces(plan *ir.Plan) {
 	buffers, lives := lifetimes(plan)
 	busyUntil := map[*ir.Slot]int{}
 	for _, buffer := range buffers {
@@ -37,35 +38,43 @@ func Slots(plan *ir.Plan) {
 
 // lifetimes returns the buffers that need a slot, in order of birth.
 func lifetimes(plan *ir.Plan) ([]*ir.Buffer, map[*ir.Buffer]*span) {
-	// The chunks of a pipeline's ops interleave, so what one of them uses is in use throughout.
-	pipelines := map[*ir.Pipeline]*span{}
+	loops := map[*ir.Loop]*span{}
 	for i, op := range plan.Ops {
-		if pipeline := op.Info().Pipeline; pipeline != nil {
-			if pipelines[pipeline] == nil {
-				pipelines[pipeline] = &span{i, i}
-			}
-			pipelines[pipeline].last = i
+		for _, loop := range op.Info().Loops {
+			loops[loop] = cmp.Or(loops[loop], &span{i, i})
+			loops[loop].last = i
 		}
 	}
 
 	var buffers []*ir.Buffer
 	lives := map[*ir.Buffer]*span{}
+	live := func(buffer *ir.Buffer, during span) {
+		if lives[buffer] == nil {
+			lives[buffer], buffers = &during, append(buffers, buffer)
+		}
+		lives[buffer].cover(during)
+	}
 	for i, op := range plan.Ops {
 		for _, access := range ir.Touches(op) {
-			buffer, use := access.Buffer.Outermost(), span{i, i}
-			switch {
-			case buffer.Role == ir.Table:
-				use = span{0, len(plan.Ops)}
-			case buffer.Role != ir.Temporary:
+			buffer := access.Buffer.Outermost()
+			switch buffer.Role {
+			case ir.Input, ir.Output:
 				continue
-			case op.Info().Pipeline != nil:
-				use = *pipelines[op.Info().Pipeline]
+			case ir.Table:
+				live(buffer, span{0, len(plan.Ops)})
+			case ir.Carried: // the two take turns in each other's memory
+				live(buffer, span{i, i})
+				live(buffer.Partner, span{i, i})
+			case ir.Temporary:
+				live(buffer, span{i, i})
 			}
-			if lives[buffer] == nil {
-				lives[buffer] = &use
-				buffers = append(buffers, buffer)
+			// What is in use throughout a loop: all that chunks touch, since they interleave, and all that is
+			// older than a pass.
+			for _, loop := range op.Info().Loops {
+				if loop.IsPipeline() || lives[buffer].first < loops[loop].first {
+					live(buffer, *loops[loop])
+				}
 			}
-			lives[buffer].cover(use)
 		}
 	}
 	slices.SortStableFunc(buffers, func(a, b *ir.Buffer) int { return lives[a].first - lives[b].first })

@@ -33,16 +33,16 @@ func TestRowsSeeTheirOwnExpert(t *testing.T) {
 	}
 }
 
-func TestATokenIsOneParcelForEachRankThatItReaches(t *testing.T) {
+func TestATokenTravelsOnceToEachRankThatItReaches(t *testing.T) {
 	// Rank 0 has tokens 0 and 1, and experts 0 and 1.
 	f := load(t, 2, routed).set("ids", 0, 1, 2, -1, 1, 0)
 	dispatch := program.ValueID(slices.IndexFunc(f.program.Values, func(v program.Value) bool { return v.Name == "rows" }))
 	rows, err := f.Traffic(t.Context(), dispatch)
 	require.NoError(t, err)
 	require.Equal(t, [][]int64{{2, 1}, {2, 0}}, rows)
-	parcels, err := f.Parcels(t.Context(), dispatch)
+	tokens, err := f.TokenTraffic(t.Context(), dispatch)
 	require.NoError(t, err)
-	require.Equal(t, [][]int64{{1, 1}, {1, 0}}, parcels)
+	require.Equal(t, [][]int64{{1, 1}, {1, 0}}, tokens)
 }
 
 func TestIDOutOfRange(t *testing.T) {

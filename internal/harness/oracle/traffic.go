@@ -14,8 +14,8 @@ func (o *Oracle) Traffic(ctx context.Context, dispatch program.ValueID) ([][]int
 	return o.traffic(ctx, dispatch, false)
 }
 
-// Parcels is Traffic, but counts a token once for each position that any of its rows go to.
-func (o *Oracle) Parcels(ctx context.Context, dispatch program.ValueID) ([][]int64, error) {
+// TokenTraffic is Traffic, but counts a token once for each position that any of its rows go to.
+func (o *Oracle) TokenTraffic(ctx context.Context, dispatch program.ValueID) ([][]int64, error) {
 	return o.traffic(ctx, dispatch, true)
 }
 

@@ -136,7 +136,7 @@ var moeFaults = []fault{
 	noMeeting,
 	unpolled("ncclAllGather"),
 	{name: "a workspace grows among collectives", rules: "driver-stall", blames: blames("cudaMalloc ncclSend|ncclRecv"),
-		edits: edits(adding(`(route_rows.exchange\(Route::kParcels)`, "void* more; CHECK(cudaMalloc(&more, 8));"))},
+		edits: edits(adding(`(route_rows.exchange\(Route::kTokens)`, "void* more; CHECK(cudaMalloc(&more, 8));"))},
 	{name: "count", only: "on_rank(1)", rules: "mismatch", blames: blames("ncclAllGather"),
 		edits: edits(changing(countGather+`(n_rows_counters)`, "n_rows_counters - 1"))},
 	{name: "type", only: "on_rank(2)", rules: "mismatch", blames: blames("ncclAllGather"),

@@ -13,6 +13,7 @@ import (
 	"github.com/Masterminds/sprig/v3"
 
 	"github.com/cclgen/cclgen/internal/compiler/ir"
+	"github.com/cclgen/cclgen/internal/program/extent"
 	"github.com/cclgen/cclgen/templates"
 )
 
@@ -33,17 +34,18 @@ type emitter struct {
 
 	features    map[string]bool
 	functions   []function
-	axes        []*ir.Axis // whose extents the source mentions
+	variables   extent.Variables
 	params      []*ir.Param
 	kernels     []string
 	kernelNames ir.Names
-	conversions map[ir.Expr]string // the functors that are defined
-	declared    map[*ir.Buffer]bool
+	tallies     []fields
+	described   map[string]bool // steps
+	at          *scope          // of the host's code that is being written
 }
 
 // Emit returns the source of plan. Everything that it exports starts with symbol.
 func Emit(plan *ir.Plan, dialect Dialect, symbol string) ([]byte, error) {
-	printer, err := newPrinter(plan, dialect, symbol, map[string]bool{"marks": true})
+	printer, err := newPrinter(plan, dialect, symbol, true)
 	if err != nil {
 		return nil, err
 	}
@@ -60,20 +62,23 @@ type Printer struct {
 // NewPrinter reads the dialect's templates, and those that match the further patterns. Its schedule is for
 // hosts other than the runtime, so it has no marks for a profile.
 func NewPrinter(plan *ir.Plan, dialect Dialect, symbol string, patterns ...string) (*Printer, error) {
-	return newPrinter(plan, dialect, symbol, map[string]bool{}, patterns...)
+	return newPrinter(plan, dialect, symbol, false, patterns...)
 }
 
-func newPrinter(plan *ir.Plan, dialect Dialect, symbol string, features map[string]bool, patterns ...string) (*Printer, error) {
-	e := &emitter{plan: plan, features: features, conversions: map[ir.Expr]string{}}
+func newPrinter(plan *ir.Plan, dialect Dialect, symbol string, marked bool, patterns ...string) (*Printer, error) {
+	e := &emitter{plan: plan, features: map[string]bool{}, described: map[string]bool{}}
 	err := e.readTemplates(append([]string{string(dialect) + "/*.tmpl"}, patterns...))
 	if err != nil {
 		return nil, fmt.Errorf("reading the %s templates: %w", dialect, err)
 	}
-	return &Printer{emitter: e, dialect: dialect, view: e.file(symbol)}, nil
+	return &Printer{emitter: e, dialect: dialect, view: e.file(symbol, marked)}, nil
 }
 
 // commonTemplates are parsed once, since that takes longer than printing a source. An emitter binds a copy to itself.
 var commonTemplates = sync.OnceValues(func() (*template.Template, error) {
+	if err := checkFeatures(templates.Files); err != nil {
+		return nil, err
+	}
 	return template.New("").Funcs(sprig.TxtFuncMap()).Funcs(new(emitter).templateFuncs()).
 		ParseFS(templates.Files, "*.tmpl", "support/*.tmpl")
 })
@@ -95,8 +100,15 @@ func (e *emitter) templateFuncs() template.FuncMap {
 		"api":     e.vendorName,
 		"include": e.render,
 		"uses":    func(feature string) bool { return e.features[feature] },
-		"comment": commentLines,
-		"plain":   plain,
+		"use": func(names ...string) string {
+			for _, name := range names {
+				e.features[name] = true
+			}
+			return ""
+		},
+		"useFunction": func(name string) string { e.useFunction(name, ""); return "" },
+		"comment":     commentLines,
+		"plain":       plain,
 	}
 }
 
@@ -134,13 +146,6 @@ func (e *emitter) vendorName(name string) string {
 		return e.render("api."+name, nil)
 	}
 	return e.render("api", nil) + name
-}
-
-// use asks for sections of the support code.
-func (e *emitter) use(features ...string) {
-	for _, feature := range features {
-		e.features[feature] = true
-	}
 }
 
 func appendNew[T comparable](list []T, item T) []T {

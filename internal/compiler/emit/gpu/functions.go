@@ -13,86 +13,103 @@ type function struct{ Name, T, Suffix string }
 
 func (e *emitter) useFunction(name string, dtype program.DType) {
 	f := function{Name: name}
-	switch dtype {
-	case program.F32:
+	if dtype == program.F32 {
 		f.T, f.Suffix = "float", "f"
-	case program.F64:
+	} else if dtype == program.F64 {
 		f.T = "double"
 	}
 	e.functions = appendNew(e.functions, f)
 }
 
-var (
-	mathLibrary = map[program.Fn]string{
-		program.FnExp: "exp", program.FnLog: "log", program.FnSqrt: "sqrt", program.FnRsqrt: "rsqrt", program.FnPow: "pow",
-		program.FnTanh: "tanh", program.FnErf: "erf", program.FnSin: "sin", program.FnCos: "cos", program.FnFloor: "floor",
-		program.FnRound: "rint", program.FnAbs: "fabs", program.FnMod: "fmod",
-	}
-	// Signed overflow is undefined in C++ and division by zero traps, so integers go through helpers.
-	integerHelpers = map[program.Fn]string{
-		program.FnAdd: "add", program.FnSub: "sub", program.FnMul: "mul", program.FnNeg: "neg", program.FnAbs: "abs",
-		program.FnDiv: "div", program.FnMod: "mod",
-	}
-	positionOperators = map[program.Fn]string{ir.FnQuotient: "/", ir.FnRemainder: "%"}
-)
+// spelling prints a function of operands that are already printed.
+type spelling func(e *emitter, a *ir.Apply, args []string) string
 
-// apply prints a function of operands that are already printed.
-func (e *emitter) apply(a *ir.Apply, args []string) string {
-	call := func(name string) string { return name + "(" + strings.Join(args, ", ") + ")" }
-	infix := func(operator string) string { return grouped(args[0]) + " " + operator + " " + grouped(args[1]) }
-	suffix := ""
-	if a.Type == program.F32 {
-		suffix = "f"
-	}
-	if name, ok := integerHelpers[a.Fn]; ok && !a.Type.IsFloat() {
-		e.useFunction(name, "")
-		return call("wrapping_" + name)
-	}
-	if name, ok := mathLibrary[a.Fn]; ok {
-		return call(name + suffix)
-	}
-	switch a.Fn {
-	case program.FnCast:
-		e.use("convert")
+// spellings is nil only for the leaves, which the lowering turns into other nodes.
+//
+//exhaustive:enforce
+var spellings = map[program.Fn]spelling{
+	program.FnConst: nil, program.FnInf: nil, program.FnValue: nil, program.FnSize: nil, program.FnParam: nil, program.FnIndex: nil,
+
+	program.FnAdd: wrapping("add", infix("+")), program.FnSub: wrapping("sub", infix("-")), program.FnMul: wrapping("mul", infix("*")),
+	program.FnMod: wrapping("mod", cmath("fmod")), program.FnAbs: wrapping("abs", cmath("fabs")), program.FnQuo: infix("/"),
+	program.FnNeg: wrapping("neg", func(_ *emitter, _ *ir.Apply, args []string) string { return "-" + grouped(args[0]) }),
+	program.FnDiv: wrapping("div", func(e *emitter, a *ir.Apply, args []string) string {
+		return cmath("trunc")(e, a, []string{infix("/")(e, a, args)})
+	}),
+	program.FnCast: func(e *emitter, a *ir.Apply, args []string) string {
+		e.use(withConvert)
 		e.cppType(a.Args[0].DType())
-		return call("to<" + e.cppType(a.Type) + ">")
-	case program.FnNeg:
-		return "-" + grouped(args[0])
-	case program.FnAdd, program.FnSub, program.FnMul, program.FnQuo:
-		return infix(string(a.Fn))
-	case ir.FnQuotient, ir.FnRemainder:
-		return infix(positionOperators[a.Fn])
-	case program.FnDiv:
-		return "trunc" + suffix + "(" + infix("/") + ")"
-	case program.FnLess, program.FnLeq, program.FnMore, program.FnGeq, program.FnEq, program.FnNeq:
-		// A function, since compilers warn of comparisons that they can decide, and a recipe may hold one.
-		e.useFunction(comparisons[a.Fn], "")
-		return call(comparisons[a.Fn])
-	case program.FnAnd, program.FnOr, program.FnNot, program.FnWhere:
-		e.useFunction(logic[a.Fn], "")
-		return call(logic[a.Fn])
-	case program.FnMin, program.FnMax:
-		e.useFunction(string(a.Fn), "")
-		return call(string(a.Fn) + "_of")
-	case program.FnRelu:
-		e.useFunction("max", "")
-		e.useFunction("relu", "")
-	case ir.FnMaxKey, ir.FnMinKey, ir.FnFromKey:
-		e.useFunction("keys", "")
-	case ir.FnToWideSum:
+		return call("to<"+e.cppType(a.Type)+">", args)
+	},
+
+	program.FnExp: cmath("exp"), program.FnLog: cmath("log"), program.FnSqrt: cmath("sqrt"), program.FnRsqrt: cmath("rsqrt"),
+	program.FnPow: cmath("pow"), program.FnTanh: cmath("tanh"), program.FnErf: cmath("erf"), program.FnSin: cmath("sin"),
+	program.FnCos: cmath("cos"), program.FnFloor: cmath("floor"), program.FnRound: cmath("rint"),
+
+	// Functions, since compilers warn of comparisons that they can decide, and a recipe may hold one.
+	program.FnLess: generic("is_less"), program.FnLeq: generic("is_at_most"), program.FnMore: generic("is_greater"),
+	program.FnGeq: generic("is_at_least"), program.FnEq: generic("is_equal"), program.FnNeq: generic("is_unequal"),
+	program.FnAnd: generic("both"), program.FnOr: generic("either"), program.FnNot: generic("is_zero"), program.FnWhere: generic("where"),
+
+	program.FnMin: generic("min_of", "min"), program.FnMax: generic("max_of", "max"), program.FnRelu: generic("relu", "max", "relu"),
+	program.FnSigmoid: ofFloats, program.FnSilu: ofFloats, program.FnGelu: ofFloats,
+
+	ir.FnQuotient: infix("/"), ir.FnRemainder: infix("%"), ir.FnShare: ofFloats,
+	ir.FnMaxKey: generic("max_key", "keys"), ir.FnMinKey: generic("min_key", "keys"), ir.FnFromKey: generic("from_key", "keys"),
+	ir.FnToWideSum: func(e *emitter, a *ir.Apply, args []string) string {
 		e.cppType(a.Type)
-	case ir.FnAverageOf:
-		return call("average_of<" + e.cppType(a.Type) + ">")
-	default:
-		e.useFunction(string(a.Fn), a.Type)
-	}
-	return call(string(a.Fn))
+		return call("to_wide_sum", args)
+	},
+	ir.FnAverageOf: func(e *emitter, a *ir.Apply, args []string) string {
+		return call("average_of<"+e.cppType(a.Type)+">", args)
+	},
 }
 
-var (
-	comparisons = map[program.Fn]string{
-		program.FnLess: "is_less", program.FnLeq: "is_at_most", program.FnMore: "is_greater", program.FnGeq: "is_at_least",
-		program.FnEq: "is_equal", program.FnNeq: "is_unequal",
+func (e *emitter) apply(a *ir.Apply, args []string) string { return spellings[a.Fn](e, a, args) }
+
+func call(name string, args []string) string { return name + "(" + strings.Join(args, ", ") + ")" }
+
+func infix(operator string) spelling {
+	return func(_ *emitter, _ *ir.Apply, args []string) string {
+		return grouped(args[0]) + " " + operator + " " + grouped(args[1])
 	}
-	logic = map[program.Fn]string{program.FnAnd: "both", program.FnOr: "either", program.FnNot: "is_zero", program.FnWhere: "where"}
-)
+}
+
+// cmath is a function of <cmath>, by its name for doubles.
+func cmath(name string) spelling {
+	return func(_ *emitter, a *ir.Apply, args []string) string {
+		if a.Type == program.F32 {
+			return call(name+"f", args)
+		}
+		return call(name, args)
+	}
+}
+
+// wrapping sends integers through a helper, since signed overflow is undefined in C++ and division by zero traps.
+func wrapping(helper string, floats spelling) spelling {
+	return func(e *emitter, a *ir.Apply, args []string) string {
+		if a.Type.IsFloat() {
+			return floats(e, a, args)
+		}
+		return generic("wrapping_"+helper, helper)(e, a, args)
+	}
+}
+
+// generic is a C++ template of the support code. It needs the templates "fn."+needs, or else "fn."+name.
+func generic(name string, needs ...string) spelling {
+	if needs == nil {
+		needs = []string{name}
+	}
+	return func(e *emitter, _ *ir.Apply, args []string) string {
+		for _, need := range needs {
+			e.useFunction(need, "")
+		}
+		return call(name, args)
+	}
+}
+
+// ofFloats is the template "fn."+Fn, which is printed once for each float type.
+func ofFloats(e *emitter, a *ir.Apply, args []string) string {
+	e.useFunction(string(a.Fn), a.Type)
+	return call(string(a.Fn), args)
+}

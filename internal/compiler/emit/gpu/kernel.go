@@ -35,7 +35,7 @@ type kernel struct {
 type argument struct{ Type, Name, Value string }
 
 func (e *emitter) newKernel(op ir.Op, value ir.Expr) *kernel {
-	e.use("kernels", "packs")
+	e.use(withKernels, withPacks)
 	k := &kernel{emitter: e, accesses: ir.Touches(op), counted: map[*ir.Axis]bool{}, loopOf: map[*ir.Axis]*loop{}}
 	k.root = &scope{known: map[string]string{}, names: &k.names}
 	ir.Walk(value, func(e ir.Expr) {
@@ -44,7 +44,7 @@ func (e *emitter) newKernel(op ir.Op, value ir.Expr) *kernel {
 		}
 	})
 	for _, axis := range ir.Writes(op)[0].Axes() {
-		if axis.Kind == ir.RowSegments || axis.Kind == ir.ColumnSegments || axis.Kind == ir.Groups {
+		if axis.Kind == ir.Segments {
 			k.counted[axis] = true
 		}
 	}
@@ -77,7 +77,7 @@ func (e *emitter) mapKernel(op *ir.Map) string {
 		k.closePacks(fmt.Sprintf("Range{0, %s}", k.length(k.inner)))
 		k.closeRows(row)
 	} else {
-		e.use("strips")
+		e.use(withStrips)
 		strip := k.names.Claim("strip")
 		k.closePacks(strip)
 		k.closeRows(row)
@@ -90,14 +90,14 @@ func (e *emitter) mapKernel(op *ir.Map) string {
 
 // reduceKernel defines the kernel of op and returns its launch.
 func (e *emitter) reduceKernel(op *ir.Reduce) string {
-	e.use("row reduction", "segments")
+	e.use(withRowReduction, withSegments)
 	k := e.newKernel(op, op.Value)
 	k.norm = op.Norm
 	kept := k.collapse(op.Out.Axes())
 	lines := k.splitInner(k.collapse(op.Over))
 	row := k.openRows(k.root, kept)
 	if op.Norm != nil {
-		groups := k.argument("Groups", "groups", "norm_"+op.Norm.Name)
+		groups := k.argument("Groups", "groups", e.host(op.Norm.Node))
 		row.addf("const Range channels = %s.channels(%s);", groups, k.loopOf[op.Norm.Groups].position())
 	}
 	row.addf("const Range part = %s;", k.segment(op.Segment, slices.Concat(lines, []*loop{k.inner})))
@@ -128,7 +128,7 @@ func (e *emitter) reduceKernel(op *ir.Reduce) string {
 
 	accumulator, combine := "MomentsAccumulator<", "MergeMoments"
 	if op.Norm == nil {
-		e.use("accumulator")
+		e.use(withAccumulator)
 		combine = e.reduction(op.Kind)
 		accumulator = "Accumulator<" + combine + ", "
 	}
@@ -137,7 +137,7 @@ func (e *emitter) reduceKernel(op *ir.Reduce) string {
 	row.addf("if (threadIdx.x == 0) %s = total;", k.element(op.Out, row))
 	k.closeRows(row)
 
-	length := fmt.Sprintf("%s / %s", e.reducedLength(op.Segment), e.extent(op.Segment))
+	length := fmt.Sprintf("%s / %s", e.host(op.Terms.Node), e.extent(op.Segment))
 	return k.define(op, op.Out.Buffer, fmt.Sprintf("device.reduction(%s, %s, kLanes<%s>)", k.hostLength(kept...), length, k.laneType))
 }
 
@@ -152,7 +152,7 @@ func (k *kernel) splitInner(loops []*loop) []*loop {
 }
 
 func (k *kernel) segment(segments *ir.Axis, loops []*loop) string {
-	k.use("segments")
+	k.use(withSegments)
 	return fmt.Sprintf("segment(%s, %s, %s)", k.length(loops...), k.extent(segments), k.loopOf[segments].position())
 }
 
@@ -226,7 +226,7 @@ func (k *kernel) pointer(buffer *ir.Buffer) string {
 	if buffer != k.accesses[len(k.accesses)-1].Buffer {
 		pointer = "const " + pointer
 	}
-	return k.argument(pointer, "d_"+buffer.Name, "d_"+buffer.Name)
+	return k.argument(pointer, "d_"+buffer.Name, k.emitter.pointer(buffer))
 }
 
 // define adds the finished kernel to the file and returns its launch.

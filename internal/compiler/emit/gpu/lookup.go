@@ -19,6 +19,7 @@ func (k *kernel) index(e ir.Expr, at *scope) string {
 			return k.position(e, e.Axis.Root(), at)
 		}
 	case *ir.Apply:
+		//exhaustive:ignore any other function is a value
 		switch e.Fn {
 		case ir.FnPlus:
 			return sum(k.index(e.Args[0], at), k.index(e.Args[1], at))
@@ -49,10 +50,10 @@ func (k *kernel) atLineStart(e ir.Expr) ir.Expr {
 			return nil
 		}
 		if left := k.atLineStart(e.Args[0]); left != nil && !k.varies(e.Args[1]) {
-			return ir.Call(e.Fn, left, e.Args[1])
+			return ir.Fn(e.Fn, left, e.Args[1])
 		}
 		if right := k.atLineStart(e.Args[1]); right != nil && e.Fn == ir.FnPlus && !k.varies(e.Args[0]) {
-			return ir.Call(e.Fn, e.Args[0], right)
+			return ir.Fn(e.Fn, e.Args[0], right)
 		}
 	}
 	return nil
@@ -81,7 +82,7 @@ func (k *kernel) guard(coords []ir.Coord, at *scope) string {
 	var tests []string
 	for _, c := range coords {
 		if c.Checked {
-			k.use("lookup")
+			k.use(withLookup)
 			tests = append(tests, "inside("+k.computed(c, at, false)+", "+k.extent(c.Axis)+")")
 		}
 	}
@@ -101,14 +102,14 @@ func (k *kernel) loadPack(a *ir.Access) string {
 	if !slices.ContainsFunc(a.At, func(c ir.Coord) bool { return c.Checked }) {
 		return "load<W>(" + k.packAddress(a) + ")"
 	}
-	k.use("lookup")
+	k.use(withLookup)
 	home, last := k.homeBesideInner(a), a.At[len(a.At)-1]
 	guard := k.lineGuard(a, home)
 	if !last.Checked {
-		k.use("load_if")
+		k.use(withLoadIf)
 		return "load_if<W>(" + guard + ", " + k.packAddress(a) + ")"
 	}
-	k.use("load_inside")
+	k.use(withLoadInside)
 	extent := k.extent(last.Axis)
 	if guard != "" {
 		extent = guard + " ? " + extent + " : 0"

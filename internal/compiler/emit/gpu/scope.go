@@ -7,7 +7,7 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 )
 
-// scope is a block of a kernel that is being written. A value is defined in the outermost scope
+// scope is a block of code that is being written. A value is defined in the outermost scope
 // that has all that it depends on, and a block joins its parent only when it is closed, so what was
 // hoisted out of a loop precedes it.
 type scope struct {
@@ -16,6 +16,9 @@ type scope struct {
 	lines  []string
 	known  map[string]string // variables, by the text of their value
 	names  *ir.Names
+
+	loop   *ir.Loop // of the host, whose body this is
+	hoists bool     // pointers that the loop does not move are defined before it
 
 	isLane bool // the loop over a pack's lanes, or a scope inside one
 	inPack bool // a scope in which `at` and `W` name the current pack

@@ -11,6 +11,7 @@ import (
 	"github.com/cclgen/cclgen/internal/program"
 )
 
+//exhaustive:enforce
 var elementTypes = map[program.DType]struct{ cpp, nccl string }{
 	program.F64:  {"double", "ncclFloat64"},
 	program.F32:  {"float", "ncclFloat32"},
@@ -35,24 +36,24 @@ var elementTypes = map[program.DType]struct{ cpp, nccl string }{
 
 // cppType names a dtype, and asks for its definition.
 func (e *emitter) cppType(dtype program.DType) string {
-	e.use(string(dtype))
+	e.use(typeFeatures[dtype])
 	return elementTypes[dtype].cpp
 }
 
 // reduction names the functor of kind, and asks for its definition.
 func (e *emitter) reduction(kind program.Reduction) string {
-	e.use("reductions", string(kind))
+	e.use(reductionFeatures[kind])
 	switch kind {
 	case program.Avg:
-		e.use("for_team")
+		e.use(withForTeam)
 		e.reduction(program.Sum)
 	case program.Max, program.Min:
 		e.useFunction(string(kind), "")
 	case program.Prod:
 		e.useFunction("mul", "")
-	default:
-		e.use(string(program.Sum))
+	case program.Sum:
 		e.useFunction("add", "")
+	case program.Mean, program.Any, program.All: // the lowering makes a sum or an extreme of these
 	}
 	return capitalized(string(kind))
 }
@@ -60,8 +61,8 @@ func (e *emitter) reduction(kind program.Reduction) string {
 // vendorOp prints the vendor's name for the reduction of a collective.
 func (e *emitter) vendorOp(op *ir.Collective) string {
 	if op.Reduce == program.Avg {
-		e.use("for_team")
-		return "for_team(ncclAvg, " + teamName(op.Team) + ")"
+		e.use(withForTeam)
+		return "for_team(ncclAvg, " + e.host(op.Team.Node) + ")"
 	}
 	return "nccl" + capitalized(string(op.Reduce))
 }
@@ -74,6 +75,7 @@ func words(dtype program.DType) string {
 func capitalized(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
 
 func (e *emitter) literal(c *ir.Const) string {
+	//exhaustive:ignore the others are integers, whose type spells them
 	switch c.Type {
 	case program.F64:
 		return floatLiteral(c.Float, 64, "", "kHighest<double>")

@@ -13,12 +13,8 @@ func (k *kernel) value(e ir.Expr, at *scope) string {
 	switch e := e.(type) {
 	case *ir.Const:
 		return k.literal(e)
-	case *ir.Extent:
-		return k.extent(e.Axis)
-	case *ir.Begin:
-		return k.begin(e.Axis)
-	case *ir.Fixed:
-		return k.argument("int64_t", "n_"+e.Name, k.scalar(e))
+	case *ir.Host:
+		return k.argument("int64_t", e.Name, k.scalar(e))
 	case *ir.Param:
 		return k.argument("double", "p_"+e.Name, k.scalar(e))
 	case *ir.Fold:

@@ -1,0 +1,30 @@
+package passes
+
+import (
+	"slices"
+
+	"github.com/cclgen/cclgen/internal/compiler/ir"
+)
+
+// forwardOutputs removes each Map that only copies a temporary to an output. Whatever wrote the
+// temporary writes the output instead.
+func forwardOutputs(plan *ir.Plan) {
+	plan.Ops = slices.DeleteFunc(plan.Ops, func(op ir.Op) bool {
+		kernel, ok := op.(*ir.Map)
+		if !ok || kernel.Out.Buffer.Role != ir.Output {
+			return false
+		}
+		value := kernel.Value
+		for named, ok := value.(*ir.Named); ok; named, ok = value.(*ir.Named) {
+			value = named.Value
+		}
+		read, ok := value.(*ir.Access)
+		out := kernel.Out.Buffer
+		if !ok || read.Buffer.Role != ir.Temporary || !slices.Equal(read.Buffer.Dims, out.Dims) || !slices.Equal(read.At, kernel.Out.At) {
+			return false
+		}
+		*read.Buffer = *out
+		plan.Arguments[out.Argument] = read.Buffer
+		return true
+	})
+}

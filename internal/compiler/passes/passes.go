@@ -1,0 +1,43 @@
+// Package passes refines a plan, from one op for each step to a schedule on two streams. The comment on each
+// pass says what holds afterwards, and testdata/NAME has its tests.
+package passes
+
+import (
+	"fmt"
+
+	"github.com/cclgen/cclgen/internal/compiler/ir"
+)
+
+// Pass changes a plan.
+type Pass struct {
+	Name string
+	Run  func(*ir.Plan)
+}
+
+// All run in this order. Fusion comes before in-place because it moves reads later. Staging follows the pipelines,
+// since it holds one chunk. The schedule comes last, because shared memory is a dependency too.
+var All = []Pass{
+	{"dead", dropDead},
+	{"fuse", fuse},
+	{"pipeline", pipeline},
+	{"staging", addStaging},
+	{"outputs", forwardOutputs},
+	{"views", shareViews},
+	{"in-place", inPlace},
+	{"workspaces", shareWorkspaces},
+	{"schedule", schedule},
+}
+
+// Run runs the passes through the one called last, or else all, and verifies the plan after each.
+func Run(plan *ir.Plan, last string) error {
+	for _, pass := range All {
+		pass.Run(plan)
+		if err := plan.Verify(); err != nil {
+			return fmt.Errorf("internal error after the pass %s: %w", pass.Name, err)
+		}
+		if pass.Name == last {
+			break
+		}
+	}
+	return nil
+}
