@@ -1,5 +1,5 @@
 // Package report draws benchmark results as one HTML page, or as one SVG chart. Both stand alone: they load
-// nothing and run no script. docs/report.md says how to read them.
+// nothing and run no script. docs/measuring.md says how to read them.
 package report
 
 import (
