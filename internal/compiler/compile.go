@@ -27,11 +27,12 @@ func Passes() []string {
 // Compile returns the finished plan of p. An error is a fault in the compiler, never in the recipe.
 func Compile(p *program.Program) (*ir.Plan, error) { return CompileThrough(p, "") }
 
-// CompileThrough stops after the pass called last, which is one of Passes, or "" for all.
+// CompileThrough stops after the pass called last, which is one of Passes, or "" for all. With an error it
+// returns the plan that failed.
 func CompileThrough(p *program.Program, last string) (*ir.Plan, error) {
 	plan := lower.Lower(p)
 	if err := plan.Verify(); err != nil {
-		return nil, fmt.Errorf("internal error in lowering: %w", err)
+		return plan, fmt.Errorf("internal error in lowering: %w", err)
 	}
 	if last == Lowering {
 		return plan, nil
