@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -56,7 +57,7 @@ func reconcile(all []intent) error {
 	for rank, other := range all {
 		for i, first := range all[0].Settings[:min(len(all[0].Settings), len(other.Settings))] {
 			if first != other.Settings[i] {
-				return exitError{exitBadInput, fmt.Errorf("ranks disagree on %s: %s on rank 0 and %s on rank %d; "+
+				return exitError{exit.BadInput, fmt.Errorf("ranks disagree on %s: %s on rank 0 and %s on rank %d; "+
 					"give every rank the same binary and flags", first.Name, first.Value, other.Settings[i].Value, rank)}
 			}
 		}

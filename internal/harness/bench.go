@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/progress"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
@@ -56,11 +57,11 @@ func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Write
 		return r.print(b.agree(ctx, err), options.SalvageBench(args).JSON, stdout, stderr)
 	}
 	if b.flags, err = options.ParseBench(args); err != nil {
-		return r.print(b.agree(ctx, exitError{exitBadInput, err}), options.SalvageBench(args).JSON, stdout, stderr)
+		return r.print(b.agree(ctx, exitError{exit.BadInput, err}), options.SalvageBench(args).JSON, stdout, stderr)
 	}
 	if b.flags.Help {
 		b.printHelp(stdout)
-		return exitPass
+		return exit.Pass
 	}
 	b.options, b.progress = &b.flags.Options, progress.Start(stderr, "checking the points")
 	b.record = &record{bench: b, command: append([]string{"bench"}, args...), stdout: stdout}
@@ -69,7 +70,7 @@ func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Write
 	began, err := b.record.end(err)
 	if errors.As(err, new(wrongPoints)) {
 		_, _ = fmt.Fprintf(stderr, "FAIL %s on the %s backend: %v\n", r.Recipe, r.Backend, err)
-		return exitFail
+		return exit.Fail
 	}
 	if err != nil { // stdout has one JSON object, which is the result once there is one
 		if began {
@@ -84,9 +85,9 @@ func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Write
 	}
 	if b.record.doubt != "" {
 		_, _ = fmt.Fprintf(stderr, "NO VERDICT %s on the %s backend: %s\n", r.Recipe, r.Backend, b.record.doubt)
-		return exitNoVerdict
+		return exit.NoVerdict
 	}
-	return exitPass
+	return exit.Pass
 }
 
 func (b *bench) execute(ctx context.Context) error {
@@ -111,7 +112,7 @@ func (b *bench) execute(ctx context.Context) error {
 // refusal says why this process cannot run the sweep, or else plans it.
 func (b *bench) refusal(ctx context.Context) error {
 	if checkmode.Enabled {
-		return exitError{exitBadInput, errors.New(
+		return exitError{exit.BadInput, errors.New(
 			"this binary runs on the checked device, whose times say nothing about speed; build another without --check")}
 	}
 	valid := *b.flags
@@ -128,7 +129,7 @@ func (b *bench) refusal(ctx context.Context) error {
 	if err == nil || errors.Is(err, cclgenrt.ErrEnvironment) || errors.As(err, new(exitError)) {
 		return err
 	}
-	return exitError{exitBadInput, err}
+	return exitError{exit.BadInput, err}
 }
 
 // agreeOnSweep is agree for a benchmark.

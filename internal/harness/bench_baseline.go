@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
@@ -49,7 +50,7 @@ func (t *trial) setUpBaseline(ctx context.Context) error {
 func (t *trial) setUpBareCalls(ctx context.Context) error {
 	w, p, variant := t.workers[0], t.manifest.Program, t.point.variant
 	if err := checkBareCalls(p, t.binding, variant.Collective); err != nil {
-		return exitError{exitBadInput, fmt.Errorf("--baseline: %w", err)}
+		return exitError{exit.BadInput, fmt.Errorf("--baseline: %w", err)}
 	}
 	t.baseline = &baseline{Bare: cclgenrt.Bare{Collective: variant.Collective, Op: variant.Op, From: w.tensors[0], To: w.tensors[1]}}
 	if root, rooted := rootOf(p); rooted {

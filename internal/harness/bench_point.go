@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/harness/tensors"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
@@ -64,7 +65,7 @@ func (b *bench) checkAllFit(ctx context.Context, rank *cclgenrt.Rank) error {
 			uses[i].Needed = j.planArguments(i).Bytes()
 		}
 		if err := checkFit(uses, cclgenrt.Backend() == "cpu"); err != nil {
-			return p.blame(exitError{exitBadInput, fmt.Errorf("%w, -e or --sweep", err)})
+			return p.blame(exitError{exit.BadInput, fmt.Errorf("%w, -e or --sweep", err)})
 		}
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/options"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
 )
@@ -218,7 +219,7 @@ func (r *record) save() error {
 	}
 	defer func() { r.saved = time.Now() }()
 	if err := r.file.WriteFile(r.bench.flags.File); err != nil {
-		return exitError{exitEnvironment, fmt.Errorf("-J: %w", err)}
+		return exitError{exit.Environment, fmt.Errorf("-J: %w", err)}
 	}
 	return nil
 }
@@ -237,7 +238,7 @@ func printError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exitError{exitEnvironment, fmt.Errorf("cannot print the result: %w", err)}
+	return exitError{exit.Environment, fmt.Errorf("cannot print the result: %w", err)}
 }
 
 // end saves and prints whatever has finished, and returns the outcome of the whole sweep.

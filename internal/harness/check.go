@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/trace"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
@@ -56,7 +57,7 @@ func (j *job) writeTrace(ctx context.Context, r *report) error {
 		err = trace.Kind.Write(j.options.Trace, text)
 	}
 	if err != nil {
-		r.traceErr = exitError{exitEnvironment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}
+		r.traceErr = exitError{exit.Environment, fmt.Errorf("--trace %s was not written: %w", j.options.Trace, err)}
 		return r.traceErr
 	}
 	r.Trace = j.options.Trace

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 func TestCheckedFlagMustMatchTheBuild(t *testing.T) {
@@ -17,7 +18,7 @@ func TestCheckedFlagMustMatchTheBuild(t *testing.T) {
 	}
 	for args, want := range refused {
 		code, _, stderr := run(args)
-		assert.Equal(t, exitBadInput, code)
+		assert.Equal(t, exit.BadInput, code)
 		assert.Contains(t, stderr, want)
 	}
 }

@@ -9,13 +9,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/base/exit"
 )
 
 // The test kernel reduces into host memory, which only the fast device lets it do.
 func TestCheckedFailureHasFindingsAndATrace(t *testing.T) {
 	t.Chdir(t.TempDir())
 	code, r := runJSON(t, "--trace t.json --outputs out --seed 3")
-	require.Equal(t, []any{exitFail, "FAIL", true, "t.json"}, []any{code, r.Verdict, r.Check, r.Trace}, r)
+	require.Equal(t, []any{exit.Fail, "FAIL", true, "t.json"}, []any{code, r.Verdict, r.Check, r.Trace}, r)
 	require.NotEmpty(t, r.Findings)
 	assert.Equal(t, "pageable-pointer", r.Findings[0].Rule)
 	assert.Equal(t, []string{"t.json"}, files(t))

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/base/progress"
 	"github.com/cclgen/cclgen/internal/options"
@@ -61,11 +62,11 @@ func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer)
 	r.Recipe = manifest.Program.Name
 	opts, err := parseOptions(args)
 	if err != nil {
-		return r.print(j.agree(ctx, exitError{exitBadInput, err}), options.Salvage(args).JSON, stdout, stderr)
+		return r.print(j.agree(ctx, exitError{exit.BadInput, err}), options.Salvage(args).JSON, stdout, stderr)
 	}
 	if opts.Help {
 		printHelp(stdout, manifest.Program)
-		return exitPass
+		return exit.Pass
 	}
 	if opts.Workers.Clamped() {
 		_, _ = fmt.Fprintln(stderr, opts.Workers.Notice())
@@ -95,7 +96,7 @@ func (j *job) refusal() error {
 	if err == nil || errors.Is(err, cclgenrt.ErrEnvironment) {
 		return err
 	}
-	return exitError{exitBadInput, err}
+	return exitError{exit.BadInput, err}
 }
 
 func execute(ctx context.Context, j *job, r *report) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/options"
 )
 
@@ -46,7 +47,7 @@ func (j *job) whyNotCheck() string {
 // followUp lets cclgen take a judged kernel further, if its values were right. Should the kernel fail there,
 // cclgen prints that verdict in place of this one.
 func (j *job) followUp(ctx context.Context, r *report, outcome error) error {
-	if j.judged == nil || outcome != nil || r.judge(nil) != exitPass {
+	if j.judged == nil || outcome != nil || r.judge(nil) != exit.Pass {
 		return outcome
 	}
 	var done options.FollowUp
@@ -79,7 +80,7 @@ func askFollowUp(ctx context.Context, request options.FollowUpRequest) (options.
 		return options.FollowUp{}, context.Cause(ctx)
 	case err := <-answered:
 		if err != nil {
-			return answer, exitError{exitEnvironment, fmt.Errorf("the values were right, but cclgen did not follow them up: %w", err)}
+			return answer, exitError{exit.Environment, fmt.Errorf("the values were right, but cclgen did not follow them up: %w", err)}
 		}
 		return answer, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -31,7 +32,7 @@ func (j *job) reportIndices() error {
 	}
 	var indices []options.NarrowIndex
 	if err := json.Unmarshal([]byte(os.Getenv(options.IndicesVariable)), &indices); err != nil {
-		return exitError{exitBadInput, fmt.Errorf("--check-index works only through `cclgen run`: %w", err)}
+		return exitError{exit.BadInput, fmt.Errorf("--check-index works only through `cclgen run`: %w", err)}
 	}
 	if len(indices) == 0 {
 		return nil

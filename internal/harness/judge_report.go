@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -80,9 +81,9 @@ func (r *report) blameKernel(k *judged, err error) error {
 	case cause == nil:
 		return err
 	case cause.Hang:
-		return exitError{exitFail, hangError(cause.Message)}
+		return exitError{exit.Fail, hangError(cause.Message)}
 	case cause.Unsupported:
-		return exitError{exitEnvironment, fmt.Errorf("unsupported, and no fault of the kernel's: %s", cause.Message)}
+		return exitError{exit.Environment, fmt.Errorf("unsupported, and no fault of the kernel's: %s", cause.Message)}
 	}
 	message := cause.Error()
 	if printed := k.Close(); len(printed) > 0 {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
@@ -28,7 +29,7 @@ func runAsRank(ctx context.Context, j *job, m mode, flags *options.Options, args
 	rank, _ := launch.RankOf(os.Getenv)
 	if flags.Help {
 		if rank != 0 {
-			return exitPass
+			return exit.Pass
 		}
 		return m.main(ctx, []string{"--help"}, stdout, stderr)
 	}
@@ -37,7 +38,7 @@ func runAsRank(ctx context.Context, j *job, m mode, flags *options.Options, args
 	if err != nil {
 		err = skipForThreads(err, flags)
 		if bad := m.checkFlags(args); bad != nil { // perhaps the very reason
-			err = exitError{exitBadInput, bad}
+			err = exitError{exit.BadInput, bad}
 		}
 		return j.reportNoMeeting(ctx, rank, err, flags.JSON, stdout, stderr)
 	}

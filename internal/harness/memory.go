@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/units"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
@@ -23,7 +24,7 @@ func (c *crew) checkMemory(ctx context.Context) error {
 		return err
 	}
 	if err = checkFit(all, cclgenrt.Backend() == "cpu"); err != nil && workers > 1 {
-		return exitError{exitBadInput, fmt.Errorf("%w, or use fewer --workers: each of the %d has its own", err, workers)}
+		return exitError{exit.BadInput, fmt.Errorf("%w, or use fewer --workers: each of the %d has its own", err, workers)}
 	}
 	return err
 }
@@ -71,7 +72,7 @@ func checkFit(ranks []memoryUse, onePool bool) error {
 }
 
 func errTooLarge(where string, needed, available float64) error {
-	return exitError{exitBadInput, fmt.Errorf(
+	return exitError{exit.BadInput, fmt.Errorf(
 		"these sizes do not fit in memory: the tensors need %s %s, and %s is available; lower them with --size",
 		units.Bytes(needed), where, units.Bytes(available))}
 }

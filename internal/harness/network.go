@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/network"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -27,7 +28,7 @@ type networkWatch struct {
 // watchNetwork surrounds all use of the library, which reads its variables at its first call.
 func (j *job) watchNetwork(ctx context.Context, r *report, stderr io.Writer, run func() error) error {
 	if err := j.options.CheckBackend(networkBackend); err != nil {
-		return j.agree(ctx, exitError{exitBadInput, err})
+		return j.agree(ctx, exitError{exit.BadInput, err})
 	}
 	if networkBackend == "cpu" {
 		return run()
@@ -37,7 +38,7 @@ func (j *job) watchNetwork(ctx context.Context, r *report, stderr io.Writer, run
 	}
 	capture, err := startNetworkLog(stderr)
 	if err != nil {
-		return j.agree(ctx, exitError{exitEnvironment, err})
+		return j.agree(ctx, exitError{exit.Environment, err})
 	}
 	defer capture.Close()
 	j.network.log = sync.OnceValue(capture.Log)
@@ -71,7 +72,7 @@ func (j *job) checkNetwork(ctx context.Context, rank *cclgenrt.Rank) error {
 	defer j.network.path.Store(path)
 	if wanted := j.options.ExpectNetwork; wanted != "" {
 		if err := path.Expect(wanted); err != nil {
-			return exitError{exitEnvironment, err}
+			return exitError{exit.Environment, err}
 		}
 	}
 	return nil

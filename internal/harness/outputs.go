@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
 )
@@ -57,7 +58,7 @@ func outputsError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exitError{exitEnvironment, fmt.Errorf("--outputs: %w", err)}
+	return exitError{exit.Environment, fmt.Errorf("--outputs: %w", err)}
 }
 
 // saveOutputs writes the tiles of which this rank holds the first copy.

@@ -10,18 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/network"
 	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
-)
-
-const (
-	exitPass        = 0
-	exitFail        = 1
-	exitBadInput    = 2
-	exitEnvironment = 3
-	exitNoVerdict   = 4
 )
 
 const failuresShown = 8
@@ -151,13 +144,13 @@ func (r *report) judge(err error) int {
 	switch {
 	case err == nil && len(r.Failures) == 0 && r.Error != "":
 		r.Verdict = "NO VERDICT"
-		return exitNoVerdict
+		return exit.NoVerdict
 	case err == nil && len(r.Failures) == 0:
 		r.Verdict = "PASS"
-		return exitPass
+		return exit.Pass
 	case err == nil:
 		r.Verdict = "FAIL"
-		return exitFail
+		return exit.Fail
 	}
 	r.Verdict, r.Error, r.Time = "ERROR", err.Error(), nil
 	var found *cclgenrt.CheckError
@@ -170,23 +163,23 @@ func (r *report) judge(err error) int {
 	if errors.As(err, new(skipError)) {
 		r.Verdict = "SKIP"
 	}
-	var exit interface {
+	var coded interface {
 		error
 		ExitCode() int
 	}
 	switch {
-	case errors.As(err, &exit):
-		r.Error = exit.Error() // whichever rank met it first
-		return exit.ExitCode()
+	case errors.As(err, &coded):
+		r.Error = coded.Error() // whichever rank met it first
+		return coded.ExitCode()
 	case errors.Is(err, cclgenrt.ErrEnvironment):
-		return exitEnvironment
+		return exit.Environment
 	case errors.Is(err, cclgenrt.ErrOutOfMemory):
 		r.Error = "these sizes do not fit in memory: " + r.Error + "; lower them with --size"
-		return exitBadInput
+		return exit.BadInput
 	case errors.Is(err, cclgenrt.ErrBadInput):
-		return exitBadInput
+		return exit.BadInput
 	default:
-		return exitFail
+		return exit.Fail
 	}
 }
 
@@ -199,15 +192,15 @@ func (r *report) print(err error, asJSON bool, stdout, stderr io.Writer) int {
 	if r.Verdict == "ERROR" || asJSON {
 		textTo = stderr
 	}
-	if !asJSON || code != exitPass || r.warnsOfNetwork() {
+	if !asJSON || code != exit.Pass || r.warnsOfNetwork() {
 		_, err = io.WriteString(textTo, r.text()+r.networkText()+r.traceText())
 	}
 	if asJSON {
 		err = json.NewEncoder(stdout).Encode(r)
 	}
-	if err != nil && code == exitPass {
+	if err != nil && code == exit.Pass {
 		_, _ = fmt.Fprintf(stderr, "ERROR cannot print the verdict: %v\n", err)
-		return exitEnvironment
+		return exit.Environment
 	}
 	return code
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
@@ -160,7 +161,7 @@ func (d *watchdog) hang(number int64, ranks []string) error {
 	}
 	text := fmt.Sprintf("%s did not finish within %v on %s %s; if it is only slow, raise --timeout",
 		call, d.limit, who, strings.Join(ranks, ", "))
-	return exitError{exitFail, hangError(text)}
+	return exitError{exit.Fail, hangError(text)}
 }
 
 type hangError string

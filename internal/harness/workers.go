@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/options"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
@@ -39,7 +40,7 @@ func skipForThreads(err error, flags *options.Options) error {
 }
 
 func errNoThreads(why string) error {
-	return exitError{exitEnvironment,
+	return exitError{exit.Environment,
 		skipError("several workers move data through MPI at once, which needs MPI_THREAD_MULTIPLE, but " + why)}
 }
 

@@ -65,16 +65,9 @@ var vendors = map[Backend]vendor{
 // FindGPU finds the toolchain of the cuda or hip backend. A variable that is set is the only place
 // where its part is looked for.
 func FindGPU(backend Backend, needsBLAS bool) (*GPU, error) {
-	v, ok := vendors[backend]
-	if !ok {
-		return nil, fmt.Errorf("%q is not a GPU backend", backend)
-	}
-	compiler, root, err := v.findCompiler()
+	v := vendors[backend]
+	gpu, root, err := findWithRuntime(backend)
 	if err != nil {
-		return nil, err
-	}
-	gpu := &GPU{Backend: backend, Compiler: compiler}
-	if gpu.Runtime, err = v.runtime.find(root); err != nil {
 		return nil, err
 	}
 	if gpu.Collectives, err = v.collectives.find(root); err != nil {
@@ -93,15 +86,24 @@ func FindGPU(backend Backend, needsBLAS bool) (*GPU, error) {
 	return gpu, nil
 }
 
+// findWithRuntime finds the parts that every use needs, and the toolkit's folder.
+func findWithRuntime(backend Backend) (gpu *GPU, root string, err error) {
+	v, ok := vendors[backend]
+	if !ok {
+		return nil, "", fmt.Errorf("%q is not a GPU backend", backend)
+	}
+	gpu = &GPU{Backend: backend}
+	if gpu.Compiler, root, err = v.findCompiler(); err == nil {
+		gpu.Runtime, err = v.runtime.find(root)
+	}
+	return gpu, root, err
+}
+
 // FindCompiler is FindGPU for a file that is only compiled. It leaves out the libraries that it cannot find.
 func FindCompiler(backend Backend) (*GPU, error) {
 	v := vendors[backend]
-	compiler, root, err := v.findCompiler()
+	gpu, root, err := findWithRuntime(backend)
 	if err != nil {
-		return nil, err
-	}
-	gpu := &GPU{Backend: backend, Compiler: compiler}
-	if gpu.Runtime, err = v.runtime.find(root); err != nil {
 		return nil, err
 	}
 	gpu.Collectives, _ = v.collectives.find(root) // the compiler says so, if the file needs it

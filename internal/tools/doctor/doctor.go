@@ -74,7 +74,7 @@ type probe struct {
 
 // Examine runs all probes at once, so that it takes as long as the slowest.
 func (d Doctor) Examine(ctx context.Context) Report {
-	probes := slices.Concat(d.hostProbes(), d.cudaProbes(), d.hipProbes(), d.launcherProbes(), d.transportProbes())
+	probes := slices.Concat(d.hostProbes(), d.gpuProbes(), d.launcherProbes(), d.transportProbes())
 	report := Report{Items: make([]Item, len(probes))}
 	var running sync.WaitGroup
 	for i, p := range probes {

@@ -9,34 +9,28 @@ import (
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
-func (d Doctor) cudaProbes() []probe {
-	const group = string(toolchain.CUDA)
-	found := toolchain.SurveyGPU(toolchain.CUDA)
-	return []probe{
-		{group, "nvcc", func(ctx context.Context) Item {
-			return d.program(ctx, found.Compiler, found.CompilerErr, ", release ", "--version")
-		}},
-		{group, "ar", d.archiver},
-		{group, "CUDA runtime", library(found.Runtime)},
-		{group, "NCCL", library(found.Collectives)},
-		{group, blasItem[toolchain.CUDA], library(found.BLAS)},
-		{group, gpuItem, d.nvidiaGPUs},
+func (d Doctor) gpuProbes() (probes []probe) {
+	for _, v := range []struct {
+		backend                                     toolchain.Backend
+		compiler, versionMark, runtime, collectives string
+		gpus                                        func(context.Context) Item
+	}{
+		{toolchain.CUDA, "nvcc", ", release ", "CUDA runtime", "NCCL", d.nvidiaGPUs},
+		{toolchain.HIP, "hipcc", "HIP version", "HIP runtime", "RCCL", d.amdGPUs},
+	} {
+		group, found := string(v.backend), toolchain.SurveyGPU(v.backend)
+		probes = append(probes, []probe{
+			{group, v.compiler, func(ctx context.Context) Item {
+				return d.program(ctx, found.Compiler, found.CompilerErr, v.versionMark, "--version")
+			}},
+			{group, "ar", d.archiver},
+			{group, v.runtime, library(found.Runtime)},
+			{group, v.collectives, library(found.Collectives)},
+			{group, blasItem[v.backend], library(found.BLAS)},
+			{group, gpuItem, v.gpus},
+		}...)
 	}
-}
-
-func (d Doctor) hipProbes() []probe {
-	const group = string(toolchain.HIP)
-	found := toolchain.SurveyGPU(toolchain.HIP)
-	return []probe{
-		{group, "hipcc", func(ctx context.Context) Item {
-			return d.program(ctx, found.Compiler, found.CompilerErr, "HIP version", "--version")
-		}},
-		{group, "ar", d.archiver},
-		{group, "HIP runtime", library(found.Runtime)},
-		{group, "RCCL", library(found.Collectives)},
-		{group, blasItem[toolchain.HIP], library(found.BLAS)},
-		{group, gpuItem, d.amdGPUs},
-	}
+	return probes
 }
 
 func (d Doctor) archiver(ctx context.Context) Item {
