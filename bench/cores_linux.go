@@ -15,7 +15,7 @@ func keepToCores(count int) error {
 		return err
 	}
 	if allowed.Count() < count {
-		return fmt.Errorf("each of %d ranks needs a core, and this process may use %d", count, allowed.Count())
+		return fmt.Errorf("the measure needs %d cores, and this process may use %d", count, allowed.Count())
 	}
 	for core := 0; kept.Count() < count; core++ {
 		if allowed.IsSet(core) {

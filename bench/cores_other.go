@@ -4,4 +4,4 @@ package main
 
 import "errors"
 
-func keepToCores(int) error { return errors.New("giving each rank one core needs Linux") }
+func keepToCores(int) error { return errors.New("keeping to a number of cores needs Linux") }

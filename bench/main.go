@@ -8,7 +8,7 @@
 // Where PyTorch has no fast bf16 matmul, it multiplies in f32, with weights widened beforehand. The library's 16
 // recipes were chosen to cover the families before any was timed. A wrong result exits 1; a missed target does not.
 //
-//	go run ./bench [-rows REGEXP] [-rounds N] [-avx2] [-scaling]
+//	go run ./bench [-rows REGEXP] [-rounds N] [-avx2] [-scaling] [-first-minute]
 package main
 
 import (
@@ -50,6 +50,7 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	pattern := flags.String("rows", "", "measure only the rows whose name this `regexp` matches")
 	avx2 := flags.Bool("avx2", false, "keep all sides to AVX2 on a processor that has AVX-512")
 	scaling := flags.Bool("scaling", false, "in place of the table, show how time and memory grow with the size and the ranks")
+	firstMinute := flags.Bool("first-minute", false, "in place of the table, time the README's command and its --check with empty caches")
 	if err := flags.Parse(args); err != nil {
 		return fmt.Errorf("%w: %w", tool.ErrUsage, err)
 	}
@@ -73,6 +74,9 @@ func run(ctx context.Context, args []string, out, log io.Writer) error {
 	defer func() { _ = os.RemoveAll(s.scratch) }()
 	if err := os.CopyFS(s.scratch, peerSources); err != nil {
 		return err
+	}
+	if *firstMinute {
+		return s.showFirstMinute(ctx)
 	}
 	if *scaling {
 		return s.showScaling(ctx, wanted)

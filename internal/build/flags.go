@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -39,7 +40,9 @@ func (j *job) goArguments() []string {
 	if j.Version != "" && j.Version != "devel" { // which the harness says by itself
 		link = append(link, fmt.Sprintf("-X '%s/internal/harness.toolVersion=%s'", gen.ModulePath, j.Version))
 	}
-	return []string{"build", "-tags=" + strings.Join(tags, ","), "-ldflags=" + strings.Join(link, " ")}
+	// Nothing reads the debug information of the Go code, which takes a sixth of the time to compile it.
+	noDWARF := "-gcflags=" + gen.ModulePath + "/...=-dwarf=false"
+	return []string{"build", "-tags=" + strings.Join(tags, ","), noDWARF, "-ldflags=" + strings.Join(link, " ")}
 }
 
 // goEnvironment overrides the settings that are meant for the user's own builds. None is left
@@ -55,9 +58,19 @@ func (j *job) goEnvironment() []string {
 	return []string{
 		"GO111MODULE=on", "GOFLAGS=-buildvcs=false", "GOWORK=off", "GOPROXY=off", "GOTOOLCHAIN=local",
 		"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH, "GOAMD64=v1", "CGO_ENABLED=1",
-		"CC=" + joinWords(j.host.CC), "CXX=" + joinWords(j.host.CXX),
+		"CC=" + joinWords(byName(j.host.CC)), "CXX=" + joinWords(j.host.CXX),
 		"CGO_CXXFLAGS=" + strings.Join(append(cxxFlags, os.Getenv("CGO_CXXFLAGS")), " "), // the user's win
 	}
+}
+
+// byName drops a compiler's folder if PATH gives the same one. Go's cache keys on the spelling, so it then serves
+// the parts of the standard library that use cgo from the build of cclgen itself.
+func byName(compiler toolchain.Command) toolchain.Command {
+	name := filepath.Base(compiler[0])
+	if found, _ := exec.LookPath(name); found != compiler[0] {
+		return compiler
+	}
+	return append(toolchain.Command{name}, compiler[1:]...)
 }
 
 // joinWords quotes as the go command splits: around a whole word, with no escapes.

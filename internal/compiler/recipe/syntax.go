@@ -7,7 +7,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
@@ -167,7 +166,10 @@ func refuseTab(line int, report *diag.Reporter) bool {
 // explainSyntax reports a parser error in terms of what the user most likely did.
 func explainSyntax(err error, report *diag.Reporter) {
 	pos, cause := start, err.Error()
-	var syntax yaml.Error
+	var syntax interface { // yaml.Error, whose package is slow to compile and of no other use
+		GetToken() *token.Token
+		GetMessage() string
+	}
 	if errors.As(err, &syntax) {
 		pos, cause = position(syntax.GetToken()), syntax.GetMessage()
 	}

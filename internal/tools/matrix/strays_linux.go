@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // ownGroup also keeps an entry from running on after cclgen is killed.
@@ -20,7 +18,7 @@ func ownGroup() *syscall.SysProcAttr {
 // orphans become children of this process, which must start nothing but the entry meanwhile.
 func adoptStrays() (kill func()) {
 	earlier := children()
-	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, the group is still killed
+	setSubreaper(1) // without it, the group is still killed
 	return func() {
 		for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 			strays := slices.DeleteFunc(children(), func(pid int) bool { return slices.Contains(earlier, pid) })
@@ -32,8 +30,14 @@ func adoptStrays() (kill func()) {
 				_, _ = syscall.Wait4(pid, nil, syscall.WNOHANG, nil)
 			}
 		}
-		_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
+		setSubreaper(0)
 	}
+}
+
+// setSubreaper does without x/sys/unix, which would add a second to the command's first build.
+func setSubreaper(on uintptr) {
+	const prSetChildSubreaper = 36
+	_, _, _ = syscall.Syscall(syscall.SYS_PRCTL, prSetChildSubreaper, on, 0)
 }
 
 func children() []int {
