@@ -66,7 +66,7 @@ func ParseBench(args []string) (*BenchOptions, error) {
 		Root: Auto, ProcessRanks: Auto, Checks: 1, Aggregated: 1, AcrossRanks: Slowest, Rounds: 1, Format: "table",
 	}
 	line := o.flags().Read(args)
-	err := line.apply()
+	err := line.apply("bench --help")
 	o.Help, o.JSON = line.Help, o.Format == "json"
 	if at := slices.IndexFunc(line.Settings, func(s Setting) bool { return slices.Contains([]string{"b", "e", "i", "f"}, s.Short) }); at >= 0 {
 		o.BytesFlag = line.Settings[at].Written

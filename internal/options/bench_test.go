@@ -67,7 +67,7 @@ func TestBenchRefusals(t *testing.T) {
 		"-G 10":                        "-G, --cudagraph is not supported",
 		"--cudagraph=1":                "-G, --cudagraph is not supported",
 		"-R1":                          "--local_register is not supported",
-		"-Q":                           `unknown flag "-Q"`,
+		"-Q":                           `unknown flag "-Q"; bench --help lists`,
 		"--outputs x":                  "--outputs is not for bench",
 		"--check":                      "the checked device is for run",
 		"-b -e 8":                      "-b needs a value",

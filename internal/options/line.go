@@ -28,9 +28,7 @@ type Setting struct {
 // UnknownFlag is the error of a flag that was not declared.
 type UnknownFlag string
 
-func (u UnknownFlag) Error() string {
-	return fmt.Sprintf("unknown flag %q; --help lists the flags", string(u))
-}
+func (u UnknownFlag) Error() string { return fmt.Sprintf("unknown flag %q", string(u)) }
 
 // Read takes "--flag value" and "--flag=value", with one dash or two, anywhere among the operands and up to "--".
 func (f Flags) Read(words []string) (line Line) {
@@ -155,7 +153,8 @@ func (l Line) Args(of Flags) (args []string) {
 }
 
 // apply stores the good values of a harness's line, which has no operands, and returns its first fault.
-func (l Line) apply() error {
+// help is what lists its flags.
+func (l Line) apply(help string) error {
 	for i, s := range l.Settings {
 		if s.Err != nil {
 			continue
@@ -164,8 +163,12 @@ func (l Line) apply() error {
 			l.Settings[i].Err = s.refuse(err)
 		}
 	}
-	if err := l.Err(); err != nil || l.Operands == nil {
-		return err
+	err := l.Err()
+	switch {
+	case errors.As(err, new(UnknownFlag)):
+		return fmt.Errorf("%w; %s lists the flags", err, help)
+	case err == nil && l.Operands != nil:
+		return fmt.Errorf("unexpected argument %q; %s lists the flags", l.Operands[0], help)
 	}
-	return fmt.Errorf("unexpected argument %q; --help lists the flags", l.Operands[0])
+	return err
 }

@@ -105,7 +105,7 @@ func Parse(args []string) (*Options, error) {
 		Sizes: map[string]int64{}, Params: map[string]float64{},
 	}
 	line := o.flags().Read(args)
-	err := line.apply()
+	err := line.apply("--help")
 	o.Help, o.NoCheck = line.Help, line.Has("check") && !o.Check
 	o.Check = o.Check || o.Trace != ""
 	if o.Timeout == 0 && o.Check {
