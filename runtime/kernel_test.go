@@ -44,9 +44,9 @@ func TestRunInPlaceAndApart(t *testing.T) {
 }
 
 func TestRunNamesABadArgument(t *testing.T) {
-	foreign := make([]buffer, 2)
+	elsewhere := make([]buffer, 2)
 	require.NoError(t, start(t.Context(), t, 2, func(ctx context.Context, f *fixture) error {
-		foreign[1-f.Index()] = f.a
+		elsewhere[1-f.Index()] = f.a
 		assert.NoError(t, f.Barrier(ctx))
 		gone := f.alloc("a")
 		viewOfGone := must(gone.View(0, 3))
@@ -61,7 +61,7 @@ func TestRunNamesABadArgument(t *testing.T) {
 			{1, new(cclgenrt.Buffer[float32]), `input "a" is nil`},
 			{1, must(cclgenrt.Alloc[int32](f.Rank, 3)), `input "a" holds i32, want f32`},
 			{3, f.both, `output "out" has 3 elements, want 5`},
-			{2, foreign[f.Index()], `input "b" is on the device of rank`},
+			{2, elsewhere[f.Index()], `input "b" is on the device of rank`},
 			{2, gone, `input "b" was freed`},
 			{2, viewOfGone, `input "b" was freed`},
 			{4, f.a, `output "both" overlaps input "a"`},

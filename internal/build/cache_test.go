@@ -141,8 +141,8 @@ func TestWaitForTheLockEndsWithTheContext(t *testing.T) {
 
 func TestTrimRemovesOnlyOldEntries(t *testing.T) {
 	c := cache{t.TempDir()}
-	old, used, foreign := c.entry(strings.Repeat("a", 32)).dir, c.entry(strings.Repeat("b", 32)).dir, c.dir+"/notes"
-	for _, dir := range []string{old, used, foreign} {
+	old, used, notes := c.entry(strings.Repeat("a", 32)).dir, c.entry(strings.Repeat("b", 32)).dir, c.dir+"/notes"
+	for _, dir := range []string{old, used, notes} {
 		require.NoError(t, os.Mkdir(dir, 0o777))
 		require.NoError(t, os.Chtimes(dir, time.Time{}, time.Now().Add(-2*keepUnused)))
 	}
@@ -150,5 +150,5 @@ func TestTrimRemovesOnlyOldEntries(t *testing.T) {
 	c.trim()
 	assert.NoDirExists(t, old)
 	assert.DirExists(t, used)
-	assert.DirExists(t, foreign)
+	assert.DirExists(t, notes)
 }

@@ -19,7 +19,7 @@ var update = flag.Bool("update", false, "rename the guard in runtime/"+guardFile
 
 // The compiler compares a package's Go with the runtime's. It cannot compare the C that the package was compiled
 // against, nor the meaning of its manifest.
-var shared = regexp.MustCompile(`^(runtime/.*kernel_abi\.h|runtime/cpu/include/.*\.h|internal/program/\w+\.go)$`)
+var shared = regexp.MustCompile(`^(runtime/abi/(kernel_abi|cclgen_check|cclgen_cpu\w*)\.h|runtime/cpu/include/.*\.h|internal/program/\w+\.go)$`)
 
 func TestTheGuardIsCurrent(t *testing.T) {
 	source, err := cclgen.RuntimeSource()
