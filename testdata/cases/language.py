@@ -53,6 +53,7 @@ def every_function(inputs: Inputs) -> Tensors:
         "saturated": (i * 42.5).round().clamp(0, 255).long(),
         "place": torch.arange(m * n).view(m, n),
         "kept": v + m,
+        "blocks": v[:, None] * j + torch.arange(n),
     }
 
 
@@ -154,4 +155,6 @@ def every_option(inputs: Inputs) -> Tensors:
         "weighted": (worked * gate[..., None]).sum(1),
         "plain": worked.sum(1),
         "scaled": rows * tp + dp * tp,
+        "tiled": home,
+        "rejoined": home,
     }

@@ -45,11 +45,30 @@ func TestReferenceExamples(t *testing.T) {
 func TestReferenceNamesEveryWord(t *testing.T) {
 	pages, words := reference(t), check.Words()
 	keys := slices.Concat(recipe.TopKeys, words.InputKeys, words.ChangeKeys)
-	for _, step := range words.Steps {
-		keys = append(keys, step.Keys()...)
-	}
 	for _, key := range keys.Names() {
 		assert.True(t, regexp.MustCompile("[`{ ]"+key+"[`:]").MatchString(pages), "describe the key %s in docs/steps.md or docs/recipes.md", key)
 	}
 	assert.Contains(t, pages, strings.Join(words.DTypes, " "))
+	for _, step := range words.Steps {
+		for _, key := range step.Keys().Names() {
+			assert.True(t, describes(pages, step.Name, key), "in docs/steps.md, show {%s: ..., %s: ...} on one line, or list the op under Options", step.Name, key)
+		}
+	}
+}
+
+// describes reports whether a line has the key together with its op, since other ops may have a key of that name.
+func describes(pages, op, key string) bool {
+	_, collectives, _ := strings.Cut(pages, "\n## Collectives\n")
+	collectives, _, _ = strings.Cut(collectives, "\n#")
+	isCollective := strings.Contains(collectives, "| `{"+op+":")
+	hasOp, hasKey := regexp.MustCompile("\\{"+op+":|`"+op+"`"), regexp.MustCompile("[`{ ]"+key+":")
+	for line := range strings.Lines(pages) {
+		if hasOp.MatchString(line) && (key == op || hasKey.MatchString(line)) {
+			return true
+		}
+		if strings.HasPrefix(line, "| `"+key+":") && (strings.Contains(line, "| any op |") || isCollective && strings.Contains(line, "collectives")) {
+			return true
+		}
+	}
+	return false
 }

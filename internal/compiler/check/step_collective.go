@@ -233,8 +233,13 @@ func (c *checker) suits(op string, wanted form, x *tensor) bool {
 	default:
 		fix = fmt.Sprintf("if each rank holds its own term, declare %s with partial: sum", x.name)
 	}
-	if collectives[program.Op(op)].to == rootForm && x.Layout.Rows == nil && dimsOf(x.Layout) == nil {
+	switch to := collectives[program.Op(op)].to; {
+	case x.Layout.Rows != nil || dimsOf(x.Layout) != nil:
+	case to == rootForm:
 		fix += fmt.Sprintf("; {expr: %s, root: 0} keeps it on the root alone", x.name)
+	case to == splitForm:
+		dims := c.dims()
+		fix += fmt.Sprintf("; %s keeps each rank's block", keepStep(x.name, splitOn("axis", dims[len(dims)-1])))
 	}
 	c.Errorf(x.pos, "%s needs %s operand, but %s is %s", op, wanted, x.name, describe(x.Layout)).Fix("%s", fix)
 	return false

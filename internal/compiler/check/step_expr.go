@@ -1,7 +1,10 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
 	"github.com/cclgen/cclgen/internal/program"
@@ -11,20 +14,90 @@ func init() {
 	declare(Step{
 		Name: "expr", Takes: recipe.AnExpr, check: (*checker).exprStep, noTwin: true,
 		Summary: "An elementwise expression, whose operands line up by axis name.",
-		Options: recipe.Keys{rootKey},
+		Options: recipe.Keys{splitKey, rootKey},
+		fixes:   map[string]string{"across": "remove it: an expression does not communicate. Name a mesh dimension in split: {axis: dimension} or root: {dimension: 0}"},
 		Probe:   Probe{Input: "split: m", Steps: "y: x * x + 1", Output: "[m, n], split: m"},
 		Refused: []Probe{{What: "a function of a partial", Input: "partial: sum", Steps: "y: exp(x)", Output: "[m, n], partial: sum"}},
 	})
 }
 
-// exprStep checks {expr: ...}. Its root, read as in a declaration, keeps a whole result on that root alone.
+// exprStep checks {expr: ...}. Its split or root says which ranks keep what of a whole result.
 func (c *checker) exprStep(s *stepFields) *program.Value {
 	value, wide := c.expression(s.subject)
 	s.wide = wide
-	node := s.Get("root")
-	if value == nil || node == nil {
-		return value
+	switch split, root := s.Get("split"), s.Get("root"); {
+	case split != nil && root != nil:
+		c.Errorf(root.Pos, "an expression takes split or root, not both").
+			Fix("keep split if each rank holds a block, or root if one holds it all; for both, along two mesh dimensions, use two steps")
+		return nil
+	case value == nil:
+	case split != nil:
+		return c.keepBlocks(value, s.subject, split)
+	case root != nil:
+		return c.keepOnRoot(value, root)
 	}
+	return value
+}
+
+// keepBlocks splits a value along mesh dimensions on which it is whole.
+func (c *checker) keepBlocks(value *program.Value, subject, node *recipe.Node) *program.Value {
+	x, operand := &tensor{Type: value.Type, name: "the expression"}, "..."
+	if value.Expr.Fn == program.FnValue {
+		x.name, operand = subject.Text, subject.Text
+	}
+	have := x.Layout
+	if have.Rows != nil {
+		c.Errorf(node.Pos, "dispatched rows cannot be split").Fix("bring them home with {combine: %s}, which gives a result split on %s", operand, have.Rows.Token)
+		return nil
+	}
+	r := &layoutReader{checker: c, of: x, roles: map[string]string{}}
+	free := without(c.dims(), dimsOf(have)...)
+	for _, entry := range entriesOf(node, recipe.Entry{Key: node}) {
+		a, ok := c.axis(entry.Key, x)
+		if !ok || !c.has(x, a) {
+			return nil
+		}
+		dim := c.splitDim(entry.Value, a, have, free)
+		if dim == "" {
+			return nil
+		}
+		from, to := along(have, dim), splitOn(a.name, dim)
+		switch other, split := have.SplitOf(a.name); {
+		case sameLayout(from, to):
+			c.Errorf(a.pos, "%s is already %s", x.name, describe(from)).Fix("remove this split: the result keeps its operands' layout")
+		case split:
+			c.Errorf(a.pos, "%s is already split on %s along %s, and an axis is split along one mesh dimension", x.name, a.name, other).
+				Fix("split another axis, or join this one first, in a step %s", collectiveBetween(along(have, other), program.Layout{}, operand, other))
+		case !slices.Contains(free, dim):
+			c.Errorf(a.pos, "split keeps each rank's block of a whole value, but %s is %s", x.name, describe(from)).
+				Fix("that takes communication: use a step %s", collectiveBetween(from, to, operand, dim))
+		case r.claim(dim, "split", to, a.pos):
+			continue
+		}
+		return nil
+	}
+	value.Type.Layout = c.join(have, r.layout)
+	return value
+}
+
+// splitDim returns the mesh dimension to split an axis along, or "". As in a collective, a lone choice needs no name.
+func (c *checker) splitDim(named *recipe.Node, a axis, have program.Layout, free []string) string {
+	taken, _ := have.SplitOf(a.name)
+	switch {
+	case named != nil:
+		return c.dim(named)
+	case taken != "" || len(free) == 0:
+		return cmp.Or(taken, dimsOf(have)[len(dimsOf(have))-1]) // for the caller to refuse
+	case len(free) == 1:
+		return free[0]
+	}
+	c.Errorf(a.pos, "split %s needs a mesh dimension, one of %s", a.name, strings.Join(free, ", ")).
+		Fix("write split: {%s: %s}", a.name, free[len(free)-1])
+	return ""
+}
+
+// keepOnRoot leaves a whole value on a root alone, which is read as in a declaration.
+func (c *checker) keepOnRoot(value *program.Value, node *recipe.Node) *program.Value {
 	have := value.Type.Layout
 	if have.Rows != nil {
 		c.Errorf(node.Pos, "dispatched rows cannot be kept on a root").Fix("bring them home with {combine: ...}, and gather the result")
@@ -54,7 +127,7 @@ func (c *checker) exprStep(s *stepFields) *program.Value {
 	return value
 }
 
-// keepStep writes the step that keeps a whole value on the roots of a layout.
+// keepStep writes the step that keeps the blocks, or the roots' copy, of a whole value.
 func keepStep(operand string, l program.Layout) string {
-	return fmt.Sprintf("{expr: %s, %s}", operand, layoutKeys(program.Layout{Roots: l.Roots}))
+	return fmt.Sprintf("{expr: %s, %s}", operand, layoutKeys(l))
 }

@@ -100,7 +100,7 @@ func (c *checker) tokenAxis(x, to *tensor) (program.Split, bool) {
 	}
 	if !isSplit(both.Layout) {
 		c.Errorf(x.pos, "dispatch needs tokens that are split, but %s and %s are whole on every rank", x.name, to.name).
-			Fix("split one or both on the token axis")
+			Fix("split one or both on the token axis, where it is declared or in a step {expr: %s, split: axis}", x.name)
 		return program.Split{}, false
 	}
 	token := both.Layout.Splits[max(0, slices.IndexFunc(both.Layout.Splits, func(split program.Split) bool {

@@ -52,14 +52,16 @@ func TestEveryKeyIsRead(t *testing.T) {
 func TestEveryWordHasAPyTorchCase(t *testing.T) {
 	paths, err := filepath.Glob("../../../testdata/cases/*/recipe.yaml")
 	require.NoError(t, err)
-	keys, functions := map[string]bool{}, map[string]bool{}
+	keys, functions := map[[2]string]bool{}, map[string]bool{}
 	for _, path := range paths {
 		text, err := check.Read(path)
 		require.NoError(t, err)
 		p, err := check.Edited(path, text, func(r *recipe.Recipe) {
 			for _, step := range r.Steps {
-				for _, entry := range step.Value.Entries {
-					keys[entry.Key.Text] = true
+				for _, op := range step.Value.Entries {
+					for _, entry := range step.Value.Entries {
+						keys[[2]string{op.Key.Text, entry.Key.Text}] = true
+					}
 				}
 			}
 		})
@@ -71,7 +73,11 @@ func TestEveryWordHasAPyTorchCase(t *testing.T) {
 	const fix = "no recipe in testdata/cases has the %s %s: add it to one of every_*, with its PyTorch code in language.py"
 	for _, step := range check.Words().Steps {
 		for _, key := range step.Keys().Names() {
-			assert.True(t, keys[key], fix, "key", key)
+			op := step.Name
+			if key == "as" { // the same code for every op
+				op = key
+			}
+			assert.True(t, keys[[2]string{op, key}], fix, "key", key+" in a step "+step.Name)
 		}
 	}
 	for _, name := range check.Words().Functions {

@@ -119,14 +119,18 @@ func (c *checker) layoutFix(have, want program.Layout) string {
 			continue
 		}
 		step := collectiveBetween(from, to, "...", dim)
-		if formOf(from) == wholeForm && isRooted(to) {
-			step = keepStep("...", want)
+		switch {
+		case formOf(from) != wholeForm:
+		case isRooted(to):
+			step = keepStep("...", program.Layout{Roots: want.Roots})
+		case isSplit(to):
+			step = keepStep("...", program.Layout{Splits: kept(want.Splits, func(s program.Split) bool { return formOf(along(have, s.Dim)) == wholeForm })})
+			if other, split := have.SplitOf(to.Splits[0].Axis); split {
+				step = collectiveBetween(along(have, other), program.Layout{}, "...", other) + " and then " + step
+			}
 		}
 		if step != "" {
 			return fmt.Sprintf("end with a step %s, or %s", step, redeclare)
-		}
-		if isSplit(to) {
-			return fmt.Sprintf("%s, or give the step an operand that is %s", redeclare, describe(to))
 		}
 		break
 	}

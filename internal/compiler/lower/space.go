@@ -84,8 +84,12 @@ func (s space) read(buffer *ir.Buffer) *ir.Access {
 }
 
 func (l *lowering) elementwise(value *program.Value) *ir.Buffer {
-	if e := value.Expr; e.Fn == program.FnValue && len(l.plan.Program.Values[e.Value].Type.Layout.Roots) == len(value.Type.Layout.Roots) {
-		return l.buffers[e.Value]
+	if e := value.Expr; e.Fn == program.FnValue {
+		// A bare name is the operand's buffer, unless the step's split or root keeps only part of it.
+		from, to := l.plan.Program.Values[e.Value].Type.Layout, value.Type.Layout
+		if len(from.Splits) == len(to.Splits) && len(from.Roots) == len(to.Roots) {
+			return l.buffers[e.Value]
+		}
 	}
 	s := l.space(value.Type.Axes, value.Type.Layout)
 	return l.compute(value.Name, s.axes, l.expr(value.Expr, s))

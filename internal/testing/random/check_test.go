@@ -132,8 +132,14 @@ func TestRecipesUseTheWholeLanguage(t *testing.T) {
 	assert.ElementsMatch(t, Faults(), slices.Collect(maps.Keys(faults)))
 	uses, _ := tally(first)
 	words := check.Words()
+	unproposed := strings.Fields("combine.across dispatch.across group_norm.across top_k.across")
 	for _, step := range words.Steps {
-		assert.GreaterOrEqual(t, uses[step.Name], 10, "write a rule that proposes %s steps, and append it to rules in an init", step.Name)
+		assert.GreaterOrEqual(t, uses[step.Name], 10, "write a rule that proposes %s steps, and add it to rules in generate.go", step.Name)
+		for _, key := range step.Options.Names() {
+			if feature := step.Name + "." + key; key != "as" && !slices.Contains(unproposed, feature) {
+				assert.Positive(t, uses[feature], "let a rule propose %s steps with the key %s", step.Name, key)
+			}
+		}
 	}
 	options := strings.Fields("as in_place chunks max_bytes accumulate exclusive wrap before mesh split partial root")
 	for _, feature := range append(options, words.DTypes...) {

@@ -54,6 +54,7 @@ var rules = slices.Concat(
 		(*generator).groupNorm, (*generator).topK, (*generator).scan,
 		(*generator).take, (*generator).shift, (*generator).window, (*generator).rename,
 		(*generator).slice, (*generator).concat, (*generator).combine,
+		keep(split), keep(split), keep(root),
 		collective("all_reduce", partial, whole), collective("reduce_scatter", partial, split),
 		collective("all_reduce", partial, whole), collective("reduce_scatter", partial, split),
 		collective("all_gather", split, whole), collective("all_to_all", split, split),

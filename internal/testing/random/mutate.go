@@ -48,7 +48,7 @@ var mutations = map[string]mutation{
 		if at >= 0 {
 			s.arguments = slices.Delete(slices.Clone(s.arguments), at, at+1)
 		}
-		return at >= 0
+		return at >= 0 && s.op != opExpr // which needs none
 	},
 	"an output with an axis too many": withOutput(func(_ dice, t *tensor) bool {
 		t.axes = union(t.axes, []string{spareAxis})

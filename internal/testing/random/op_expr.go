@@ -2,6 +2,7 @@ package random
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/program"
@@ -71,6 +72,44 @@ func (g *generator) expression() (step, bool) {
 		x, x.name = both, "("+text+")"
 	}
 	return step{op: opExpr, subject: text, results: []tensor{x}}, true
+}
+
+// keep makes the rule of an expression that keeps only blocks, or only a root's copy, of what is whole.
+func keep(kind placeKind) rule {
+	return func(g *generator) (step, bool) {
+		s, ok := pick(g.dice, (*generator).expression, (*generator).expression, (*generator).linear, (*generator).bareName)(g)
+		if !ok || s.results[0].rows != nil {
+			return step{}, false
+		}
+		x := &s.results[0]
+		free := slices.DeleteFunc(x.dimsOf(whole), func(dim int) bool { return dim >= len(g.dims) })
+		var along []entry
+		var target place
+		for _, dim := range shuffled(g.dice, free)[:min(len(free), 1+g.IntN(2))] {
+			switch {
+			case kind == root:
+				target = place{root, g.position(dim)}
+				along = append(along, entry{g.dims[dim], target.of})
+			case len(x.wholeAxes()) > 0:
+				target = place{split, pick(g.dice, x.wholeAxes()...)}
+				along = append(along, entry{target.of, g.dims[dim]})
+			default:
+				continue
+			}
+			x.layout[dim] = target
+		}
+		s.arguments = []entry{{string(kind), flow(along...)}}
+		if g.mesh == nil || kind == split && len(free) == 1 && g.oneIn(2) {
+			s.arguments[0].text = target.of
+		}
+		return s, along != nil
+	}
+}
+
+// bareName is an expression that computes nothing, which the compiler need not copy.
+func (g *generator) bareName() (step, bool) {
+	x, ok := g.operand(func(t tensor) bool { return slices.Contains(t.layout[:len(g.dims)], place{}) })
+	return step{op: opExpr, subject: x.name, results: []tensor{x}}, ok
 }
 
 // partner returns a value that fits, and can meet x.

@@ -51,7 +51,7 @@ func (s step) text() string {
 	subject := s.subject
 	if s.op == opExpr {
 		subject = quote(subject)
-		if len(s.options) == 0 {
+		if len(s.arguments)+len(s.options) == 0 {
 			return subject
 		}
 	}
@@ -107,7 +107,7 @@ func (r *Recipe) String() string {
 	return text.String()
 }
 
-// Features lists the ops, options, dtypes and layouts that the recipe uses, once for each use.
+// Features lists the ops, options, dtypes and layouts that the recipe uses, and its keys as OP.KEY, once for each use.
 func (r *Recipe) Features() []string {
 	var features []string
 	if r.mesh != nil {
@@ -120,6 +120,9 @@ func (r *Recipe) Features() []string {
 		features = append(features, s.op)
 		for _, option := range s.options {
 			features = append(features, option.key)
+		}
+		for _, e := range slices.Concat(s.arguments, s.options) {
+			features = append(features, s.op+"."+e.key)
 		}
 		for _, kind := range []placeKind{split, partial, root} {
 			if s.results[0].has(kind) {

@@ -41,6 +41,7 @@ outputs:
   saturated: *integers
   place: {dtype: i64, shape: [m, n]}
   kept: {dtype: f32, shape: [m], root: 0}
+  blocks: {dtype: f32, shape: [m, n], split: n}
 steps:
   arithmetic: x - y - -v * gain / p * 2 + 1 / sqrt(n)
   turned:     x * v
@@ -74,3 +75,4 @@ steps:
   saturated:  {expr: i * 42.5, as: u8}
   place:      index(m) * n + index(n)
   kept:       {expr: v + m, root: 0}
+  blocks:     {expr: v * j + index(n), split: n}

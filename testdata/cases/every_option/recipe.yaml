@@ -27,6 +27,8 @@ outputs:
   weighted: *rows
   plain: *rows
   scaled: {dtype: f32, shape: [m, n], split: {m: tp}}
+  tiled: {dtype: f32, shape: [m, n], split: {m: dp, n: tp}}
+  rejoined: {dtype: f32, shape: [m, n], split: {m: dp}}
 steps:
   summed:     {all_reduce: sums, across: tp, in_place: true, chunks: 2, max_bytes: 32, accumulate: native}
   shared:     {reduce_scatter: avgs, split: n, across: tp, in_place: true, chunks: 2, max_bytes: 32, accumulate: native}
@@ -43,3 +45,5 @@ steps:
   weighted:   {combine: worked, weights: gate, across: tp}
   plain:      {combine: worked}
   scaled:     rows * tp + ranks
+  tiled:      {expr: everywhere, split: {m: dp, n: tp}}
+  rejoined:   {all_gather: tiled, across: tp}
