@@ -12,12 +12,8 @@ import (
 type function struct{ Name, T, Suffix string }
 
 func (e *emitter) useFunction(name string, dtype program.DType) {
-	f := function{Name: name}
-	if dtype == program.F32 {
-		f.T, f.Suffix = "float", "f"
-	} else if dtype == program.F64 {
-		f.T = "double"
-	}
+	f := map[program.DType]function{program.F32: {T: "float", Suffix: "f"}, program.F64: {T: "double"}}[dtype]
+	f.Name = name
 	e.functions = appendNew(e.functions, f)
 }
 
