@@ -7,8 +7,8 @@
 #include <deque>
 #include <new>
 
-#include "bridge_bare.h"
 #include "bridge_rank.h"
+#include "cclgen_parts.h"
 
 namespace {
 
@@ -245,6 +245,9 @@ int cclgen_rt_time(cclgen_rt_rank* rank, cclgen_rt_calls calls, int blocking, co
   return stopwatch.read(nanoseconds, error);
 }
 
+#if CCLGEN_WITH_HARNESS
+#include "bridge_bare.h"
+
 int cclgen_rt_time_bare(cclgen_rt_rank* rank, cclgen_rt_bare bare, int64_t calls, int blocking,
                         int64_t* nanoseconds, cclgen_error* error) {
   BIND(rank);
@@ -261,6 +264,7 @@ int cclgen_rt_time_bare(cclgen_rt_rank* rank, cclgen_rt_bare bare, int64_t calls
   }));
   return stopwatch.read(nanoseconds, error);
 }
+#endif
 
 int cclgen_rt_trace(cclgen_rt_rank* rank, cclgen_rt_calls call, int alone, const uintptr_t* tensors,
                     const double* params, cclgen_rt_span** spans, int64_t* count, int64_t* nanoseconds,

@@ -28,6 +28,11 @@ import (
 //go:embed *.cpp *.h
 var Sources embed.FS
 
+// This makes `go mod vendor` keep the headers, which the packages beside a copy of the runtime compile against.
+//
+//go:embed include
+var _ embed.FS
+
 // Counter tells how many resources of one kind the process has made, and how many are still alive.
 type Counter struct {
 	Made, Live int64

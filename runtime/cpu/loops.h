@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cclgen_cpu.h"
+#include "cclgen_parts.h"
 
 // Whether the loops for vectors of so many bits are compiled. A build for one processor keeps to its vector unit,
 // as the kernels do.

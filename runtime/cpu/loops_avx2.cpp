@@ -27,14 +27,13 @@ inline __m128i load_halves(const uint16_t* from) {
   return _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
 }
 
-inline Floats load_f16(const uint16_t* from) { return _mm256_cvtph_ps(load_halves(from)); }
+[[maybe_unused]] inline Floats load_f16(const uint16_t* from) { return _mm256_cvtph_ps(load_halves(from)); }
 
-inline Floats load_bf16(const uint16_t* from) {
+[[maybe_unused]] inline Floats load_bf16(const uint16_t* from) {
   return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_cvtepu16_epi32(load_halves(from)), 16));
 }
 
-#include "loops_multiply.h"
-#include "loops_reduce.h"
+#include "loops_body.h"
 
 }  // namespace
 

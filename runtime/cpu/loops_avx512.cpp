@@ -30,15 +30,14 @@ inline __m256i load_halves(const uint16_t* from) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
 }
 
-inline Floats load_f16(const uint16_t* from) { return _mm512_maskz_cvtph_ps(all_lanes, load_halves(from)); }
+[[maybe_unused]] inline Floats load_f16(const uint16_t* from) { return _mm512_maskz_cvtph_ps(all_lanes, load_halves(from)); }
 
-inline Floats load_bf16(const uint16_t* from) {
+[[maybe_unused]] inline Floats load_bf16(const uint16_t* from) {
   const __m512i words = _mm512_maskz_cvtepu16_epi32(all_lanes, load_halves(from));
   return _mm512_castsi512_ps(_mm512_maskz_slli_epi32(all_lanes, words, 16));
 }
 
-#include "loops_multiply.h"
-#include "loops_reduce.h"
+#include "loops_body.h"
 
 }  // namespace
 

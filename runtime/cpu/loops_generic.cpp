@@ -11,21 +11,20 @@ constexpr int vector_bytes = 16;
 constexpr int vector_registers = 16;
 using Floats = float __attribute__((vector_size(vector_bytes)));
 
-inline Floats load_f16(const uint16_t* from) {
+[[maybe_unused]] inline Floats load_f16(const uint16_t* from) {
   Floats lanes;
   for (int l = 0; l < 4; ++l) lanes[l] = cclgen_cpu::f16_to_float(from[l]);
   return lanes;
 }
 
-inline Floats load_bf16(const uint16_t* from) {
+[[maybe_unused]] inline Floats load_bf16(const uint16_t* from) {
   uint16_t narrow __attribute__((vector_size(vector_bytes / 2)));
   std::memcpy(&narrow, from, sizeof narrow);
   using Words = uint32_t __attribute__((vector_size(vector_bytes)));
   return reinterpret_cast<Floats>(__builtin_convertvector(narrow, Words) << 16);
 }
 
-#include "loops_multiply.h"
-#include "loops_reduce.h"
+#include "loops_body.h"
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-// Reductions for every type and operator. Each loops_*.cpp includes this inside its own namespace.
+// Reductions for every type and operator. It is a part of loops_body.h.
 
 // An element format says how a stored value becomes a number to compute with, and back.
 template <class T>

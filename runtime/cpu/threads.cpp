@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "cclgen_parts.h"
 #include "lanes.h"
 #include "resources.h"
 
@@ -39,7 +40,7 @@ int64_t cclgen_cpu_emulated_launches(void) { return cclgen_device::emulated_laun
 
 const char* cclgen_cpu_first_kernel_fault(void) { return cclgen_device::first_fault; }
 
-#ifdef __linux__
+#if defined(__linux__) && CCLGEN_WITH_HARNESS
 // Takes the place of the C library's __assert_fail, which declares it.
 extern "C" void cclgen_cpu_assert_fail(const char* condition, const char* file, unsigned line, const char*) {
   char message[512];

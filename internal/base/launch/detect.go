@@ -12,9 +12,6 @@ import (
 // MaxSize keeps a mistyped world size from exhausting memory.
 const MaxSize = 1 << 20
 
-// ErrThreadLevel is part of the error for an MPI thread level too low to carry even the control messages.
-var ErrThreadLevel = errors.New("at least MPI_THREAD_SERIALIZED is needed")
-
 // Placement is where a launcher put this process.
 type Placement struct {
 	Launcher string // "torchrun", "Open MPI", "MVAPICH", "MPICH", "PALS" or "srun"

@@ -21,8 +21,10 @@ const (
 	RuntimeImport = ModulePath + "/runtime"
 )
 
-// includeDir is the package's subfolder for the headers that stand in for the vendors'.
-const includeDir = "cclgen_cpu"
+const (
+	headersDir = "runtime/cpu/include/" // has the headers that stand in for the vendors'
+	includeDir = "cclgen_cpu"           // a package's subfolder for them, unless its module has a copy of the runtime
+)
 
 // Files holds contents by slash-separated relative path.
 type Files map[string][]byte
@@ -43,6 +45,9 @@ type Options struct {
 	Runtime    string // import path of the runtime
 	Name       string // of the Go package; by default it follows the recipe's name
 	Measured   bool   // the manifest also says what a call sends and multiplies, for a harness
+
+	// RuntimeCopy, if set, is the path from the package to its module's copy of the runtime, whose headers it uses.
+	RuntimeCopy string
 
 	// Edit, if set, may change the API, the device code and its headers before they are hashed.
 	Edit func(files map[string][]byte)
@@ -81,7 +86,7 @@ func Generate(p *program.Program, options Options) (*Package, error) {
 	if options.Edit != nil {
 		options.Edit(pkg.Files)
 	}
-	if err := pkg.addGlue(); err != nil {
+	if err := pkg.addGlue(options.RuntimeCopy); err != nil {
 		return nil, err
 	}
 	return pkg, nil
@@ -103,7 +108,7 @@ func (p *Package) addSources(device deviceCode) error {
 	}
 	p.golang.Guard = guardIn(runtime["runtime/"+guardFile])
 	for name, text := range runtime {
-		if header, ok := strings.CutPrefix(name, "runtime/cpu/include/"); ok {
+		if header, ok := strings.CutPrefix(name, headersDir); ok {
 			p.Files[path.Join(includeDir, header)] = mark(header, "", text)
 		}
 	}
@@ -115,7 +120,7 @@ func (p *Package) addSources(device deviceCode) error {
 
 const cpuSource = `//go:build %[1]s
 
-// The cpu backend compiles the GPU source itself, against the headers in ` + includeDir + `.
+// The cpu backend compiles the GPU source itself, against headers that stand in for the vendors'.
 #ifdef %[2]s
 #include "%[3]s.hip"
 #else
@@ -123,13 +128,18 @@ const cpuSource = `//go:build %[1]s
 #endif
 `
 
-func (p *Package) addGlue() error {
+func (p *Package) addGlue(runtimeCopy string) error {
 	p.golang.SourceHash = p.Files.Hash()[:16]
 	definition, err := p.golang.Definition()
 	if err != nil {
 		return err
 	}
-	cpu, err := p.golang.CPU(includeDir)
+	includeDirs := []string{includeDir}
+	if runtimeCopy != "" {
+		includeDirs = []string{runtimeCopy + "/cpu/include", runtimeCopy + "/abi"}
+		maps.DeleteFunc(p.Files, func(name string, _ []byte) bool { return strings.HasPrefix(name, includeDir+"/") })
+	}
+	cpu, err := p.golang.CPU(includeDirs, runtimeCopy == "")
 	if err != nil {
 		return err
 	}

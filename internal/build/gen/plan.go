@@ -69,12 +69,19 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 
 	changes := &Changes{Write: map[string][]byte{}, Dir: dir, ImportPath: importPath, NewModule: mod.isNew}
 	runtime := &Changes{Write: map[string][]byte{}}
-	var comparing errgroup.Group // it takes as long as generating does
+	var comparing errgroup.Group                                      // it takes as long as generating does
+	hasBLAS := blasPart.isIn(filepath.Join(mod.root, runtimeCopyDir)) // it stays, for the package that brought it
 	if !mod.hasCclgen {
-		comparing.Go(func() error { return runtime.compareRuntime(mod) })
+		comparing.Go(func() error { return runtime.compareRuntime(mod, hasBLAS) })
 	}
 	if err := cmp.Or(changes.comparePackage(p, mod), comparing.Wait()); err != nil {
 		return nil, err
+	}
+	if !mod.hasCclgen && changes.Package.UsesBLAS && !hasBLAS {
+		runtime = &Changes{Write: map[string][]byte{}}
+		if err := runtime.compareRuntime(mod, true); err != nil {
+			return nil, err
+		}
 	}
 	maps.Copy(changes.Write, runtime.Write)
 	changes.Remove = append(changes.Remove, runtime.Remove...)
@@ -84,8 +91,13 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 }
 
 func (c *Changes) comparePackage(p *program.Program, mod module) (err error) {
-	c.Package, err = Generate(p, Options{ImportPath: c.ImportPath, Runtime: mod.runtimeImport(), Name: userPackageName(c.Dir)})
-	if err != nil {
+	options := Options{ImportPath: c.ImportPath, Runtime: mod.runtimeImport(), Name: userPackageName(c.Dir)}
+	if !mod.hasCclgen {
+		if options.RuntimeCopy, err = filepath.Rel(c.Dir, filepath.Join(mod.root, runtimeCopyDir)); err != nil {
+			return err
+		}
+	}
+	if c.Package, err = Generate(p, options); err != nil {
 		return err
 	}
 	if mod.isNew {

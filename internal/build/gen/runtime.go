@@ -22,11 +22,14 @@ const runtimeCopyDir = "internal/cclgenrt"
 var embedDirective = regexp.MustCompile(`\n//go:embed (\S+)`)
 
 // compareRuntime adds what brings the module's copy up to date.
-func (c *Changes) compareRuntime(mod module) error {
+func (c *Changes) compareRuntime(mod module, withBLAS bool) error {
 	c.RuntimeDir = filepath.Join(mod.root, runtimeCopyDir)
 	files, err := runtimeCopy(mod.runtimeImport())
 	if err != nil {
 		return err
+	}
+	if harnessPart.removeFrom(files); !withBLAS {
+		blasPart.removeFrom(files)
 	}
 	if old, err := os.ReadFile(filepath.Join(c.RuntimeDir, guardFile)); err == nil && guardIn(old) != guardIn(files[guardFile]) {
 		c.LeftStale = packagesWithout(guardIn(files[guardFile]), mod.root)
@@ -35,7 +38,7 @@ func (c *Changes) compareRuntime(mod module) error {
 }
 
 // runtimeCopy returns package cclgenrt and the packages that it imports under any build tag, with what
-// they embed, as they read at another import path.
+// they embed and the vendors' headers, as they read at another import path.
 func runtimeCopy(importPath string) (Files, error) {
 	source, err := cclgen.RuntimeSource()
 	if err != nil {
@@ -45,7 +48,7 @@ func runtimeCopy(importPath string) (Files, error) {
 	dirs := []string{"runtime"}
 	for i := 0; i < len(dirs); i++ {
 		for name, text := range source {
-			if path.Dir(name) != dirs[i] {
+			if path.Dir(name) != dirs[i] && !(dirs[i] == "runtime" && strings.HasPrefix(name, headersDir)) {
 				continue
 			}
 			var imported []string

@@ -2,10 +2,13 @@ package gen
 
 import (
 	"go/format"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/compiler/check"
 )
 
 func TestCopyHoldsOnlyWhatIsImported(t *testing.T) {
@@ -16,7 +19,7 @@ func TestCopyHoldsOnlyWhatIsImported(t *testing.T) {
 		assert.NotEmpty(t, files[name], name)
 	}
 	for name := range files {
-		assert.NotRegexp(t, `(harness|handwritten|cpu/include|safetensors|result|trace|branch|convention)/`, name)
+		assert.NotRegexp(t, `(harness|handwritten|safetensors|result|trace|branch|convention)/`, name)
 	}
 }
 
@@ -28,4 +31,24 @@ func TestRewrittenImportsAreSorted(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, string(formatted), string(text))
 	assert.Contains(t, string(text), `"a/rt/cpu"`)
+}
+
+func TestTheCopyGetsMatrixProductsWithThePackageThatNeedsThem(t *testing.T) {
+	root := folder(t, map[string]string{"go.mod": plainModule})
+	gemm := filepath.Join(root, runtimeCopyDir, "cpu/gemm.cpp")
+	write(t, "k", filepath.Join(root, "k"))
+	assert.NoFileExists(t, gemm)
+
+	p, err := check.Source("m.yaml", []byte("cclgen: 1\nname: m\nsizes: {n: 8, k: 4}\n"+
+		"inputs: {a: {dtype: f32, shape: [n, k]}, b: {dtype: f32, shape: [k]}}\n"+
+		"outputs: {y: {dtype: f32, shape: [n]}}\nsteps: {y: {matmul: [a, b], over: k}}\n"))
+	require.NoError(t, err)
+	changes, err := Plan(p, filepath.Join(root, "m"))
+	require.NoError(t, err)
+	require.NoError(t, changes.Apply())
+	assert.FileExists(t, gemm)
+
+	again := write(t, "k", filepath.Join(root, "k"))
+	assert.Empty(t, again.Write)
+	assert.Empty(t, again.Remove)
 }

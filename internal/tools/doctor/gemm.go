@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"golang.org/x/sys/cpu"
@@ -13,12 +12,12 @@ import (
 
 const gemmVariable = "CCLGEN_GEMM"
 
-var oneDNNFile = regexp.MustCompile(`^libdnnl\.so\.[23]$`)
+var oneDNNFiles = []string{"libdnnl.so.2", "libdnnl.so.3"}
 
 // cpuGEMM foretells the choice of runtime/cpu/gemm_library.cpp.
 func (d Doctor) cpuGEMM(context.Context) Item {
 	folders := slices.Concat(filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), libraryFolders(d.Prefixes))
-	return chooseGEMM(cmp.Or(os.Getenv(gemmVariable), "auto"), findFile(folders, oneDNNFile), cpu.X86.HasAVX512BF16)
+	return chooseGEMM(cmp.Or(os.Getenv(gemmVariable), "auto"), findFile(folders, oneDNNFiles), cpu.X86.HasAVX512BF16)
 }
 
 func chooseGEMM(wanted, library string, hasBF16 bool) Item {

@@ -6,36 +6,28 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
-const (
-	mpiVariable  = "CCLGEN_MPI_LIBRARY"
-	glooVariable = "CCLGEN_GLOO_PREFIX"
-)
+const glooVariable = "CCLGEN_GLOO_PREFIX"
 
-// The names that a harness loads. Cray's and Intel's libraries have MPICH's interface.
-var (
-	openMPIFile = regexp.MustCompile(`^libmpi\.(so\.40|40\.dylib)$`)
-	mpichFile   = regexp.MustCompile(`^libmpi(ch|_(cray|gnu(_\d+)?|nvidia|amd|intel))?\.(so\.12|12\.dylib)$`)
-	glooFile    = regexp.MustCompile(`^libgloo\.(so|dylib|a)$`)
-)
+var glooFiles = []string{"libgloo.a", "libgloo.dylib", "libgloo.so"}
 
 func (d Doctor) transportProbes() []probe {
 	probes := []probe{
-		{launcherGroup, "Open MPI lib", d.mpiLibrary(openMPIFile, "libopenmpi3")},
-		{launcherGroup, "MPICH lib", d.mpiLibrary(mpichFile, "libmpich12")},
+		{launcherGroup, "Open MPI lib", d.mpiLibrary(launch.OpenMPI)},
+		{launcherGroup, "MPICH lib", d.mpiLibrary(launch.MPICH)},
 		{launcherGroup, "Gloo", d.gloo},
 	}
-	if path := os.Getenv(mpiVariable); path != "" {
+	if path := os.Getenv(launch.MPIVariable); path != "" {
 		probes = append(probes, probe{launcherGroup, "chosen MPI", func(context.Context) Item {
-			item := Item{Status: OK, Path: path, Detail: mpiVariable + " names it, so no other is loaded"}
+			item := Item{Status: OK, Path: path, Detail: launch.MPIVariable + " names it, so no other is loaded"}
 			if info, err := os.Stat(path); strings.Contains(path, "/") && (err != nil || info.IsDir()) {
-				return item.broken("%s names no file; set it to the path of the launcher's libmpi", mpiVariable)
+				return item.broken("%s names no file; set it to the path of the launcher's libmpi", launch.MPIVariable)
 			}
 			return item
 		}})
@@ -43,17 +35,17 @@ func (d Doctor) transportProbes() []probe {
 	return probes
 }
 
-func (d Doctor) mpiLibrary(file *regexp.Regexp, debian string) func(context.Context) Item {
+func (d Doctor) mpiLibrary(family *launch.MPIFamily) func(context.Context) Item {
 	return func(context.Context) Item {
 		prefixes := []string{"", os.Getenv("OPAL_PREFIX"), os.Getenv("I_MPI_ROOT"), os.Getenv("CRAY_MPICH_DIR")}
 		if mpirun, err := exec.LookPath("mpirun"); err == nil {
 			prefixes[0] = filepath.Dir(filepath.Dir(mpirun))
 		}
 		folders := slices.Concat(libraryFolders(prefixes), filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")), libraryFolders(d.Prefixes))
-		if path := findFile(folders, file); path != "" {
+		if path := findFile(folders, family.Files()); path != "" {
 			return Item{Status: OK, Path: path}
 		}
-		return missing(fmt.Errorf("not found; install it for --launcher mpi (apt: %s), or add its folder to LD_LIBRARY_PATH", debian))
+		return missing(fmt.Errorf("not found; install it for --launcher mpi (apt: %s), or add its folder to LD_LIBRARY_PATH", family.Debian))
 	}
 }
 
@@ -65,7 +57,7 @@ func (d Doctor) gloo(context.Context) Item {
 	}
 	for _, prefix := range prefixes {
 		_, err := os.Stat(filepath.Join(prefix, "include/gloo/transport/tcp/device.h"))
-		if path := findFile(libraryFolders([]string{prefix}), glooFile); err == nil && path != "" {
+		if path := findFile(libraryFolders([]string{prefix}), glooFiles); err == nil && path != "" {
 			return Item{Status: OK, Path: path}
 		}
 	}
@@ -82,11 +74,11 @@ func libraryFolders(prefixes []string) (folders []string) {
 	return folders
 }
 
-func findFile(folders []string, name *regexp.Regexp) string {
+func findFile(folders, names []string) string {
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder) // most of them do not exist
 		for _, entry := range entries {
-			if name.MatchString(entry.Name()) {
+			if slices.Contains(names, entry.Name()) {
 				return filepath.Join(folder, entry.Name())
 			}
 		}

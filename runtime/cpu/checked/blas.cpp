@@ -5,7 +5,7 @@
 
 #include "../gemm.h"
 #include "device.h"
-#include "products.h"
+#include "blas_leftovers.h"
 
 using namespace cclgen_check;
 

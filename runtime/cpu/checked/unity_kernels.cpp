@@ -10,8 +10,12 @@
 #include "launch.cpp"
 #include "limits.cpp"
 #include "memory.cpp"
-#include "products.cpp"
 #include "shared.cpp"
 #include "shuffle.cpp"
 #include "unwritten.cpp"
 #include "variables.cpp"
+
+#include "cclgen_parts.h"
+#if CCLGEN_WITH_BLAS
+#include "blas_leftovers.cpp"
+#endif

@@ -6,50 +6,26 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"strconv"
 
 	"github.com/cclgen/cclgen/internal/base/launch"
 )
 
-const libraryVariable = "CCLGEN_MPI_LIBRARY"
-
-// family is a binary interface, and the names of the libraries that have it.
-type family struct {
-	name, debian string
-	files        []string
-	dylib        string
-}
-
-var (
-	openMPI = &family{"Open MPI", "libopenmpi3", []string{"libmpi.so.40"}, "libmpi.40.dylib"}
-	mpich   = &family{"MPICH", "libmpich12", []string{
-		"libmpich.so.12", "libmpi.so.12",
-		"libmpi_cray.so.12", "libmpi_gnu.so.12", "libmpi_gnu_123.so.12", "libmpi_gnu_91.so.12",
-		"libmpi_nvidia.so.12", "libmpi_amd.so.12", "libmpi_intel.so.12",
-	}, "libmpi.12.dylib"}
-)
-
-func (f *family) names() []string {
-	if runtime.GOOS == "darwin" {
-		return []string{f.dylib}
-	}
-	return f.files
-}
+var openMPI, mpich = launch.OpenMPI, launch.MPICH
 
 // launcher is known by its rank variable. Its families are those that can reach it, likeliest first.
 type launcher struct {
 	rank, size string
-	families   []*family
+	families   []*launch.MPIFamily
 }
 
 // Slurm's variables and RANK come last, because the other launchers inherit them.
 var launchers = []launcher{
-	{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", []*family{openMPI}},
-	{"PALS_RANKID", "PMI_SIZE", []*family{mpich, openMPI}},
-	{"PMI_RANK", "PMI_SIZE", []*family{mpich}},
-	{"PMI_ID", "PMI_SIZE", []*family{mpich}},
-	{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", []*family{openMPI, mpich}},
+	{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", []*launch.MPIFamily{openMPI}},
+	{"PALS_RANKID", "PMI_SIZE", []*launch.MPIFamily{mpich, openMPI}},
+	{"PMI_RANK", "PMI_SIZE", []*launch.MPIFamily{mpich}},
+	{"PMI_ID", "PMI_SIZE", []*launch.MPIFamily{mpich}},
+	{"PMIX_RANK", "SLURM_STEP_NUM_TASKS", []*launch.MPIFamily{openMPI, mpich}},
 	{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", nil},
 	{"RANK", "WORLD_SIZE", nil},
 }
@@ -81,7 +57,7 @@ func (l launcher) confirm(getenv func(string) string, library string, rank, size
 		if given, err := strconv.Atoi(getenv(pair.variable)); err == nil && given != pair.fromMPI {
 			return fmt.Errorf("%s says that this is rank %d of %d, but the launcher set %s=%d; "+
 				"set %s to the library that belongs to the launcher, or use that library's own launcher",
-				library, rank, size, pair.variable, given, libraryVariable)
+				library, rank, size, pair.variable, given, launch.MPIVariable)
 		}
 	}
 	return nil

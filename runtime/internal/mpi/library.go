@@ -20,6 +20,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/cclgen/cclgen/internal/base/launch"
 	_ "github.com/cclgen/cclgen/runtime/abi"
 )
 
@@ -78,8 +79,8 @@ func bind(handle unsafe.Pointer, path string) error {
 	name := product.FindString(version.String())
 	var isOpenMPI C.int
 	if has(handle, "ompi_mpi_comm_world") {
-		isOpenMPI, name = 1, openMPI.name
-	} else if name == "" || name == openMPI.name {
+		isOpenMPI, name = 1, openMPI.Name
+	} else if name == "" || name == openMPI.Name {
 		return fmt.Errorf("%s is neither Open MPI nor a library with MPICH's interface", path)
 	}
 	if missing := C.cclgen_mpi_bind(handle, isOpenMPI); missing != nil {
@@ -94,8 +95,8 @@ func bindResident() error {
 	if library.name != "" {
 		return nil
 	}
-	for _, f := range []*family{openMPI, mpich} {
-		for _, name := range f.names() {
+	for _, f := range []*launch.MPIFamily{openMPI, mpich} {
+		for _, name := range f.Files() {
 			_, _ = open(name, 1) // moves one that was loaded privately to the global scope
 		}
 	}
@@ -118,9 +119,9 @@ func load(l launcher, getenv func(string) string) error {
 	if err := bindResident(); err != nil || library.name != "" {
 		return err
 	}
-	if path := getenv(libraryVariable); path != "" {
+	if path := getenv(launch.MPIVariable); path != "" {
 		if err := bindFile(path); err != nil {
-			return fmt.Errorf("%s cannot be used: %w; set it to the path of the launcher's libmpi", libraryVariable, err)
+			return fmt.Errorf("%s cannot be used: %w; set it to the path of the launcher's libmpi", launch.MPIVariable, err)
 		}
 		return nil
 	}
@@ -136,7 +137,7 @@ func search(l launcher, folders []string) error {
 	var tried []string
 	for _, folder := range append(folders, "") {
 		for _, f := range l.families {
-			for _, name := range f.names() {
+			for _, name := range f.Files() {
 				path := filepath.Join(folder, name)
 				if folder == "" {
 					tried = append(tried, name)
@@ -148,7 +149,7 @@ func search(l launcher, folders []string) error {
 					return nil
 				}
 				if folder != "" || !isAbsent(name, err) {
-					return fmt.Errorf("%s cannot be loaded: %w; repair it, or set %s to another", path, err, libraryVariable)
+					return fmt.Errorf("%s cannot be loaded: %w; repair it, or set %s to another", path, err, launch.MPIVariable)
 				}
 			}
 		}
@@ -156,8 +157,8 @@ func search(l launcher, folders []string) error {
 	likeliest := l.families[0]
 	return fmt.Errorf("%s is set, but the library of %s was not found: tried %s in %s; "+
 		"install it (Debian: %s), add its folder to LD_LIBRARY_PATH, or set %s to its path",
-		l.rank, likeliest.name, strings.Join(tried, ", "), strings.Join(append(folders, "the loader's path"), ", "),
-		likeliest.debian, libraryVariable)
+		l.rank, likeliest.Name, strings.Join(tried, ", "), strings.Join(append(folders, "the loader's path"), ", "),
+		likeliest.Debian, launch.MPIVariable)
 }
 
 // isAbsent tells a missing library from one that misses a dependency, whose name the message then gives.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/base/launch"
 )
 
 // The tests that run MPI are those of the wire package.
@@ -36,7 +38,7 @@ func TestConstantsMatchTheInstalledHeaders(t *testing.T) {
 }
 
 func TestSearchSaysWhatItTried(t *testing.T) {
-	absent := launcher{rank: "PMI_RANK", families: []*family{{"Some MPI", "libsome", []string{"libsome.so.1"}, "libsome.so.1"}}}
+	absent := launcher{rank: "PMI_RANK", families: []*launch.MPIFamily{{Name: "Some MPI", Debian: "libsome", Objects: []string{"libsome.so.1"}, Dylib: "libsome.so.1"}}}
 	folder := t.TempDir()
 	assert.EqualError(t, search(absent, []string{folder}),
 		"PMI_RANK is set, but the library of Some MPI was not found: tried libsome.so.1 in "+folder+", the loader's path; "+

@@ -59,18 +59,20 @@ func (p Package) Definition() ([]byte, error) {
 	return render(f)
 }
 
-// CPU emits the cpu backend's compiler flags. includeDir is relative to the package.
-func (p Package) CPU(includeDir string) ([]byte, error) {
+// CPU emits the cpu backend's compiler flags. includeDirs are relative to the package, and embed is for its own.
+func (p Package) CPU(includeDirs []string, embed bool) ([]byte, error) {
 	f := p.backendFile(CPUConstraint,
-		"#cgo CXXFLAGS: -std=c++17 -fno-strict-aliasing -I"+includeDir,
+		"#cgo CXXFLAGS: -std=c++17 -fno-strict-aliasing -I"+strings.Join(includeDirs, " -I"),
 		"#cgo !"+CheckTag+" CXXFLAGS: -O3",
 		"#cgo "+CheckTag+" CXXFLAGS: "+CheckFlags,
 		"#cgo "+HIPDialectTag+" CXXFLAGS: -D"+HIPDialectMacro,
 	)
-	comment(f.Group, "This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.")
-	f.Comment("//")
-	f.Comment("//go:embed " + includeDir)
-	f.Var().Id("_").Qual("embed", "FS")
+	if embed {
+		comment(f.Group, "This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.")
+		f.Comment("//")
+		f.Comment("//go:embed " + strings.Join(includeDirs, " "))
+		f.Var().Id("_").Qual("embed", "FS")
+	}
 	return render(f)
 }
 

@@ -1,4 +1,4 @@
-// Matrix products in which one factor has few rows. It is a part of loops_multiply.h.
+// Matrix products in which one factor has few rows. It is a part of gemm_loops.h.
 
 // When y has few rows, packing x would cost more than using it. If x's rows are contiguous, the
 // product reads them in place instead, as dot products with the packed rows of y.

@@ -1,6 +1,6 @@
 //go:build ignore
 
-#include "products.h"
+#include "blas_leftovers.h"
 
 #include "../loops.h"
 

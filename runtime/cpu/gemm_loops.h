@@ -1,5 +1,5 @@
-// Matrix products. Each loops_*.cpp includes this inside its own namespace.
-#include "loops_pack.h"
+// Matrix products. It is a part of loops_body.h.
+#include "gemm_pack.h"
 
 // The blocked product keeps a tile of c in registers, two vectors along x by tile_y along y. The
 // tile's rows of y stay in the first-level cache, and a block of x in the second.
@@ -130,7 +130,7 @@ void multiply_blocked(const Product& product, T* workspace) {
   }
 }
 
-#include "loops_multiply_thin.h"
+#include "gemm_thin.h"
 
 template <class Source, class T = typename Source::Number>
 void multiply_as(Product product, void* workspace) {

@@ -1,0 +1,8 @@
+// The loops themselves. Each loops_*.cpp includes this inside its own namespace.
+#include "loops_reduce.h"
+
+#if CCLGEN_WITH_BLAS
+#include "gemm_loops.h"
+#else
+constexpr std::nullptr_t multiply = nullptr;
+#endif
