@@ -93,11 +93,12 @@ func reportChanges(c *call, changes *gen.Changes) {
 	}
 	if slices.ContainsFunc(slices.Concat(written, changes.Remove), inRuntime) {
 		parts = append(parts, "copied the runtime to "+nearPath(changes.RuntimeDir))
-	} else if changes.NewerRuntime {
-		parts = append(parts, "kept "+nearPath(changes.RuntimeDir)+", which is from a newer cclgen")
 	}
 	c.Notice("%s", strings.Join(parts, "; "))
 
+	for _, dir := range changes.LeftStale {
+		c.Notice("%s is from another cclgen, and builds with this runtime only once it is generated again", nearPath(dir))
+	}
 	if changes.Replaces != "" {
 		c.Notice("this replaced the package of %s; to keep both, give each recipe its own -o",
 			changes.Replaces)

@@ -76,7 +76,12 @@ func (j *job) chooseCases() ([]*cases.Case, error) {
 		names = append(names, kind.Name)
 	}
 	for _, name := range named {
-		if !slices.Contains(names, name) {
+		switch {
+		case slices.Contains(names, name):
+		case !slices.Contains(program.DerivedCases, name):
+			return nil, fmt.Errorf("--case: there is no case %q; use one of %s",
+				name, strings.Join(append(names, program.AllCases, program.NoCases), ", "))
+		default:
 			return nil, fmt.Errorf("--case %s: no step calls for it at these sizes, where the cases are: %s; "+
 				"declare it under the recipe's cases to have it", name, cmp.Or(strings.Join(names, ", "), "none"))
 		}

@@ -45,7 +45,7 @@ func TestCasesFollowTheOrdinaryCalls(t *testing.T) {
 		{"--case none", 0, `slowest rank\n  sizes`},
 		{"--inputs in", 0, `slowest rank\n  sizes`},
 		{"--inputs in --case loud", 0, `cases: loud\n`},
-		{"--case lod", 2, `no case "lod"; use one of .*loud`},
+		{"--case lod", 2, `no case "lod"; use one of loud, holes, wrong, broken, all, none\n`},
 		{"--case large", 2, `no step calls for it.*: loud, holes, wrong, broken;`},
 		{"--case padding", 2, `the recipe turns it off`},
 		{"--case none,loud", 2, `none goes with no other`},

@@ -26,20 +26,11 @@ func (o *Options) addCases(list string) error {
 	return nil
 }
 
-// checkCases cannot tell which cases the run will derive, since that depends on its sizes.
+// checkCases leaves unknown names to the run, since the cases that it derives depend on its sizes.
 func (o *Options) checkCases(p *program.Program) error {
-	known := slices.Clone(program.DerivedCases)
 	for _, declared := range p.Cases {
 		if declared.Off && slices.Contains(o.Cases, declared.Name) {
 			return fmt.Errorf("--case %s: the recipe turns it off; remove it from the recipe's cases to run it", declared.Name)
-		} else if !slices.Contains(known, declared.Name) {
-			known = append(known, declared.Name)
-		}
-	}
-	known = append(known, program.AllCases, program.NoCases)
-	for _, name := range o.Cases {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("--case: there is no case %q; use one of %s", name, strings.Join(known, ", "))
 		}
 	}
 	return nil

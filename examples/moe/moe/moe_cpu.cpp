@@ -2,7 +2,7 @@
 
 //go:build !cuda && !hip
 
-// The cpu backend compiles the GPU source itself, against the headers in cclgen_cpu.
+// The cpu backend compiles the GPU source itself, against headers that stand in for the vendors'.
 #ifdef CCLGEN_HIP_DIALECT
 #include "moe.hip"
 #else

@@ -154,7 +154,7 @@ func TestRefusals(t *testing.T) {
 		"k/k.hip":                    {"// mine\n", "k.hip is in the way"},
 		"k/k.go/x":                   {"", "k.go is in the way"},
 		"k":                          {"", "k is a file where a folder is needed"},
-		"k/cclgen_cpu":               {"", "cclgen_cpu is a file where a folder is needed"},
+		"internal/cclgenrt/cpu":      {"", "cpu is a file where a folder is needed"},
 		"internal/cclgenrt/world.go": {"package mine\n", "world.go is in the way"},
 		"go.mod":                     {"module m\ngo 1.21\n", "go mod edit -go=1.22"},
 	} {

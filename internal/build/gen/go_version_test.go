@@ -22,8 +22,8 @@ func TestTheEmbeddedSourceNeedsNoLaterGo(t *testing.T) {
 		}
 	}
 	dir := folder(t, module)
-	for _, tags := range []string{"", "cclgen_check"} {
-		vet := exec.Command("go", "vet", "-C", dir, "-trimpath", "-stdversion", "-tags", tags, "./...")
+	for tags, packages := range map[string]string{"": "./...", "cclgen_check": "./runtime"} {
+		vet := exec.Command("go", "vet", "-C", dir, "-trimpath", "-stdversion", "-tags", tags, packages)
 		output, err := vet.CombinedOutput()
 		assert.NoError(t, err, "%s", output)
 	}

@@ -21,7 +21,7 @@ var (
 	// Matrix products take much of the time of a first build.
 	blasPart = part{"CCLGEN_WITH_BLAS", regexp.MustCompile(`^cpu/.*(gemm|blas)`)}
 
-	// These need their package's private names, but only the harness and the cclgen command use them.
+	// These belong to packages that the runtime imports, but only the harness and the cclgen command use them.
 	harnessPart = part{"CCLGEN_WITH_HARNESS", regexp.MustCompile(
 		`(_bare\.\w+|judge\.\w+|/emulate\.cpp|/vendor_calls\.cpp|files/kind\.go|program/(expr_text|origin)\.go)$`)}
 )

@@ -29,13 +29,12 @@ type Changes struct {
 	Write  map[string][]byte // files that are missing or differ
 	Remove []string          // generated files that are no longer wanted
 
-	Package      *Package
-	Dir          string // the package's folder
-	ImportPath   string // the package's
-	RuntimeDir   string // the folder of the runtime's copy, if the module has one
-	NewerRuntime bool
-	NewModule    bool   // Write has a go.mod, since Dir is in no module
-	Replaces     string // another recipe, whose package Dir holds now
+	Package    *Package
+	Dir        string // the package's folder
+	ImportPath string // the package's
+	RuntimeDir string // the folder of the runtime's copy, if the module has one
+	NewModule  bool   // Write has a go.mod, since Dir is in no module
+	Replaces   string // another recipe, whose package Dir holds now
 
 	// LeftStale has the folders of the other packages that do not build with the new copy of the runtime.
 	LeftStale []string
