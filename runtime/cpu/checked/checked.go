@@ -4,7 +4,7 @@
 // Importing it links the C functions of cclgen_cpu.h.
 package checked
 
-// #cgo CXXFLAGS: -O2 -std=c++17 -fno-strict-aliasing -Wall -Wextra
+// #cgo CXXFLAGS: -O3 -std=c++17 -fno-strict-aliasing -Wall -Wextra
 // #cgo CPPFLAGS: -I../../abi
 import "C"
 
