@@ -89,7 +89,9 @@ __attribute__((noinline)) void fault(const char* rule, const char* pattern, long
 
 constexpr char misaligned[] = "an access needs an address that is a multiple of %lld bytes, and has another";
 
-inline void access(const volatile void* pointer, size_t bytes, Use use, uintptr_t pc, size_t alignment = 1) {
+// Inlined, each callback has its size and use as constants.
+__attribute__((always_inline)) inline void access(const volatile void* pointer, size_t bytes, Use use, uintptr_t pc,
+                                                  size_t alignment = 1) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(pointer);
   Grid* const grid = running;
   if (!grid) {
