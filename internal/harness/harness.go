@@ -112,7 +112,7 @@ func execute(ctx context.Context, j *job, r *report) error {
 		return err
 	}
 	results, err := j.supervise(j.withCheckSettings(ctx))
-	r.recordReach(j, results)
+	r.recordCases(j, results)
 	traceErr := j.writeTrace(ctx, r)
 	if err != nil {
 		return r.blameKernel(j.judged, err)

@@ -60,9 +60,9 @@ func TestCasesThatAreLeftOutAreNamed(t *testing.T) {
 	first, second, third := &cases.Case{Name: "first", Calls: 3}, &cases.Case{Name: "second", Calls: 1}, &cases.Case{Name: "third", Calls: 1}
 	j := &job{manifest: &program.Manifest{Program: &program.Program{}}}
 	j.further.kinds, j.further.calls = []*cases.Case{first, second, third}, []laterCall{{kind: first}, {kind: second}, {kind: third}}
-	var r reach
-	r.recordReach(j, []result{{CaseCalls: 2, Ways: oracle.NewTally(j.manifest.Program).Ways()}})
-	assert.Equal(t, "  cases: first, second\n  note:  left out for time or memory: 2 more calls of first, third; --case all runs every case\n", r.reachText())
+	var r casesReport
+	r.recordCases(j, []result{{CaseCalls: 2, Ways: oracle.NewTally(j.manifest.Program).Ways()}})
+	assert.Equal(t, "  cases: first, second\n  note:  left out for time or memory: 2 more calls of first, third; --case all runs every case\n", r.casesText())
 }
 
 func TestTheRestSaysHowEachElementWasScreened(t *testing.T) {

@@ -58,7 +58,7 @@ type report struct {
 	RDMA     *rdmaReport        `json:"rdma,omitempty"`
 	GPUs     *int               `json:"gpus,omitempty"` // visible here, if the ranks could not start
 	Error    string             `json:"error,omitempty"`
-	reach
+	casesReport
 
 	sizeNames     []string // in declared order
 	blockSettings []string
@@ -244,7 +244,7 @@ func (r *report) text() string {
 	default:
 		return text.String() + ": " + r.Error + "\n"
 	}
-	text.WriteString(r.restText() + r.reachText() + r.RDMA.text() + r.launchText() + "  sizes:")
+	text.WriteString(r.restText() + r.casesText() + r.RDMA.text() + r.launchText() + "  sizes:")
 	for _, name := range r.sizeNames {
 		fmt.Fprintf(&text, " %s=%d", name, r.Sizes[name])
 	}

@@ -11,8 +11,8 @@ import (
 
 const conditionsShown = 4
 
-// reach is what the report says of the kinds of input, and of the code that they did not reach.
-type reach struct {
+// casesReport is what the report says of the kinds of input, and of the code that they did not reach.
+type casesReport struct {
 	Cases      []caseReport      `json:"cases,omitempty"`
 	FailedCase string            `json:"failed_case,omitempty"`
 	Untested   []conditionReport `json:"untested_conditions,omitempty"`
@@ -35,8 +35,8 @@ type conditionReport struct {
 	BySizes   bool   `json:"by_sizes,omitempty"` // no input has a say in it
 }
 
-// recordReach takes no results if an error has ended the run.
-func (r *reach) recordReach(j *job, results []result) {
+// recordCases takes no results if an error has ended the run.
+func (r *casesReport) recordCases(j *job, results []result) {
 	if failed := j.further.current.Load(); failed != nil {
 		r.FailedCase, r.Cases = failed.Name, []caseReport{{Name: failed.Name, Inputs: failed.Text}}
 		return
@@ -93,7 +93,7 @@ func (r *report) blameCase() {
 	*message += fmt.Sprintf("%sthis was case %s (%s), which --case %[2]s runs without the other cases", separator, r.FailedCase, r.Cases[0].Inputs)
 }
 
-func (r *reach) reachText() (text string) {
+func (r *casesReport) casesText() (text string) {
 	if r.FailedCase != "" {
 		return ""
 	}

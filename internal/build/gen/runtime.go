@@ -48,7 +48,8 @@ func runtimeCopy(importPath string) (Files, error) {
 	dirs := []string{"runtime"}
 	for i := 0; i < len(dirs); i++ {
 		for name, text := range source {
-			if path.Dir(name) != dirs[i] && !(dirs[i] == "runtime" && strings.HasPrefix(name, headersDir)) {
+			isHeader := i == 0 && strings.HasPrefix(name, headersDir)
+			if path.Dir(name) != dirs[i] && !isHeader {
 				continue
 			}
 			var imported []string

@@ -140,22 +140,6 @@ func (b block) gather(axes []string, places []int32) block {
 	return result
 }
 
-// scatter stores part's elements at the places, and releases both.
-func (b *block) scatter(part block, places []int32) {
-	for i, x := range part.floats {
-		b.floats[places[i]] = x
-	}
-	for i, x := range part.ints {
-		b.ints[places[i]] = x
-	}
-	for i := range part.drifts {
-		b.track()
-		b.drifts[places[i]] = part.drifts[i]
-	}
-	part.release()
-	placePool.put(places)
-}
-
 // place stores part's elements from an offset on, and releases it.
 func (b *block) place(offset int, part block) {
 	if b.dtype.IsFloat() {
