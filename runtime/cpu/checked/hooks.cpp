@@ -21,7 +21,7 @@ __thread Calls host_calls;
 
 // Runs the device's own code for a kernel thread, and ends the kernel if that returns false.
 template <class Work>
-inline void in_device(Grid* grid, Work work) {
+__attribute__((always_inline)) inline void in_device(Grid* grid, Work work) {
   running = nullptr;
   bool goes_on = false;
   try {
