@@ -6,6 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
+	"syscall"
 )
 
 // partsHeader has a macro for each part, in the runtime.
@@ -37,4 +40,24 @@ func (p part) removeFrom(runtime Files) {
 func (p part) isIn(dir string) bool {
 	header, _ := os.ReadFile(filepath.Join(dir, partsHeader)) // missing if there is no copy
 	return bytes.Contains(header, p.definition("1"))
+}
+
+// keepBLAS lets several first gens of a module run at once, of which only some need matrix products. They take
+// turns until unlock, and none undoes what another has added since it planned.
+func (c *Changes) keepBLAS() (unlock func()) {
+	header := filepath.Join(c.RuntimeDir, partsHeader)
+	if c.Write[header] == nil {
+		return func() {}
+	}
+	root, err := os.Open(strings.TrimSuffix(c.RuntimeDir, runtimeCopyDir))
+	if err == nil {
+		_ = syscall.Flock(int(root.Fd()), syscall.LOCK_EX) // not every file system has locks
+	}
+	if bytes.Contains(c.Write[header], blasPart.definition("0")) && blasPart.isIn(c.RuntimeDir) {
+		c.Write[header] = bytes.Replace(c.Write[header], blasPart.definition("0"), blasPart.definition("1"), 1)
+		c.Remove = slices.DeleteFunc(c.Remove, func(name string) bool {
+			return blasPart.files.MatchString(strings.TrimPrefix(name, c.RuntimeDir+"/"))
+		})
+	}
+	return func() { _ = root.Close() }
 }

@@ -163,6 +163,7 @@ func (c *Changes) compareFile(name string, want []byte) error {
 
 // Apply makes the changes. A full disk or a read-only folder leaves the old package whole.
 func (c *Changes) Apply() error {
+	defer c.keepBLAS()()
 	if err := files.WriteAll(c.Write, 0o666); err != nil {
 		return err
 	}

@@ -36,6 +36,8 @@ func TestRewrittenImportsAreSorted(t *testing.T) {
 func TestTheCopyGetsMatrixProductsWithThePackageThatNeedsThem(t *testing.T) {
 	root := folder(t, map[string]string{"go.mod": plainModule})
 	gemm := filepath.Join(root, runtimeCopyDir, "cpu/gemm.cpp")
+	late, err := Plan(recipe(t, "late"), filepath.Join(root, "late")) // as if it ran beside the others
+	require.NoError(t, err)
 	write(t, "k", filepath.Join(root, "k"))
 	assert.NoFileExists(t, gemm)
 
@@ -46,6 +48,7 @@ func TestTheCopyGetsMatrixProductsWithThePackageThatNeedsThem(t *testing.T) {
 	changes, err := Plan(p, filepath.Join(root, "m"))
 	require.NoError(t, err)
 	require.NoError(t, changes.Apply())
+	require.NoError(t, late.Apply())
 	assert.FileExists(t, gemm)
 
 	again := write(t, "k", filepath.Join(root, "k"))

@@ -5,6 +5,8 @@ import (
 	_ "embed" // for the template
 	"fmt"
 	"html/template"
+
+	"github.com/cclgen/cclgen/internal/base/units"
 )
 
 // The drawing's grid, in pixels. Time runs down, with a column for each stream.
@@ -115,7 +117,7 @@ func (w Work) box(chunk int) box {
 	case w.HostWaits:
 		b.Title += ", which the host waits for"
 	case w.WireBytes > 0:
-		b.Title += ", sends " + formatBytes(w.WireBytes)
+		b.Title += ", sends " + units.Bytes(w.WireBytes)
 	}
 	b.Title, b.Detail = shorten(b.Title), shorten(b.Detail)
 	return b

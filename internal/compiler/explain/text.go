@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/cclgen/cclgen/internal/base/units"
 )
 
 // Text returns the explanation as tables.
@@ -30,7 +32,7 @@ func (e *Explanation) Text() string {
 			row[4] = fmt.Sprint(work.Chunks)
 		}
 		if work.WireBytes > 0 {
-			row[6] = formatBytes(work.WireBytes)
+			row[6] = units.Bytes(work.WireBytes)
 		}
 		schedule = append(schedule, row)
 	}
@@ -72,9 +74,9 @@ func (w Work) ordering() string {
 
 func (e *Explanation) summary() []string {
 	lines := []string{
-		fmt.Sprintf("wire:   %s sent per call, by the busiest rank", formatBytes(e.WireBytes)),
-		fmt.Sprintf("memory: %s on the fullest rank: inputs %s, outputs %s, workspace %s", formatBytes(e.Memory.Total),
-			formatBytes(e.Memory.Inputs), formatBytes(e.Memory.Outputs), formatBytes(e.Memory.Workspace)),
+		fmt.Sprintf("wire:   %s sent per call, by the busiest rank", units.Bytes(e.WireBytes)),
+		fmt.Sprintf("memory: %s on the fullest rank: inputs %s, outputs %s, workspace %s", units.Bytes(e.Memory.Total),
+			units.Bytes(e.Memory.Inputs), units.Bytes(e.Memory.Outputs), units.Bytes(e.Memory.Workspace)),
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Blocks)) {
 		lines = append(lines, fmt.Sprintf("blocks: %s %v", name, e.Blocks[name]))
@@ -102,15 +104,4 @@ func writeTable(out *strings.Builder, rows [][]string) {
 		fmt.Fprintln(out, strings.TrimRight(line, " \n"))
 	}
 	fmt.Fprintln(out)
-}
-
-func formatBytes(bytes float64) string {
-	unit, digits := "B", 0
-	for _, larger := range []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"} {
-		if bytes < 1024 {
-			break
-		}
-		bytes, unit, digits = bytes/1024, larger, 1
-	}
-	return fmt.Sprintf("%.*f %s", digits, bytes, unit)
 }

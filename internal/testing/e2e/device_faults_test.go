@@ -12,7 +12,7 @@ import (
 
 func TestTheCheckedDeviceFindsFaultsAndInventsNone(t *testing.T) {
 	t.Parallel()
-	k := handWritten{recipe: "all_reduce", path: filepath.Join(root, "internal", "e2e", "testdata", "device_faults.cu")}
+	k := handWritten{recipe: "all_reduce", path: filepath.Join(root, "internal", "testing", "e2e", "testdata", "device_faults.cu")}
 	line := k.command(t, true)
 	run := func(t *testing.T, trap string, seed int, limits ...string) outcome {
 		return execute(t, "env", slices.Concat([]string{"TRAP=" + trap}, limits, line, on("2", "n=61"), checkFlags(seed), []string{"--json", "--workspace", "1024"})...)

@@ -29,7 +29,7 @@ func TestPlantedWrongValueFails(t *testing.T) {
 func TestVendorErrorNamesTheCallAndItsPlace(t *testing.T) {
 	t.Parallel()
 	binary := harness(t, shipped("groupnorm"), build.Request{
-		Edit: replacing(t, "ncclFloat64, team_normed_groups.comm", "ncclFloat64, everyone.rank == 1 ? nullptr : team_normed_groups.comm"),
+		Edit: replacing(t, "ncclFloat64, sharers_normed.comm", "ncclFloat64, everyone.rank == 1 ? nullptr : sharers_normed.comm"),
 	})
 	got := execute(t, binary, append(sizeFlags(smallNorm), "--ranks", "4")...)
 	assert.Equal(t, 1, got.code)

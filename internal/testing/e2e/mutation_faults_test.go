@@ -13,7 +13,7 @@ const (
 	anyWork     = `nccl|launch|emcpy|emset|gemm`
 	groupStart  = `(CHECK\(ncclGroupStart)`
 	groupEnd    = `(CHECK_ON\(team, ncclGroupEnd)`
-	normGather  = `ncclAllGather\(d_normed_edges,\s+d_normed_all_edges,\s+`
+	normGather  = `ncclAllGather\(d_normed_edges,\s+d_normed_all_moments,\s+`
 	countGather = `ncclAllGather\(d_rows_counts,\s+d_rows_all_counts,\s+`
 )
 
@@ -75,23 +75,23 @@ const scatterCall = `(CHECK_ON\(team, ncclReduceScatter)`
 
 var reduceScatterFaults = []fault{
 	{name: "count", only: "on_rank(0)", flags: evenBlocks, rules: "mismatch", blames: blames("ncclReduceScatter"),
-		edits: edits(changing(`ncclReduceScatter\(whole, own, (count)`, "count - 1"))},
+		edits: edits(changing(`ncclReduceScatter\(whole.of\(0\), own, (count)`, "count - 1"))},
 	{name: "type", only: "on_rank(2)", flags: evenBlocks, rules: "mismatch", blames: blames("ncclReduceScatter"),
-		edits: edits(changing(`ncclReduceScatter\(whole, own, count, (type)`, "ncclInt32"))},
+		edits: edits(changing(`ncclReduceScatter\(whole.of\(0\), own, count, (type)`, "ncclInt32"))},
 	{name: "op", only: "on_rank(3)", flags: evenBlocks, rules: "mismatch", blames: blames("ncclReduceScatter"),
-		edits: edits(changing(`ncclReduceScatter\(whole, own, count, type, (Op::kNccl)`, "ncclMax"))},
+		edits: edits(changing(`ncclReduceScatter\(whole.of\(0\), own, count, type, (Op::kNccl)`, "ncclMax"))},
 	{name: "operation", only: "on_rank(0)", flags: evenBlocks, rules: "mismatch", blames: blames("ncclAllReduce"),
 		edits: edits(adding(scatterCall, "CHECK(ncclAllReduce(own, own, count, type, Op::kNccl, team.comm, stream)); return;"))},
 	{name: "in-place offset", only: "on_rank(1)", flags: evenBlocks, rules: "in-place", blames: blames("ncclReduceScatter"),
-		edits: edits(changing(`ncclReduceScatter\(whole, (own)`, "own + 1"))},
+		edits: edits(changing(`ncclReduceScatter\(whole.of\(0\), (own)`, "own + 1"))},
 	{name: "in place as send equal to recv", flags: evenBlocks, rules: "in-place", blames: blames("ncclReduceScatter"),
-		edits: edits(changing(`ncclReduceScatter\(whole, (own)`, "const_cast<T*>(whole)"))},
+		edits: edits(changing(`ncclReduceScatter\(whole.of\(0\), (own)`, "const_cast<T*>(whole.of(0))"))},
 	{name: "a skipped collective", only: "on_rank(1)", flags: evenBlocks, rules: "deadlock", blames: blames("ncclReduceScatter"),
 		edits: edits(dropping(scatterCall))},
 	{name: "a pageable pointer in a collective", only: "on_rank(1)", flags: evenBlocks, rules: "pageable-pointer",
-		blames: blames("ncclReduceScatter"), edits: edits(changing(`ncclReduceScatter\((whole)`, "pageable"))},
+		blames: blames("ncclReduceScatter"), edits: edits(changing(`ncclReduceScatter\((whole.of\(0\))`, "pageable"))},
 	{name: "a collective out of bounds", flags: evenBlocks, rules: "out-of-bounds", blames: blames("ncclReduceScatter"),
-		edits: edits(changing(`ncclReduceScatter\((whole)`, "whole + 1"), changing(`ncclReduceScatter\(whole, (own)`, "own + 1"))},
+		edits: edits(changing(`ncclReduceScatter\((whole.of\(0\))`, "whole.of(0) + 1"), changing(`ncclReduceScatter\(whole.of\(0\), (own)`, "own + 1"))},
 	shortSend,
 	{name: "a recv of another type", only: "on_rank(2)", rules: "mismatch", blames: blames("ncclSend ncclRecv"),
 		edits: edits(changing(`ncclRecv\([^;]*?count,\s+count,\s+(type)`, "ncclUint32"))},
@@ -115,13 +115,13 @@ var reduceScatterFaults = []fault{
 		edits: edits(dropping(`(preload_kernels\(\);)`))},
 	unpolled("ncclGroupEnd|ncclSend|ncclRecv"),
 	{name: "the host reads an input", rules: "host-touches-device", blames: blames(`d_grad\[0\]`),
-		edits: edits(adding(`\s(reduce_scatter<Sum>)`, "volatile float first = d_grad[0]; (void)first;"))},
+		edits: edits(adding(`\s(reduce_scatter<Sum, float>)`, "volatile float first = d_grad[0]; (void)first;"))},
 }
 
 // With 5 elements on 3 ranks, rank 0 sends 1 element where rank 1 receives 2.
 var shortSend = fault{name: "a short send", only: "on_rank(0) && peer == 1", flags: on("3", "n=5"),
 	rules: "mismatch", blames: blames("ncclSend ncclRecv"),
-	edits: edits(changing(`ncclSend\(whole[^;]*?row,\s+(theirs.size \* row)`, "1"))}
+	edits: edits(changing(`ncclSend\(whole.of\(peer\),\s+(whole.size\(peer\))`, "1"))}
 
 // unpolled takes a call on a non-blocking communicator for finished.
 func unpolled(call string) fault {
@@ -144,7 +144,7 @@ var moeFaults = []fault{
 	{name: "in-place offset", only: "on_rank(1)", rules: "in-place", blames: blames("ncclAllGather"),
 		edits: edits(changing(`ncclAllGather\((d_rows_counts)`, "d_rows_all_counts"))},
 	{name: "a short recv", only: "on_rank(1) && peer != 1", rules: "mismatch", blames: blames("ncclSend ncclRecv"),
-		edits: edits(changing(`ncclRecv\(out \+ into\[link\] \* row,\s+(coming)`, "coming - 1"))},
+		edits: edits(changing(`ncclRecv\(out \+ [^;]*? \* row,\s+(coming)`, "coming - 1"))},
 	{name: "a send to itself without its recv", only: "peer == team.rank", rules: "group", blames: blames("ncclSend"),
 		edits: edits(dropping(`(CHECK\(ncclRecv)`))},
 	{name: "a count without an atomic", rules: "kernel-race", blames: blames("counter"),
@@ -172,7 +172,7 @@ var normFaults = []fault{
 	{name: "type", only: "on_rank(2)", rules: "mismatch", blames: blames("ncclAllGather"),
 		edits: edits(changing(normGather+`[^;]*(ncclFloat64)`, "ncclInt64"))},
 	{name: "in-place offset", only: "on_rank(0)", rules: "in-place", blames: blames("ncclAllGather"),
-		edits: edits(changing(`ncclAllGather\((d_normed_edges)`, "d_normed_all_edges + 1"))},
+		edits: edits(changing(`ncclAllGather\((d_normed_edges)`, "d_normed_all_moments + 1"))},
 	{name: "a skipped split", only: "on_rank(1)", rules: "skipped-split", blames: blames("ncclCommSplit"),
 		edits: edits(dropping(`(CHECK_ON\(everyone, ncclCommSplit)`))},
 	// On 3 ranks the first holds a whole group, and the others share one.

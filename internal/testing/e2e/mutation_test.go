@@ -101,7 +101,7 @@ func (m mutated) catches(t *testing.T, mu mutant, seed int) {
 	require.NotEmpty(t, report.Findings, "seed %d: %s", seed, got)
 	first := report.Findings[0]
 	if mu.early && first.Rule == "out-of-bounds" { // what had not arrived was the index of a dispatched row
-		mu.rules, mu.blames = first.Rule, blames("line_rows_delivered")
+		mu.rules, mu.blames = first.Rule, blames("line_rows_tokens")
 	}
 	require.Contains(t, strings.Fields(mu.rules), first.Rule, "seed %d: %+v", seed, first)
 	hangs := slices.Contains([]string{"deadlock", "unmatched-send", "skipped-split", "driver-stall"}, first.Rule)
