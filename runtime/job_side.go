@@ -14,18 +14,18 @@ import (
 // The first byte of a message on a sideLink.
 const (
 	memberMessage byte = iota
-	parcelPiece
-	parcelEnd
+	longPiece
+	longEnd
 	departureNotice
 )
 
 const (
-	parcelPieceBytes = 512 << 10
+	pieceBytes = 512 << 10
 	// How long rank 0 still waits in Gather once the job has failed.
 	gatherGrace = 3 * time.Second
 )
 
-// sideLink carries, beside the member's collective messages, those that no rank waits to send: parcels
+// sideLink carries, beside the member's collective messages, those that no rank waits to send: long ones
 // for rank 0, and the news that a body has returned.
 type sideLink struct {
 	control.Link
@@ -33,7 +33,7 @@ type sideLink struct {
 
 	mutex   sync.Mutex
 	partial [][]byte   // by sender
-	parcels [][][]byte // by sender, in order
+	whole   [][][]byte // by sender, in order
 	arrived chan struct{}
 
 	fewest   departure
@@ -42,7 +42,7 @@ type sideLink struct {
 
 func newSideLink(link control.Link, rank, size int) *sideLink {
 	return &sideLink{
-		Link: link, rank: rank, size: size, partial: make([][]byte, size), parcels: make([][][]byte, size),
+		Link: link, rank: rank, size: size, partial: make([][]byte, size), whole: make([][][]byte, size),
 		arrived: make(chan struct{}, 1), departed: make(chan struct{}, 1),
 	}
 }
@@ -63,7 +63,7 @@ func (s *sideLink) Receive() (int, []byte, error) {
 		case kind == memberMessage:
 			return from, body, nil
 		case kind != departureNotice:
-			s.keep(from, body, kind == parcelEnd)
+			s.keep(from, body, kind == longEnd)
 		case len(body) == 16:
 			s.hear(departure{rank: int(binary.LittleEndian.Uint64(body)), calls: int64(binary.LittleEndian.Uint64(body[8:]))})
 		}
@@ -123,24 +123,24 @@ func (s *sideLink) keep(from int, piece []byte, last bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.partial[from] = append(s.partial[from], piece...); last {
-		s.parcels[from] = append(s.parcels[from], s.partial[from])
+		s.whole[from] = append(s.whole[from], s.partial[from])
 		s.partial[from] = nil
 		wake(s.arrived)
 	}
 }
 
-// take returns a parcel from each other rank. Unless it may do with fewer, it returns nil while one is missing.
+// take returns a long message from each other rank. Unless it may do with fewer, it returns nil while one is missing.
 func (s *sideLink) take(fewer bool) [][]byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if !fewer && slices.ContainsFunc(s.parcels[1:], func(queue [][]byte) bool { return len(queue) == 0 }) {
+	if !fewer && slices.ContainsFunc(s.whole[1:], func(queue [][]byte) bool { return len(queue) == 0 }) {
 		return nil
 	}
 	all := make([][]byte, s.size)
-	for rank, queue := range s.parcels {
+	for rank, queue := range s.whole {
 		if len(queue) > 0 {
 			all[rank] = queue[0]
-			s.parcels[rank] = slices.Delete(queue, 0, 1)
+			s.whole[rank] = slices.Delete(queue, 0, 1)
 		}
 	}
 	return all
@@ -150,10 +150,10 @@ func (s *sideLink) take(fewer bool) [][]byte {
 // Start. It still works after a failure, for what explains one; a rank that does not answer then has no message.
 func (j *Job) Gather(ctx context.Context, message []byte) ([][]byte, error) {
 	if j.rank != 0 {
-		for ; len(message) > parcelPieceBytes; message = message[parcelPieceBytes:] {
-			_ = j.side.send(0, parcelPiece, message[:parcelPieceBytes]) // the member reports a loss
+		for ; len(message) > pieceBytes; message = message[pieceBytes:] {
+			_ = j.side.send(0, longPiece, message[:pieceBytes]) // the member reports a loss
 		}
-		_ = j.side.send(0, parcelEnd, message)
+		_ = j.side.send(0, longEnd, message)
 		return nil, nil
 	}
 	failed, giveUp := j.member.Failed(), (<-chan time.Time)(nil)

@@ -23,8 +23,8 @@ func (s *Set) addFolder(dir string, ranks int) error {
 		return err
 	}
 	var jsons, logs Set
-	var foreignJSON error
-	var foreignLogs []string
+	var otherJSON error
+	var otherLogs []string
 	for _, entry := range entries {
 		path, extension := filepath.Join(dir, entry.Name()), strings.ToLower(filepath.Ext(entry.Name()))
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), "._") {
@@ -32,33 +32,33 @@ func (s *Set) addFolder(dir string, ranks int) error {
 		}
 		switch {
 		case extension == ".json":
-			if err := jsons.addFile(path, ranks); isForeign(err) {
-				foreignJSON = cmp.Or(foreignJSON, err)
+			if err := jsons.addFile(path, ranks); isOtherKind(err) {
+				otherJSON = cmp.Or(otherJSON, err)
 			} else if err != nil {
 				return err
 			}
 		case logExtension.MatchString(extension):
-			if err := logs.addFile(path, ranks); isForeign(err) {
-				foreignLogs = append(foreignLogs, path+" is left out: it holds no table of nccl-tests or rccl-tests")
+			if err := logs.addFile(path, ranks); isOtherKind(err) {
+				otherLogs = append(otherLogs, path+" is left out: it holds no table of nccl-tests or rccl-tests")
 			} else if err != nil {
 				logs.Unread = append(logs.Unread, Unread{path, cmp.Or(errors.Unwrap(err), err)})
 			}
 		}
 	}
 	switch {
-	case foreignJSON != nil && (!jsons.isEmpty() || logs.isEmpty()):
-		return foreignJSON
+	case otherJSON != nil && (!jsons.isEmpty() || logs.isEmpty()):
+		return otherJSON
 	case !jsons.isEmpty():
 		s.join(&jsons, logs.withoutTwinIn(&jsons))
 	case !logs.isEmpty():
-		s.join(&logs, foreignLogs)
+		s.join(&logs, otherLogs)
 	default:
 		return fmt.Errorf("%s holds no .json result, and no log of nccl-tests or rccl-tests; `cclgen bench -J FILE` writes a result", dir)
 	}
 	return nil
 }
 
-func isForeign(err error) bool {
+func isOtherKind(err error) bool {
 	return errors.Is(err, errUnknown) || errors.Is(err, result.ErrForeign)
 }
 
