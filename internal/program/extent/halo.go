@@ -43,12 +43,18 @@ func (h Halo) edge(side float64) Range {
 	return Range{0, h.high}.within(0, size)
 }
 
+// sent goes outwards through the ranks that may have this one's rows on that side, until they are too far away.
 func (h Halo) sent(side float64) (rows float64) {
-	for peer := range h.blocks.size {
-		for _, lap := range []float64{0, side * h.blocks.total()} {
-			mine := h.blocks.own().moved(lap)
-			rows += truth(peer != h.blocks.rank) * h.rowsOf(peer, side).within(mine.begin, mine.end()).size
+	b := h.blocks
+	for distance := 1; distance < b.size && b.own().size > 0; distance++ {
+		peer, mine := b.rank-int(side)*distance, b.own()
+		if peer < 0 || peer >= b.size { // from beyond an end, the axis starts over
+			peer, mine = (peer+b.size)%b.size, mine.moved(side*b.total())
 		}
+		if theirs := b.of(peer); side < 0 && theirs.begin+h.low >= mine.end() || side > 0 && theirs.end()+h.high <= mine.begin {
+			break
+		}
+		rows += h.rowsOf(peer, side).within(mine.begin, mine.end()).size
 	}
 	return rows
 }
