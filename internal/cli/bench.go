@@ -24,7 +24,7 @@ func benchCommand() *Command {
 - [n] for all_reduce, reduce_scatter, reduce, all_gather, gather, broadcast and scatter
 - [src, dst, n] for all_to_all, where src and dst default to ranks
 - [peers, n] for a wrapping shift by 1 (sendrecv), where peers defaults to ranks`},
-			{"Variants", `One harness holds every form of the recipe that the flags need. Each is compiled, so all dtypes and reductions take minutes.
+			{"Variants", `One binary holds every form of the recipe that the flags need. Each is compiled, so all dtypes and reductions take minutes.
 - A plain collective is also timed in place, where one buffer can hold both tensors.
 - Another dtype or reduction gets the default fill. 16-bit floats, and a max or min of wider ones, are reduced by the vendor, as in nccl-tests. 8-bit floats are reduced in f32, and only out of place.
 - A sweep of chunks sets that option on the steps that have it, or else on all that it would slice.`},

@@ -22,7 +22,7 @@ A flag that names a file to write takes a new path, an empty file, or a file of 
 - 2: a bad recipe, input file or flag, or one of your files is in the way
 - 3: the environment: a compiler, library or GPU is missing, a build failed, a folder cannot be written
 - 4: no verdict: too little of an output could be judged, or compare cannot decide
-- 128+n: signal n ended the build or killed the harness`},
+- 128+n: signal n ended the build or killed the built binary`},
 	{"The build cache", `Binaries are kept with their sources in $CCLGEN_CACHE, or else in the user's cache folder (~/.cache/cclgen on Linux). Those unused for 30 days are removed, and all may be deleted while no build runs.
 A change of the sources, the target, the compilers, the vendor's libraries or a variable such as CGO_CXXFLAGS gives a new build. A compiler that changes behind a wrapper script is not seen: delete the cache then.
 Builds use no network, and ignore GOFLAGS, GOWORK, GOOS, GOARCH, GOAMD64 and CGO_ENABLED.`},

@@ -27,7 +27,7 @@ func runCommand() *Command {
 		Summary:  "build a recipe, verify its result and time it",
 		Examples: []string{"cclgen run moe --ranks 4 --size tokens=256", "cclgen run moe --blocks tokens=0,40,4,4"},
 		Topics: []Topic{
-			{Text: `Sizes, params and the rank count need no new build. Signals are passed on to the harness, and its exit code becomes the command's.
+			{Text: `Sizes, params and the rank count need no new build. Signals are passed on to the built binary, and its exit code becomes the command's.
 With --json, stdout holds exactly one object, with at least "verdict", "backend", "ranks", "sizes" and "time_us". If the command fails before a rank starts, the verdict is ERROR and "error" has the message.`},
 			{"Sizes, blocks and presets", `--blocks takes one length for each rank, or on a mesh for each position along the dimension that splits the axis. An axis that is split along two dimensions is written AXIS.DIM. --size, --param, --blocks and the shapes in --inputs all win over a preset.`},
 			{"Tensor files", `A file holds global tensors, under their names in the recipe and in their dtypes. A root tensor is whole. A partial tensor has a leading axis with one term for each position in its partial dimensions, row-major in the mesh's order.

@@ -28,7 +28,7 @@ func (o *Options) checkKernel() error {
 	info, err := os.Stat(o.Kernel)
 	switch {
 	case err != nil:
-		return fmt.Errorf("--kernel %s: %w", o.Kernel, withoutPath(err))
+		return fmt.Errorf("--kernel %s: %w; `cclgen export RECIPE --backend cuda --stub` writes a file to start from", o.Kernel, withoutPath(err))
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("--kernel %s is not a regular file; give a .cu or .hip file", o.Kernel)
 	case o.ValuesOnly && o.Check:

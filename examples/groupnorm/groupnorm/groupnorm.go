@@ -51,7 +51,7 @@ func (s Sizes) byName() map[string]int64 {
 }
 
 // Blocks holds the length of every rank's block of each split axis. A nil field leaves the axis
-// to the usual deal. Any other also sets the axis's size, to its sum, whatever Sizes says.
+// dealt evenly. Any other also sets the axis's size, to its sum, whatever Sizes says.
 type Blocks struct {
 	// Channels has the blocks of channels.
 	Channels []int64

@@ -14,7 +14,7 @@ const _ = cclgenrt.PackageIsFromAnotherCclgen_GenerateItAgain_40c0cb7f
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_dd7eac0e87bb44ff
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_a090104b47217f5b
 
 var definition = cclgenrt.Define(manifest, C.cclgen_groupnorm_9fedcad1_kernel())
 

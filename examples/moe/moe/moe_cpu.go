@@ -12,7 +12,7 @@ import "embed"
 // #cgo cclgen_hip_dialect CXXFLAGS: -DCCLGEN_HIP_DIALECT
 import "C"
 
-const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_119ad2ef232276c1 = true
+const deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_f32ed134056a3bda = true
 
 // This makes `go mod vendor` copy the headers. The linker leaves them out of the binary.
 //

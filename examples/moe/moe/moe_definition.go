@@ -14,7 +14,7 @@ const _ = cclgenrt.PackageIsFromAnotherCclgen_GenerateItAgain_40c0cb7f
 // If this is undefined, the device code has not been compiled from the current source for the
 // backend that the build tags select. Run `cclgen gen` again with `--backend cuda` or `--backend
 // hip`.
-const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_119ad2ef232276c1
+const _ = deviceCodeIsMissingOrStale_RunCclgenGenWithBackendCudaOrHip_f32ed134056a3bda
 
 var definition = cclgenrt.Define(manifest, C.cclgen_moe_ca8fb3f8_kernel())
 

@@ -180,7 +180,7 @@ func (c *callInterface) describeTensor(t tensor) string {
 		case isSplit && c.isTold(program.Split{Axis: axis, Dim: dim}):
 			places = append(places, fmt.Sprintf("split on %s along %s", axis, dim))
 		case isSplit:
-			shape[i] = "a share of all " + axis
+			shape[i] = "this rank's block of " + axis
 			places = append(places, fmt.Sprintf("%s dealt evenly along %s, the first blocks taking any extra", axis, dim))
 		}
 	}

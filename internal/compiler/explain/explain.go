@@ -161,6 +161,11 @@ func (e *Explanation) addSteps(plan *ir.Plan, binding *program.Binding) {
 				fate = append(fate, "in place with "+view.Input)
 			}
 		}
+		for _, output := range plan.Program.Outputs {
+			if output.Value == program.ValueID(id) && output.Type.DType != value.Type.DType {
+				fate = append(fate, "output as "+string(output.Type.DType))
+			}
+		}
 		step := Step{
 			Name: value.Name, DType: string(value.Type.DType), Axes: append([]string{}, value.Type.Axes...), Shape: []int64{},
 			Layout: describeLayout(value.Type.Layout, binding), Fate: strings.Join(fate, ", "),

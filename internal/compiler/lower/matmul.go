@@ -8,8 +8,8 @@ import (
 )
 
 func (l *lowering) matmul(id program.ValueID, value *program.Value) *ir.Buffer {
-	a, aType := l.operand(value, 0)
-	b, bType := l.operand(value, 1)
+	a, aType := l.factor(value, 0)
+	b, bType := l.factor(value, 1)
 	s := l.space(slices.Concat(value.Type.Axes, value.Over), aType.Layout, bType.Layout)
 	over := l.named(s, value.Over)
 
@@ -59,6 +59,15 @@ func (l *lowering) matmul(id program.ValueID, value *program.Value) *ir.Buffer {
 	}
 	l.add(gemm)
 	return out
+}
+
+// factor is operand, but for a block of a whole value it gives that value's buffer. A GEMM reads the block where it lies.
+func (l *lowering) factor(value *program.Value, i int) (*ir.Buffer, program.Type) {
+	buffer, t := l.operand(value, i)
+	if e := l.plan.Program.Values[value.Args[i]].Expr; e != nil && e.Fn == program.FnValue && e.DType == t.DType && len(t.Layout.Roots) == 0 {
+		buffer = l.buffers[e.Value]
+	}
+	return buffer, t
 }
 
 // wantedLead returns the axis that a reader would like outermost, which saves a transpose.

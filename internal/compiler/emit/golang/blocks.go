@@ -12,7 +12,7 @@ func (p Package) declareBlocks(f *jen.File) {
 	fields := fieldNames(names)
 
 	comment(f.Group, "Blocks holds the length of every rank's block of each split axis. A nil field leaves the "+
-		"axis to the usual deal. Any other also sets the axis's size, to its sum, whatever Sizes says.")
+		"axis dealt evenly. Any other also sets the axis's size, to its sum, whatever Sizes says.")
 	f.Type().Id("Blocks").StructFunc(func(g *jen.Group) {
 		for i, name := range names {
 			comment(g, "%s has the blocks of %s%s.", fields[name], splits[i].Axis, across(splits[i].Dim))
