@@ -68,19 +68,14 @@ func Plan(p *program.Program, dir string) (*Changes, error) {
 
 	changes := &Changes{Write: map[string][]byte{}, Dir: dir, ImportPath: importPath, NewModule: mod.isNew}
 	runtime := &Changes{Write: map[string][]byte{}}
-	var comparing errgroup.Group                                      // it takes as long as generating does
-	hasBLAS := blasPart.isIn(filepath.Join(mod.root, runtimeCopyDir)) // it stays, for the package that brought it
+	withBLAS := blasPart.isIn(filepath.Join(mod.root, runtimeCopyDir)) || // it stays, for the package that brought it
+		slices.ContainsFunc(p.Values, func(v program.Value) bool { return v.Op == program.OpMatmul })
+	var comparing errgroup.Group // it takes as long as generating does
 	if !mod.hasCclgen {
-		comparing.Go(func() error { return runtime.compareRuntime(mod, hasBLAS) })
+		comparing.Go(func() error { return runtime.compareRuntime(mod, withBLAS) })
 	}
 	if err := cmp.Or(changes.comparePackage(p, mod), comparing.Wait()); err != nil {
 		return nil, err
-	}
-	if !mod.hasCclgen && changes.Package.UsesBLAS && !hasBLAS {
-		runtime = &Changes{Write: map[string][]byte{}}
-		if err := runtime.compareRuntime(mod, true); err != nil {
-			return nil, err
-		}
 	}
 	maps.Copy(changes.Write, runtime.Write)
 	changes.Remove = append(changes.Remove, runtime.Remove...)
