@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/cclgen/cclgen/bench/internal/tool"
 	"github.com/cclgen/cclgen/internal/build/gen"
 	"github.com/cclgen/cclgen/recipes"
 )
@@ -19,7 +20,7 @@ type project struct{ cclgen, dir string }
 
 func (p *project) prepare(ctx context.Context, s *session) (err error) {
 	p.cclgen = filepath.Join(s.scratch, "cclgen")
-	if _, err := output(command(ctx, "go", "build", "-o", p.cclgen, gen.ModulePath+"/cmd/cclgen")); err != nil {
+	if _, err := output(tool.Command(ctx, "go", "build", "-o", p.cclgen, gen.ModulePath+"/cmd/cclgen")); err != nil {
 		return err
 	}
 	if p.dir, err = os.MkdirTemp(s.scratch, "project"); err != nil {
@@ -35,7 +36,7 @@ func (p *project) medianOf(ctx context.Context, runs int, before func() error, a
 		if err := before(); err != nil {
 			return 0, err
 		}
-		cclgen := command(ctx, p.cclgen, args...)
+		cclgen := tool.Command(ctx, p.cclgen, args...)
 		cclgen.Dir = p.dir
 		start := time.Now()
 		if _, err := output(cclgen); err != nil {

@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cclgen/cclgen/bench/internal/tool"
 	"github.com/cclgen/cclgen/internal/build/gen"
 )
 
 // showFirstMinute times what a newcomer types first, on 2 cores. The command's own build gets a row, since it is
 // the part that an installed cclgen has behind it.
 func (s *session) showFirstMinute(ctx context.Context) error {
-	root, err := output(command(ctx, "go", "list", "-m", "-f", "{{.Dir}}", gen.ModulePath))
+	root, err := output(tool.Command(ctx, "go", "list", "-m", "-f", "{{.Dir}}", gen.ModulePath))
 	if err != nil {
 		return err
 	}
@@ -34,7 +35,7 @@ func (s *session) showFirstMinute(ctx context.Context) error {
 		{"that, and `" + readme + "`", readme, true},
 		{"then the same with `--check`", readme + " --check", false},
 	} {
-		c := command(ctx, "go", strings.Fields("run ./cmd/cclgen "+step.args)...)
+		c := tool.Command(ctx, "go", strings.Fields("run ./cmd/cclgen "+step.args)...)
 		c.Dir, c.Env = strings.TrimSpace(string(root)), env
 		start := time.Now()
 		if _, err := output(c); err != nil {

@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"syscall"
-	"time"
 )
 
 // side is something that is timed: ours, or a peer.
@@ -97,14 +95,6 @@ func (s *session) takeTurns(ctx context.Context, o *outcome) {
 			o.peers[i].extend(ctx, s, c.peer)
 		}
 	}
-}
-
-// command makes a process that an interrupt asks to end, so that a launcher takes its ranks along.
-func command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	c := exec.CommandContext(ctx, name, args...)
-	c.Cancel = func() error { return c.Process.Signal(syscall.SIGTERM) }
-	c.WaitDelay = 10 * time.Second
-	return c
 }
 
 // output runs a process and returns its stdout. An error has all that it printed.

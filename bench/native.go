@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
 // nativePeer is a C++ program of the folder peers. It binds its own ranks to their cores, and prints its
@@ -61,13 +63,13 @@ func (p *nativePeer) prepare(ctx context.Context, s *session) error {
 	}
 	args := append(compiler[1:], "-O3", "-march="+s.march, "-std=c++17", "-pthread",
 		filepath.Join(s.scratch, "peers", p.source), "-o", p.binary)
-	_, err := output(command(ctx, compiler[0], args...))
+	_, err := output(tool.Command(ctx, compiler[0], args...))
 	return err
 }
 
 func (p *nativePeer) measure(ctx context.Context, _ *session, _ int) (float64, error) {
 	words := slices.Concat(p.launcher, []string{p.binary}, p.args)
-	text, err := output(command(ctx, words[0], words[1:]...))
+	text, err := output(tool.Command(ctx, words[0], words[1:]...))
 	if err != nil {
 		return 0, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/cclgen/cclgen/bench/internal/tool"
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/recipes"
@@ -63,7 +64,7 @@ func (r *recipe) bench(ctx context.Context, rankCount int, verified bool) (*resu
 	if !verified {
 		args = append(args, "-c", "0")
 	}
-	harness := command(ctx, r.harness, args...)
+	harness := tool.Command(ctx, r.harness, args...)
 	text, err := output(harness)
 	if err != nil {
 		return nil, 0, err

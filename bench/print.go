@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/cclgen/cclgen/internal/base/units"
 )
 
 // printOutcomes prints a line for each comparison, and one for the library as a whole.
@@ -92,13 +94,8 @@ func (t target) judge(value float64) string {
 }
 
 func duration(microseconds float64) string {
-	switch {
-	case microseconds >= 1e6:
-		return figure(microseconds/1e6) + " s"
-	case microseconds >= 1e3:
-		return figure(microseconds/1e3) + " ms"
-	}
-	return figure(microseconds) + " us"
+	amount, unit := units.Scale(microseconds, 1e3, "us", "ms", "s")
+	return figure(amount) + " " + unit
 }
 
 // figure has three significant digits, and no exponent.

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+
+	"github.com/cclgen/cclgen/bench/internal/tool"
 )
 
 // mostError bounds how far a peer's outputs may be from ours, relative to their Euclidean norm. The sides
@@ -47,7 +49,7 @@ func (p *torchPeer) checkSame(ctx context.Context, s *session) error {
 		return err
 	}
 	args := append(p.of.flags(ranks), "--inputs", inputs, "--outputs", outputs, "--iters", "1", "--warmup", "0")
-	if _, err := output(command(ctx, p.of.harness, args...)); err != nil {
+	if _, err := output(tool.Command(ctx, p.of.harness, args...)); err != nil {
 		return err
 	}
 	distance, err := p.ask(ctx, s, "compare", outputs)
@@ -60,7 +62,7 @@ func (p *torchPeer) checkSame(ctx context.Context, s *session) error {
 // ask sends one request to peers/torch_serve.py. After a failure the next request starts a new job.
 func (p *torchPeer) ask(ctx context.Context, s *session, do, file string) (float64, error) {
 	if s.torch.Process == nil {
-		process := command(ctx, "torchrun", "--standalone", "--local-addr", "127.0.0.1", "--monitor-interval", "1",
+		process := tool.Command(ctx, "torchrun", "--standalone", "--local-addr", "127.0.0.1", "--monitor-interval", "1",
 			"--nproc-per-node", strconv.Itoa(ranks), filepath.Join(s.scratch, "peers", "torch_serve.py"))
 		process.Env = append(os.Environ(), "GLOO_SOCKET_IFNAME=lo", "OMP_NUM_THREADS=1")
 		process.Stderr = s.log

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/cclgen/cclgen/internal/compiler/recipe"
-	"github.com/cclgen/cclgen/internal/program"
 )
 
 // Each round has the next of these, so that blocks are uneven or empty, and sizes seldom round.
@@ -77,9 +76,9 @@ func (t *tally) atRealWidths(ctx context.Context, r *subject) error {
 	if len(widths(r.program)) == 0 {
 		return nil
 	}
-	presets := r.program.Presets
+	presets := r.program.PresetNames()
 	if len(presets) == 0 {
-		presets = []program.Preset{{}}
+		presets = []string{""}
 	}
 	var affordable []setting
 	for _, preset := range presets {

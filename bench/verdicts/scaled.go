@@ -25,7 +25,7 @@ func (s *session) scaled(ctx context.Context) ([]row, error) {
 			continue
 		}
 		settings = append(settings, setting{subject: r, ranks: defaultRanks})
-		for _, preset := range r.program.Presets {
+		for _, preset := range r.program.PresetNames() {
 			if s.wide {
 				settings = append(settings, setting{subject: r, ranks: defaultRanks, preset: preset}.cut(toSeconds))
 			}

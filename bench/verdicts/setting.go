@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -14,30 +15,20 @@ import (
 type setting struct {
 	*subject
 	ranks  int
-	preset program.Preset   // or the zero value
+	preset string           // or empty
 	sizes  map[string]int64 // these win over the preset's
 }
 
-func (s setting) bind() (*program.Binding, error) {
-	sizes := map[string]int64{}
-	maps.Copy(sizes, s.preset.Sizes)
-	maps.Copy(sizes, s.sizes)
-	return s.program.Bind(s.ranks, sizes)
+func (s setting) options() *options.Options {
+	return &options.Options{Preset: s.preset, Sizes: s.sizes}
 }
 
-func (s setting) params() map[string]float64 {
-	params := map[string]float64{}
-	for _, param := range s.program.Params {
-		params[param.Name] = param.Default
-	}
-	maps.Copy(params, s.preset.Params)
-	return params
-}
+func (s setting) bind() (*program.Binding, error) { return s.options().Bind(s.program, s.ranks) }
 
 func (s setting) flags(more ...string) []string {
 	flags := []string{"--ranks", strconv.Itoa(s.ranks)}
-	if s.preset.Name != "" {
-		flags = append(flags, "--preset", s.preset.Name)
+	if s.preset != "" {
+		flags = append(flags, "--preset", s.preset)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.sizes)) {
 		flags = append(flags, "--size", fmt.Sprintf("%s=%d", name, s.sizes[name]))

@@ -8,14 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
+	"github.com/cclgen/cclgen/bench/internal/tool"
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/program"
@@ -126,7 +125,7 @@ func (r *subject) runWith(ctx context.Context, env, flags []string) (outcome, er
 	}
 	o := outcome{command: strings.Join(append([]string{"cclgen run", r.argument}, flags...), " ")}
 	var stderr bytes.Buffer
-	process := command(ctx, harness, slices.Concat(flags, oneCall, []string{"--json"})...)
+	process := tool.Command(ctx, harness, slices.Concat(flags, oneCall, []string{"--json"})...)
 	process.Stderr, process.Env = &stderr, append(os.Environ(), env...)
 	stdout, err := process.Output()
 	if ctx.Err() != nil {
@@ -136,11 +135,4 @@ func (r *subject) runWith(ctx context.Context, env, flags []string) (outcome, er
 	}
 	o.peakBytes = process.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
 	return o, nil
-}
-
-func command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	c := exec.CommandContext(ctx, name, args...)
-	c.Cancel = func() error { return c.Process.Signal(syscall.SIGTERM) }
-	c.WaitDelay = 10 * time.Second
-	return c
 }

@@ -40,7 +40,7 @@ func (s *session) compute(ctx context.Context, at setting, seed int, styles []st
 		blocks[split.Axis+"."+split.Dim] = starts
 	}
 	distinct, err := s.ask(ctx, map[string]any{
-		"do": "compute", "program": at.program, "sizes": b.Sizes, "params": at.params(), "blocks": blocks,
+		"do": "compute", "program": at.program, "sizes": b.Sizes, "params": at.options().ParamsFor(at.program), "blocks": blocks,
 		"seed": seed, "styles": styles, "folder": dir,
 	})
 	if err != nil {

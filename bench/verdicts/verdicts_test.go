@@ -60,7 +60,7 @@ func TestACutKeepsThePresetsWidths(t *testing.T) {
 	all, err := shippedSubjects()
 	require.NoError(t, err)
 	for _, r := range all {
-		for _, preset := range r.program.Presets {
+		for _, preset := range r.program.PresetNames() {
 			whole := setting{subject: r, ranks: defaultRanks, preset: preset}
 			cut := whole.cut(toSeconds)
 			assert.Equal(t, whole.width(), cut.width(), "%s %v", r.name, cut.flags())

@@ -26,7 +26,8 @@ type intent struct {
 type setting struct{ Name, Value string }
 
 // agree takes this process's refusal, if it has one, and returns the same error in all processes, or none.
-func (j *job) agree(ctx context.Context, refusal error) error {
+// Only a process without one is asked for its settings.
+func (j *job) agree(ctx context.Context, refusal error, settings func() []setting) error {
 	if j.peers == nil {
 		return refusal
 	}
@@ -36,7 +37,7 @@ func (j *job) agree(ctx context.Context, refusal error) error {
 		mine.Code = r.judge(refusal)
 		mine.Refusal = r.Error
 	} else {
-		mine.Settings = j.settings()
+		mine.Settings = settings()
 	}
 	all, err := gather(ctx, j.peers, mine)
 	if err != nil {

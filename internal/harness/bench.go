@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/cclgen/cclgen/internal/base/checkmode"
 	"github.com/cclgen/cclgen/internal/base/exit"
@@ -17,6 +18,7 @@ import (
 // bench is a sweep. Its own job holds what all points share, and each point has a job of its own.
 type bench struct {
 	*job
+	args     []string
 	flags    *options.BenchOptions
 	variants []Variant
 	own      Variant // the recipe as it was written
@@ -27,45 +29,22 @@ type bench struct {
 	record    *record
 }
 
-func newBench(j *job, variants []Variant) *bench {
-	b := &bench{job: j, variants: variants, own: Variant{Definition: j.definition}}
+// newBench reads the flags into j. They exclude the word bench.
+func newBench(j *job, variants []Variant, args []string) *bench {
 	if len(variants) == 0 {
-		b.variants = []Variant{b.own}
+		variants = []Variant{{Definition: j.definition}}
 	}
-	b.own = b.variants[0]
-	for _, variant := range variants {
-		if variant.Definition == j.definition {
-			b.own = variant
-			break
-		}
-	}
+	b := &bench{job: j, args: args, variants: variants, manifests: map[*cclgenrt.Definition]*program.Manifest{}}
+	b.own = variants[max(0, slices.IndexFunc(variants, func(v Variant) bool { return v.Definition == j.definition }))]
+	b.flags, j.flagsErr = options.ParseBench(args)
+	j.options = &b.flags.Options
 	return b
 }
 
-func (b *bench) mode() mode {
-	return mode{main: b.main, checkFlags: func(args []string) error {
-		_, err := options.ParseBench(args)
-		return err
-	}}
-}
-
-func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	r := b.namedReport()
-	r.describeLaunch(b.peers)
-	var err error
-	if b.manifest, err = b.definition.Manifest(); err != nil {
-		return r.print(b.agree(ctx, err), options.SalvageBench(args).JSON, stdout, stderr)
-	}
-	if b.flags, err = options.ParseBench(args); err != nil {
-		return r.print(b.agree(ctx, exitError{exit.BadInput, err}), options.SalvageBench(args).JSON, stdout, stderr)
-	}
-	if b.flags.Help {
-		b.printHelp(stdout)
-		return exit.Pass
-	}
-	b.options, b.progress = &b.flags.Options, progress.Start(stderr, "checking the points")
-	b.record = &record{bench: b, command: append([]string{"bench"}, args...), stdout: stdout}
-	err = b.watchNetwork(ctx, r, b.progress, func() error { return b.execute(ctx) })
+func (b *bench) perform(ctx context.Context, r *report, stdout, stderr io.Writer) int {
+	b.progress = progress.Start(stderr, "checking the points")
+	b.record = &record{bench: b, stdout: stdout}
+	err := b.watchNetwork(ctx, r, b.progress, func() error { return b.execute(ctx) })
 	b.progress.Stop()
 	began, err := b.record.end(err)
 	if errors.As(err, new(wrongPoints)) {
@@ -91,7 +70,7 @@ func (b *bench) main(ctx context.Context, args []string, stdout, stderr io.Write
 }
 
 func (b *bench) execute(ctx context.Context) error {
-	if err := b.agreeOnSweep(ctx, b.refusal(ctx)); err != nil {
+	if err := b.agree(ctx, b.refusal(ctx), b.settings); err != nil {
 		return err
 	}
 	for round := range b.flags.Rounds {
@@ -132,13 +111,8 @@ func (b *bench) refusal(ctx context.Context) error {
 	return exitError{exit.BadInput, err}
 }
 
-// agreeOnSweep is agree for a benchmark.
-func (b *bench) agreeOnSweep(ctx context.Context, refusal error) error {
-	if refusal != nil || b.peers == nil {
-		return b.agree(ctx, refusal)
-	}
-	o := b.flags
-	mine := intent{Settings: b.identity()}
+func (b *bench) settings() []setting {
+	o, all := b.flags, b.identity()
 	for _, flag := range []struct {
 		name  string
 		value any
@@ -151,13 +125,9 @@ func (b *bench) agreeOnSweep(ctx context.Context, refusal error) error {
 		{"--seed", o.Seed}, {"--inputs", o.Inputs}, {"--expect-network", o.ExpectNetwork},
 		{"the number of points", len(b.points)},
 	} {
-		mine.Settings = append(mine.Settings, setting{flag.name, fmt.Sprintf("%q", fmt.Sprint(flag.value))})
+		all = append(all, setting{flag.name, fmt.Sprintf("%q", fmt.Sprint(flag.value))})
 	}
-	all, err := gather(ctx, b.peers, mine)
-	if err != nil {
-		return err
-	}
-	return reconcile(all)
+	return all
 }
 
 func (b *bench) printHelp(w io.Writer) {

@@ -82,7 +82,7 @@ func (v Variant) mayReduceOtherwise(step program.Value) bool {
 // checkBareCalls gives every rank the same answer.
 func checkBareCalls(p *program.Program, binding *program.Binding, collective string) error {
 	in := p.Inputs()[0].Type
-	if resultfile.Reduces(collective) && (in.DType == program.F8E4M3 || in.DType == program.F8E5M2) {
+	if resultfile.Reduces(collective) && in.DType.IsFP8() {
 		return errors.New("8-bit floats have no bare reduction to compare with; choose another -d, or drop the flag")
 	}
 	for _, axis := range in.Axes[:len(in.Axes)-1] {

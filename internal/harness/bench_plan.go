@@ -42,10 +42,7 @@ func (c choice) blame(err error) error {
 		return err
 	}
 	where := strings.Join(c.labels, " ")
-	var exit interface {
-		error
-		ExitCode() int
-	}
+	var exit codedError
 	if errors.As(err, &exit) { // the verdict shows no more than such an error says
 		return exitError{exit.ExitCode(), fmt.Errorf("at %s: %w", where, exit)}
 	}
@@ -178,9 +175,6 @@ func (b *bench) bind(c choice) (*program.Binding, error) {
 func (b *bench) newJob(c choice) (_ *job, err error) {
 	def := c.variant.Definition
 	if b.manifests[def] == nil {
-		if b.manifests == nil {
-			b.manifests = map[*cclgenrt.Definition]*program.Manifest{}
-		}
 		if b.manifests[def], err = def.Manifest(); err != nil {
 			return nil, err
 		}

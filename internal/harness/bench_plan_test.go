@@ -15,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -35,10 +34,9 @@ func unbuilt(t *testing.T, name, dtype string) *cclgenrt.Definition {
 // planned lists the points as "bytes count type op root in-place".
 func planned(t *testing.T, args string, variants ...Variant) (rows []string, err error) {
 	t.Helper()
-	b := newBench(&job{definition: variants[0].Definition}, variants)
+	b := newBench(&job{definition: variants[0].Definition}, variants, strings.Fields(args))
+	require.NoError(t, b.flagsErr)
 	b.manifest, err = b.definition.Manifest()
-	require.NoError(t, err)
-	b.flags, err = options.ParseBench(strings.Fields(args))
 	require.NoError(t, err)
 	if err := b.plan(context.Background()); err != nil {
 		return nil, err

@@ -173,21 +173,13 @@ func (t *trial) callAndVerify(ctx context.Context) error {
 	return w.verify(ctx)
 }
 
-// verifyLatest leaves a rank that has failed alone, so that no wrong element is counted twice.
-func (t *trial) verifyLatest(ctx context.Context) error {
-	if t.bench.flags.Checks == 0 || len(t.result.Failures) > 0 {
-		return nil
-	}
-	return t.workers[0].verifyAgain(ctx)
-}
-
 // takeSamples makes the warm-up iterations and the timed ones, and verifies what they leave.
 //
 // Calls back to back find a consumed input as the call before has left it. A plain collective does the same work
 // on any data, so it runs on, as in nccl-tests. Any other recipe has its inputs restored between the calls.
 func (t *trial) takeSamples(ctx context.Context) error {
-	flags := t.bench.flags
-	if err := t.workers[0].kernel.OnProgress(nil); err != nil {
+	w, flags := t.workers[0], t.bench.flags
+	if err := w.kernel.OnProgress(nil); err != nil {
 		return err
 	}
 	bursts, calls := 1, flags.Aggregated
@@ -214,7 +206,10 @@ func (t *trial) takeSamples(ctx context.Context) error {
 	if consumes && calls > 1 && flags.Checks > 0 {
 		return t.callAndVerify(ctx) // the last timed call had no known inputs
 	}
-	return t.verifyLatest(ctx)
+	if flags.Checks == 0 || len(t.result.Failures) > 0 { // so that no wrong element is counted twice
+		return nil
+	}
+	return w.verifyAgain(ctx)
 }
 
 // consumesInputs reports whether a call may change an input. Every rank must give the same answer.

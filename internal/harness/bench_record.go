@@ -28,9 +28,8 @@ const (
 type record struct {
 	doubt string // why the first point without a verdict has none
 
-	bench   *bench
-	command []string
-	stdout  io.Writer
+	bench  *bench
+	stdout io.Writer
 
 	mutex         sync.Mutex
 	file          *resultfile.File // nil until a point has finished
@@ -99,7 +98,7 @@ func (r *record) begin(provenance resultfile.Provenance) (err error) {
 	}
 	provenance.AcrossRanks, provenance.Flushed = o.AcrossRanks, o.Flush
 	provenance.Aggregated, provenance.Blocking = o.Aggregated, o.Blocking
-	provenance.Command, provenance.Request = r.command, b.request()
+	provenance.Command, provenance.Request = append([]string{"bench"}, b.args...), b.request()
 	r.file = &resultfile.File{
 		Version: resultfile.Version, Recipe: b.manifest.Program.Name, Description: b.manifest.Program.Description,
 		Collective: b.own.Collective, Swept: b.swept, Provenance: provenance,
@@ -160,10 +159,7 @@ func (b *bench) describe(p *point, j *job) (described resultfile.Point, err erro
 		at := int(j.binding.RootAt(root))
 		described.Root = &at
 	}
-	if described.Traffic, err = j.traffic(); err != nil {
-		return described, err
-	}
-	described.WireBytes, described.FLOPs, err = j.cost(described.Traffic)
+	described.Traffic, described.WireBytes, described.FLOPs, err = j.cost()
 	return described, err
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Variant is one compiled form of a recipe, for a benchmark to choose from. The recipe as it was written should be
-// among a harness's variants, with the same Definition as MainWithVariants gets.
+// among a harness's variants, with the same Definition as Main gets.
 type Variant struct {
 	Definition *cclgenrt.Definition
 

@@ -13,21 +13,17 @@ import (
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
 
-func withImpliedFlags(args []string) []string {
-	if checkmode.Enabled {
-		return slices.Concat([]string{"--check"}, args)
-	}
-	return args
-}
-
-// parseOptions holds --check to the device that the binary was built for.
+// parseOptions is options.Parse, with --check held to the device that the binary was built for.
 func parseOptions(args []string) (*options.Options, error) {
-	opts, err := options.Parse(withImpliedFlags(args))
+	if checkmode.Enabled {
+		args = slices.Concat([]string{"--check"}, args)
+	}
+	opts, err := options.Parse(args)
 	if err != nil || opts.Help || opts.Check == checkmode.Enabled {
 		return opts, err
 	}
 	if checkmode.Enabled {
-		return nil, errors.New("--check=false: this binary always checks; build another without --check")
+		return opts, errors.New("--check=false: this binary always checks; build another without --check")
 	}
 	flag, fix := "--check", "--check"
 	if opts.Trace != "" {
@@ -36,7 +32,7 @@ func parseOptions(args []string) (*options.Options, error) {
 	if backend := cclgenrt.Backend(); backend != "cpu" {
 		fix += " --backend cpu --dialect " + backend
 	}
-	return nil, fmt.Errorf("%s: this binary was not built for checking; make one with `cclgen build RECIPE %s`", flag, fix)
+	return opts, fmt.Errorf("%s: this binary was not built for checking; make one with `cclgen build RECIPE %s`", flag, fix)
 }
 
 func (j *job) withCheckSettings(ctx context.Context) context.Context {

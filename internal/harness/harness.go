@@ -24,60 +24,58 @@ import (
 // Main runs a kernel with the given flags, which exclude the program's name. It returns the exit
 // code: 0 for a pass, 1 for a wrong result, a finding or a hang, 2 for a bad flag or input, 3 for an
 // unfit environment, 4 if too little could be judged, and 128 plus the number of a signal that ended it.
-func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer) int {
-	return MainWithVariants(def, nil, args, stdout, stderr)
-}
-
-// MainWithVariants is Main for a binary that holds further forms of the recipe. Only a benchmark uses them.
-func MainWithVariants(def *cclgenrt.Definition, variants []Variant, args []string, stdout, stderr io.Writer) int {
+// Only a benchmark uses the variants, which are further forms of the recipe.
+func Main(def *cclgenrt.Definition, args []string, stdout, stderr io.Writer, variants ...Variant) int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	defer cancelOnSignal(ctx, cancel)()
 
 	j := &job{definition: def, network: networkWatch{stderr: stderr}}
-	flags, m := options.Salvage(withImpliedFlags(args)), j.mode()
+	var m mode = j
 	if rest, isBench := options.BenchArgs(args); isBench {
-		args, flags, m = rest, &options.SalvageBench(rest).Options, newBench(j, variants).mode()
+		m = newBench(j, variants, rest)
+	} else {
+		j.options, j.flagsErr = parseOptions(args)
 	}
-	if flags.Launcher != "" || flags.Rendezvous != "" || cclgenrt.Launched() {
-		return runAsRank(ctx, j, m, flags, args, stdout, stderr)
+	if j.options.Launcher != "" || j.options.Rendezvous != "" || cclgenrt.Launched() {
+		return j.runAsRank(ctx, m, stdout, stderr)
 	}
-	return m.main(ctx, args, stdout, stderr)
+	return j.main(ctx, m, stdout, stderr)
 }
 
-func (j *job) mode() mode {
-	return mode{main: j.main, checkFlags: func(args []string) error {
-		_, err := parseOptions(args)
-		return err
-	}}
+// mode is what a harness does: a run or a benchmark.
+type mode interface {
+	printHelp(w io.Writer)
+	perform(ctx context.Context, r *report, stdout, stderr io.Writer) (code int)
 }
 
-func (j *job) main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	r := newReport()
+func (j *job) main(ctx context.Context, m mode, stdout, stderr io.Writer) int {
+	r := j.namedReport()
 	r.describeLaunch(j.peers)
-	manifest, err := j.definition.Manifest()
-	if err != nil {
-		return r.print(j.agree(ctx, err), options.Salvage(args).JSON, stdout, stderr)
+	var err error
+	if j.manifest, err = j.definition.Manifest(); err == nil && j.flagsErr != nil {
+		err = exitError{exit.BadInput, j.flagsErr}
 	}
-	r.Recipe = manifest.Program.Name
-	opts, err := parseOptions(args)
 	if err != nil {
-		return r.print(j.agree(ctx, exitError{exit.BadInput, err}), options.Salvage(args).JSON, stdout, stderr)
+		return r.print(j.agree(ctx, err, nil), j.options.JSON, stdout, stderr)
 	}
-	if opts.Help {
-		printHelp(stdout, manifest.Program)
+	if j.options.Help {
+		m.printHelp(stdout)
 		return exit.Pass
 	}
-	if opts.Workers.Clamped() {
-		_, _ = fmt.Fprintln(stderr, opts.Workers.Notice())
+	return m.perform(ctx, r, stdout, stderr)
+}
+
+func (j *job) perform(ctx context.Context, r *report, stdout, stderr io.Writer) int {
+	if workers := j.options.Workers; workers.Clamped() {
+		_, _ = fmt.Fprintln(stderr, workers.Notice())
 	}
-	line := progress.Start(stderr, "setting up")
-	j.manifest, j.options, j.progress = manifest, opts, line
-	err = j.watchNetwork(ctx, r, line, func() error { return execute(ctx, j, r) })
-	line.Stop()
+	j.progress = progress.Start(stderr, "setting up")
+	err := j.watchNetwork(ctx, r, j.progress, func() error { return execute(ctx, j, r) })
+	j.progress.Stop()
 	err = j.followUp(ctx, r, err)
 	r.describeLaunch(j.peers)
-	return r.print(err, opts.JSON, stdout, stderr)
+	return r.print(err, j.options.JSON, stdout, stderr)
 }
 
 // refusal says why this process cannot run the job, or else prepares it.
@@ -101,7 +99,7 @@ func (j *job) refusal() error {
 
 func execute(ctx context.Context, j *job, r *report) error {
 	defer j.close()
-	if err := j.agree(ctx, j.refusal()); err != nil {
+	if err := j.agree(ctx, j.refusal(), j.settings); err != nil {
 		return err
 	}
 	r.describe(j)
@@ -143,8 +141,8 @@ func cancelOnSignal(ctx context.Context, cancel context.CancelCauseFunc) (stop f
 	return func() { signal.Stop(signals) }
 }
 
-func printHelp(w io.Writer, p *program.Program) {
-	does := "Runs, verifies and times"
+func (j *job) printHelp(w io.Writer) {
+	p, does := j.manifest.Program, "Runs, verifies and times"
 	if checkmode.Enabled {
 		does = "Runs, verifies and checks"
 	}

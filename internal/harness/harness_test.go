@@ -41,6 +41,14 @@ func runJSON(t *testing.T, args string) (int, report) {
 	return code, r
 }
 
+// refused expects the exit code of bad input, and a message that contains want.
+func refused(t *testing.T, args, want string) {
+	t.Helper()
+	code, _, stderr := run(args)
+	assert.Equal(t, 2, code)
+	assert.Contains(t, stderr, want)
+}
+
 func fault(which int) string { return fmt.Sprintf(" --param fault=%d ", which) }
 
 func files(t *testing.T) []string {
@@ -146,29 +154,23 @@ func TestFilesInAndOut(t *testing.T) {
 
 func TestBadInputFiles(t *testing.T) {
 	t.Chdir(t.TempDir())
-	refused := func(args, want string) {
-		t.Helper()
-		code, _, stderr := run("--inputs in " + args)
-		assert.Equal(t, 2, code)
-		assert.Contains(t, stderr, want)
-	}
 	grad, a := f32("grad", 3, 4), f32("a", 2)
 	writeInputs(t, grad, a)
-	refused("", `"b"`)
+	refused(t, "--inputs in", `"b"`)
 	writeInputs(t, grad, a, f32("b", 5))
-	refused("", `tensor "b" has shape [5] for the axes [m], so m is 5, but tensor "a" makes it 2`)
+	refused(t, "--inputs in", `tensor "b" has shape [5] for the axes [m], so m is 5, but tensor "a" makes it 2`)
 	writeInputs(t, grad, a, safetensors.Spec{Name: "b", DType: program.BF16, Shape: []int64{2}})
-	refused("", `tensor "b" is bf16, but the recipe declares f32`)
+	refused(t, "--inputs in", `tensor "b" is bf16, but the recipe declares f32`)
 	writeInputs(t, f32("grad", 4), a, f32("b", 2))
-	refused("", `tensor "grad" has shape [4] for the axes [ranks, n]: it needs 2 axes`)
+	refused(t, "--inputs in", `tensor "grad" has shape [4] for the axes [ranks, n]: it needs 2 axes`)
 	writeInputs(t, f32("grad", 0, 4), a, f32("b", 2))
-	refused("", "0 is no rank count")
+	refused(t, "--inputs in", "0 is no rank count")
 	writeInputs(t, grad, a, f32("b", 2))
-	refused("--ranks 2", "ranks is 3, but --ranks makes it 2")
-	refused("--size n=5", "n is 4, but --size makes it 5")
+	refused(t, "--inputs in --ranks 2", "ranks is 3, but --ranks makes it 2")
+	refused(t, "--inputs in --size n=5", "n is 4, but --size makes it 5")
 	info, err := os.Stat("in")
 	require.NoError(t, errors.Join(err, os.Truncate("in", info.Size()-1)))
-	refused("", "--inputs")
+	refused(t, "--inputs in", "--inputs")
 }
 
 func TestASignalLeavesNoFile(t *testing.T) {

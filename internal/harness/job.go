@@ -18,6 +18,7 @@ type job struct {
 	definition *cclgenrt.Definition
 	manifest   *program.Manifest
 	options    *options.Options
+	flagsErr   error // with one, options holds the flags that are right
 	progress   *progress.Line
 	peers      *cclgenrt.Job // nil if all ranks are in this process
 

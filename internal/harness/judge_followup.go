@@ -98,9 +98,6 @@ func (k *kernelReport) depthText() string {
 }
 
 func (k *kernelReport) followUpText() (text string) {
-	if k == nil {
-		return ""
-	}
 	if k.NotChecked != "" {
 		text += "  note:  nothing looked for races or missing synchronisation: " + k.NotChecked + "\n"
 	}

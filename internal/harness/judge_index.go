@@ -58,8 +58,6 @@ func placeAt(at options.SourceLine, what string) cclgenrt.Place {
 // indexText says what a PASS tells of 32-bit indices.
 func (r *report) indexText() string {
 	switch {
-	case r.Kernel == nil:
-		return ""
 	case r.Kernel.CheckIndex:
 		return "  index: no 32-bit index into global memory was found\n"
 	case r.Check:

@@ -49,15 +49,19 @@ func (r *report) compare(k *judged, results []result) {
 	r.Kernel.Ratio = r.Time.Median / max(r.Kernel.Reference.Median, 1e-3)
 }
 
-func (k *kernelReport) text() string {
+// kernelText is the lines that --kernel adds to a PASS.
+func (r *report) kernelText() (text string) {
+	k := r.Kernel
 	if k == nil {
 		return ""
 	}
-	text := fmt.Sprintf("  ratio: %.2f times the generated reference's median of %s\n", k.Ratio, formatMicros(k.Reference.Median))
-	if k.Meaningless != "" {
-		text += "  note:  the time and the ratio mean nothing, since " + k.Meaningless + "\n"
+	if !r.Check {
+		text = fmt.Sprintf("  ratio: %.2f times the generated reference's median of %s\n", k.Ratio, formatMicros(k.Reference.Median))
+		if k.Meaningless != "" {
+			text += "  note:  the time and the ratio mean nothing, since " + k.Meaningless + "\n"
+		}
 	}
-	return text + k.followUpText()
+	return text + k.followUpText() + r.indexText()
 }
 
 func (r *report) effectsText() string {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/launch"
-	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
 )
@@ -17,33 +16,28 @@ import (
 // A launcher ends a job at its first exit. If the ranks cannot meet, the others give rank 0 this long to say why.
 const rankZeroFirst = 2 * time.Second
 
-// mode is what a harness does: a run or a benchmark.
-type mode struct {
-	main       func(ctx context.Context, args []string, stdout, stderr io.Writer) int
-	checkFlags func(args []string) error
-}
-
-// runAsRank is Main in one of a launcher's processes. flags are those of args that could be read: a rank
-// with a bad one must still meet the others, to tell them.
-func runAsRank(ctx context.Context, j *job, m mode, flags *options.Options, args []string, stdout, stderr io.Writer) int {
+// runAsRank is main in one of a launcher's processes. A rank with a bad flag must still meet the others, to tell them.
+func (j *job) runAsRank(ctx context.Context, m mode, stdout, stderr io.Writer) int {
+	flags := j.options
 	rank, _ := launch.RankOf(os.Getenv)
 	if flags.Help {
 		if rank != 0 {
 			return exit.Pass
 		}
-		return m.main(ctx, []string{"--help"}, stdout, stderr)
+		j.flagsErr = nil // the help needs no other flag
+		return j.main(ctx, m, stdout, stderr)
 	}
 	var err error
 	j.peers, err = cclgenrt.Join(ctx, cclgenrt.Launch{Launcher: flags.Launcher, Rendezvous: flags.Rendezvous, Timeout: flags.Timeout})
 	if err != nil {
 		err = skipForThreads(err, flags)
-		if bad := m.checkFlags(args); bad != nil { // perhaps the very reason
-			err = exitError{exit.BadInput, bad}
+		if j.flagsErr != nil { // perhaps the very reason
+			err = exitError{exit.BadInput, j.flagsErr}
 		}
-		return j.reportNoMeeting(ctx, rank, err, flags.JSON, stdout, stderr)
+		return j.reportNoMeeting(ctx, rank, err, stdout, stderr)
 	}
 	if rank = j.peers.Rank(); rank != 0 {
-		code, ok := j.peers.Finish(m.main(ctx, args, io.Discard, io.Discard))
+		code, ok := j.peers.Finish(j.main(ctx, m, io.Discard, io.Discard))
 		if ok {
 			return code
 		}
@@ -52,22 +46,18 @@ func runAsRank(ctx context.Context, j *job, m mode, flags *options.Options, args
 		}
 		return j.speakFor(rank, err, stderr)
 	}
-	code := m.main(ctx, args, stdout, stderr)
+	code := j.main(ctx, m, stdout, stderr)
 	j.peers.Finish(code)
 	return code
 }
 
-func (j *job) reportNoMeeting(ctx context.Context, rank int, err error, asJSON bool, stdout, stderr io.Writer) int {
+func (j *job) reportNoMeeting(ctx context.Context, rank int, err error, stdout, stderr io.Writer) int {
 	if rank == 0 {
-		return j.namedReport().print(err, asJSON, stdout, stderr)
+		return j.namedReport().print(err, j.options.JSON, stdout, stderr)
 	}
-	if ctx.Err() == nil {
-		select {
-		case <-time.After(rankZeroFirst):
-		case <-ctx.Done():
-		}
-	}
-	if ctx.Err() != nil {
+	select {
+	case <-time.After(rankZeroFirst):
+	case <-ctx.Done():
 		stderr = io.Discard
 	}
 	return j.speakFor(rank, err, stderr)

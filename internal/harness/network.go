@@ -28,7 +28,7 @@ type networkWatch struct {
 // watchNetwork surrounds all use of the library, which reads its variables at its first call.
 func (j *job) watchNetwork(ctx context.Context, r *report, stderr io.Writer, run func() error) error {
 	if err := j.options.CheckBackend(networkBackend); err != nil {
-		return j.agree(ctx, exitError{exit.BadInput, err})
+		return j.agree(ctx, exitError{exit.BadInput, err}, nil)
 	}
 	if networkBackend == "cpu" {
 		return run()
@@ -38,7 +38,7 @@ func (j *job) watchNetwork(ctx context.Context, r *report, stderr io.Writer, run
 	}
 	capture, err := startNetworkLog(stderr)
 	if err != nil {
-		return j.agree(ctx, exitError{exit.Environment, err})
+		return j.agree(ctx, exitError{exit.Environment, err}, nil)
 	}
 	defer capture.Close()
 	j.network.log = sync.OnceValue(capture.Log)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/base/exit"
 	"github.com/cclgen/cclgen/internal/base/network"
+	"github.com/cclgen/cclgen/internal/base/units"
 	"github.com/cclgen/cclgen/internal/harness/tensors"
 	"github.com/cclgen/cclgen/internal/program"
 	cclgenrt "github.com/cclgen/cclgen/runtime"
@@ -27,8 +28,13 @@ type exitError struct {
 
 func (e exitError) Unwrap() error { return e.error }
 
-// ExitCode is how the code is found in an error that has come from another process.
 func (e exitError) ExitCode() int { return e.code }
+
+// codedError is an exitError, or what has become of one on its way from another process.
+type codedError interface {
+	error
+	ExitCode() int
+}
 
 // report is the --json object.
 type report struct {
@@ -131,11 +137,10 @@ func slowest(results []result, timesOf func(result) []time.Duration) []time.Dura
 func summarize(times []time.Duration) *timing {
 	slices.Sort(times)
 	n := len(times)
-	micros := func(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 	return &timing{
-		Min:    micros(times[0]),
-		Median: micros((times[(n-1)/2] + times[n/2]) / 2),
-		P99:    micros(times[(99*n+99)/100-1]),
+		Min:    inMicroseconds(times[0]),
+		Median: inMicroseconds((times[(n-1)/2] + times[n/2]) / 2),
+		P99:    inMicroseconds(times[(99*n+99)/100-1]),
 	}
 }
 
@@ -163,10 +168,7 @@ func (r *report) judge(err error) int {
 	if errors.As(err, new(skipError)) {
 		r.Verdict = "SKIP"
 	}
-	var coded interface {
-		error
-		ExitCode() int
-	}
+	var coded codedError
 	switch {
 	case errors.As(err, &coded):
 		r.Error = coded.Error() // whichever rank met it first
@@ -222,12 +224,12 @@ func (r *report) text() string {
 		fmt.Fprintf(&text, ": %s\n", r.coverageText())
 	case r.Verdict == "PASS" && r.Check:
 		fmt.Fprintf(&text, ": no findings, %s\n", r.coverageText())
-		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.Kernel.followUpText() + r.indexText())
+		text.WriteString("  time:  not shown, since times under --check say nothing about speed\n" + r.kernelText())
 	case r.Verdict == "PASS":
 		fmt.Fprintf(&text, ": median %s, %s\n", formatMicros(r.Time.Median), r.coverageText()+r.Kernel.depthText())
 		fmt.Fprintf(&text, "  time:  min %s, p99 %s, over %s on the slowest rank\n",
 			formatMicros(r.Time.Min), formatMicros(r.Time.P99), count(r.Iters, "call"))
-		text.WriteString(r.Kernel.text() + r.indexText())
+		text.WriteString(r.kernelText())
 	case r.Verdict == "NO VERDICT":
 		fmt.Fprintf(&text, ": %s\n  %s\n", r.Error, r.coverageText())
 	case r.Verdict == "FAIL" && r.Elements == nil: // a judged kernel did not return
@@ -276,12 +278,6 @@ func count(n int, noun string) string {
 }
 
 func formatMicros(micros float64) string {
-	switch {
-	case micros < 1e3:
-		return fmt.Sprintf("%.2f us", micros)
-	case micros < 1e6:
-		return fmt.Sprintf("%.2f ms", micros/1e3)
-	default:
-		return fmt.Sprintf("%.2f s", micros/1e6)
-	}
+	amount, unit := units.Scale(micros, 1e3, "us", "ms", "s")
+	return fmt.Sprintf("%.2f %s", amount, unit)
 }

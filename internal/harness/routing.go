@@ -15,14 +15,10 @@ import (
 
 // routing replaces the fill of the inputs that hold a dispatch's ids. Its zero value replaces none.
 type routing struct {
-	skew   string // or empty, for a file
-	path   string
-	inputs map[program.ValueID]routedInput
-}
-
-type routedInput struct {
-	rows     *program.Rows
-	recorded recordedIDs
+	skew     string // or empty, for a file
+	path     string
+	inputs   map[program.ValueID]*program.Rows
+	recorded map[program.ValueID]recordedIDs // of the file
 }
 
 // recordedIDs is a tensor of a routing file.
@@ -41,14 +37,9 @@ const (
 
 // applyRouting takes the value of --routing: uniform, zipf, one, a file, or nothing for the recipe's own fills.
 // It comes before the inputs are generated.
-func (j *job) applyRouting(name string) error {
-	routed, err := options.RoutedInputs(j.manifest.Program, name)
-	if err != nil || name == "" {
+func (j *job) applyRouting(name string) (err error) {
+	if j.routing.inputs, err = options.RoutedInputs(j.manifest.Program, name); err != nil || name == "" {
 		return err
-	}
-	j.routing = routing{inputs: map[program.ValueID]routedInput{}}
-	for id, rows := range routed {
-		j.routing.inputs[id] = routedInput{rows: rows}
 	}
 	if slices.Contains(options.Skews, name) {
 		j.routing.skew = name
@@ -67,20 +58,18 @@ func (r *routing) load(path string, p *program.Program) error {
 		return err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	r.path = path
+	r.path, r.recorded = path, map[program.ValueID]recordedIDs{}
 	for id, value := range p.Inputs() {
-		input, routed := r.inputs[program.ValueID(id)]
-		if !routed {
+		if r.inputs[program.ValueID(id)] == nil {
 			continue
 		}
 		name := value.Name
 		if names := file.Names(); len(names) == 1 {
 			name = names[0]
 		}
-		if input.recorded, err = readIDs(file, name); err != nil {
+		if r.recorded[program.ValueID(id)], err = readIDs(file, name); err != nil {
 			return err
 		}
-		r.inputs[program.ValueID(id)] = input
 	}
 	return nil
 }
@@ -112,10 +101,10 @@ func readIDs(file *safetensors.File, name string) (recordedIDs, error) {
 // generate returns the global tensor of an input that no --inputs file gives.
 func (j *job) generate(id program.ValueID, seed uint64) (tensor.Source, error) {
 	p := j.manifest.Program
-	input, routed := j.routing.inputs[id]
+	rows, routed := j.routing.inputs[id]
 	switch {
 	case routed && j.routing.skew == "":
-		source, err := input.replay(p.Values[id], j.binding)
+		source, err := j.routing.recorded[id].replay(p.Values[id], rows, j.binding)
 		if err != nil {
 			return nil, fmt.Errorf("--routing %q: %w", j.routing.path, err)
 		}
@@ -123,9 +112,9 @@ func (j *job) generate(id program.ValueID, seed uint64) (tensor.Source, error) {
 	case routed:
 		skewed := *p
 		skewed.Values = slices.Clone(p.Values)
-		skewed.Values[id].Fill = &program.Fill{Kind: program.FillIDs, Axis: input.rows.Among, Skew: j.routing.skew}
+		skewed.Values[id].Fill = &program.Fill{Kind: program.FillIDs, Axis: rows.Among, Skew: j.routing.skew}
 		if j.routing.skew != skewOne { // distinct ids would spread a token over several experts
-			skewed.Values[id].Fill.Distinct = input.rows.Slot
+			skewed.Values[id].Fill.Distinct = rows.Slot
 		}
 		p = &skewed
 	}
@@ -133,24 +122,24 @@ func (j *job) generate(id program.ValueID, seed uint64) (tensor.Source, error) {
 }
 
 // replay repeats or cuts the recorded tokens to the token count. Every other axis must fit.
-func (r routedInput) replay(input program.Value, b *program.Binding) (tensor.Source, error) {
-	recorded, shape, axes := r.recorded, b.Shape(input.Type), input.Type.Axes
+func (recorded recordedIDs) replay(input program.Value, rows *program.Rows, b *program.Binding) (tensor.Source, error) {
+	shape, axes := b.Shape(input.Type), input.Type.Axes
 	if len(recorded.shape) != len(shape) {
 		return nil, fmt.Errorf("tensor %q has shape %v, but input %s has the axes %v; save it with those",
 			recorded.name, recorded.shape, input.Name, axes)
 	}
 	for i, axis := range axes {
-		if axis != r.rows.Token && recorded.shape[i] != shape[i] {
+		if axis != rows.Token && recorded.shape[i] != shape[i] {
 			return nil, fmt.Errorf("tensor %q has shape %v for the axes %v, but %s is %d; add --size %[4]s=%[6]d",
 				recorded.name, recorded.shape, axes, axis, shape[i], recorded.shape[i])
 		}
 	}
-	dtype, experts := input.Type.DType, b.Sizes[r.rows.Among]
+	dtype, experts := input.Type.DType, b.Sizes[rows.Among]
 	least, greatest := tensor.IntRange(dtype)
 	for i, id := range recorded.ids {
 		if id < droppedID || id >= experts {
 			return nil, fmt.Errorf("element %d of tensor %q is %d, but %s is %d; use ids below that, -1 to drop a row, or --size %[4]s=N",
-				i, recorded.name, id, r.rows.Among, experts)
+				i, recorded.name, id, rows.Among, experts)
 		}
 		if id < least || dtype != program.U64 && id > greatest {
 			return nil, fmt.Errorf("element %d of tensor %q is %d, which does not fit input %s; give that a wider or signed dtype than %s",

@@ -54,7 +54,7 @@ func routeAndCount(t *testing.T, recipe, routing string, args ...string) (string
 	if err := j.prepare(); err != nil {
 		return "", nil, err
 	}
-	traffic, err := j.traffic()
+	traffic, _, _, err := j.cost()
 	require.NoError(t, err)
 	require.Len(t, traffic, 1)
 	return traffic[0].Routing, traffic[0].Rows, nil

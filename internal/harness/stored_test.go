@@ -32,21 +32,15 @@ func TestStoredOutputsAreJudgedInPlaceOfTheKernels(t *testing.T) {
 
 func TestBadStoredOutputs(t *testing.T) {
 	t.Chdir(t.TempDir())
-	refused := func(args, want string) {
-		t.Helper()
-		code, _, stderr := run("--verify-outputs " + args)
-		assert.Equal(t, 2, code)
-		assert.Contains(t, stderr, want)
-	}
-	refused("absent", "--verify-outputs absent: no such file")
-	refused(".", "is not a regular file")
+	refused(t, "--verify-outputs absent", "--verify-outputs absent: no such file")
+	refused(t, "--verify-outputs .", "is not a regular file")
 	writeInputs(t, f32("out", 4))
-	refused("in --size n=4", `"both"`)
-	refused("in --outputs out", "takes no --outputs")
-	refused("in --workers 2", "takes no --workers")
+	refused(t, "--verify-outputs in --size n=4", `"both"`)
+	refused(t, "--verify-outputs in --outputs out", "takes no --outputs")
+	refused(t, "--verify-outputs in --workers 2", "takes no --workers")
 	writeInputs(t, f32("out", 4), safetensors.Spec{Name: "both", DType: program.F64, Shape: []int64{3}})
-	refused("in --size n=5", `tensor "out" has shape [4], but the output has [5] on 2 ranks`)
-	refused("in --size n=5", `tensor "both" is f64, but the recipe declares f32`)
+	refused(t, "--verify-outputs in --size n=5", `tensor "out" has shape [4], but the output has [5] on 2 ranks`)
+	refused(t, "--verify-outputs in --size n=5", `tensor "both" is f64, but the recipe declares f32`)
 	require.NoError(t, os.Truncate("in", 20))
-	refused("in", "--verify-outputs")
+	refused(t, "--verify-outputs in", "--verify-outputs")
 }

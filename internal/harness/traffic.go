@@ -2,28 +2,42 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/cclgen/cclgen/internal/program"
+	"github.com/cclgen/cclgen/internal/program/extent"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
 )
 
-// traffic counts the rows that each dispatch sends from rank to rank. It needs the inputs, but no call.
-func (j *job) traffic() ([]resultfile.Traffic, error) {
-	var all []resultfile.Traffic
+// work is empty for a kernel that the compiler did not make.
+func (j *job) work() (work extent.Work) {
+	_ = json.Unmarshal(j.manifest.Work, &work) // the manifest was valid JSON
+	return work
+}
+
+// cost returns the rows that each dispatch sends from rank to rank, the bytes that the busiest rank sends in a call,
+// and the FLOPs of all ranks' matmuls. It needs the inputs, but no call.
+func (j *job) cost() (traffic []resultfile.Traffic, wireBytes, flops int64, err error) {
+	counted := extent.Traffic{}
 	for id, step := range j.manifest.Program.Values {
 		if step.Op != program.OpDispatch {
 			continue
 		}
-		counts, err := j.cases[0].oracle().Traffic(context.Background(), program.ValueID(id))
+		rows, err := j.cases[0].oracle().Traffic(context.Background(), program.ValueID(id))
 		if err != nil {
-			return nil, fmt.Errorf("counting the rows of step %s: %w", step.Name, err)
+			return nil, 0, 0, fmt.Errorf("counting the rows of step %s: %w", step.Name, err)
 		}
-		all = append(all, resultfile.Traffic{
-			Step: step.Name, Routing: j.routingOf(step), Rows: byRank(counts, j.binding, step.Type.Layout.Rows.Dim),
-		})
+		tokens, err := j.cases[0].oracle().TokenTraffic(context.Background(), program.ValueID(id))
+		if err != nil {
+			return nil, 0, 0, fmt.Errorf("counting the tokens of step %s: %w", step.Name, err)
+		}
+		dim := step.Type.Layout.Rows.Dim
+		counted[step.Name], counted[extent.TokensOf(step.Name)] = byRank(rows, j.binding, dim), byRank(tokens, j.binding, dim)
+		traffic = append(traffic, resultfile.Traffic{Step: step.Name, Routing: j.routingOf(step), Rows: counted[step.Name]})
 	}
-	return all, nil
+	wireBytes, flops = j.work().Total(j.binding, counted)
+	return traffic, wireBytes, flops, nil
 }
 
 // routingOf says where a dispatch's ids come from.

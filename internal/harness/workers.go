@@ -133,7 +133,6 @@ func (c *crew) destroyWorkers(ctx context.Context) error {
 	if err := c.rank.Barrier(ctx); err != nil { // the counts cover every rank of this process
 		return err
 	}
-	c.result.RDMA.finish()
 	return c.countRDMA(ctx, afterWorkers)
 }
 

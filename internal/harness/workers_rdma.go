@@ -9,53 +9,54 @@ import (
 	"github.com/cclgen/cclgen/internal/harness/rdma"
 )
 
+// The moments at which RDMA objects are counted.
+const (
+	beforeWorkers = iota
+	withWorkers
+	afterWorkers
+)
+
 // rdmaCounts are a process's RDMA objects around its workers.
 type rdmaCounts struct {
-	Before, During, After rdma.Counts
-	Uncounted             string // why not
-	Finished              bool   // false if the run failed before its workers were destroyed
+	At        [3]rdma.Counts // by moment
+	Uncounted string         // why not
+	Finished  bool           // false if the run failed before its workers were destroyed
 }
-
-func (r *rdmaCounts) finish() {
-	if r != nil {
-		r.Finished = true
-	}
-}
-
-func (r *rdmaCounts) grew() bool { return r != nil && r.growth() != "" }
 
 func (r *rdmaCounts) growth() string {
+	if r == nil || r.Uncounted != "" {
+		return ""
+	}
 	var changes []string
 	for i, kind := range rdma.Kinds {
-		if r.Uncounted == "" && r.After[i] > r.Before[i] {
-			changes = append(changes, fmt.Sprintf("%s went from %d to %d", kind.Name, r.Before[i], r.After[i]))
+		if before, after := r.At[beforeWorkers][i], r.At[afterWorkers][i]; after > before {
+			changes = append(changes, fmt.Sprintf("%s went from %d to %d", kind.Name, before, after))
 		}
 	}
 	return strings.Join(changes, ", ")
 }
 
 // countRDMA is collective, so that no rank of the process makes or frees anything meanwhile. One of them counts.
-func (c *crew) countRDMA(ctx context.Context, moment func(*rdmaCounts) *rdma.Counts) error {
+func (c *crew) countRDMA(ctx context.Context, moment int) error {
 	if c.result.RDMA == nil && (c.peers != nil || c.rank.Index() == 0) {
 		c.result.RDMA = &rdmaCounts{}
 	}
-	if r := c.result.RDMA; r != nil && r.Uncounted == "" {
-		var err error
-		if *moment(r), err = c.rdma.Count(ctx); err != nil {
-			r.Uncounted = err.Error()
+	if r := c.result.RDMA; r != nil {
+		r.Finished = moment == afterWorkers
+		if r.Uncounted == "" {
+			var err error
+			if r.At[moment], err = c.rdma.Count(ctx); err != nil {
+				r.Uncounted = err.Error()
+			}
 		}
 	}
 	return c.rank.Barrier(ctx)
 }
 
-func beforeWorkers(r *rdmaCounts) *rdma.Counts { return &r.Before }
-func withWorkers(r *rdmaCounts) *rdma.Counts   { return &r.During }
-func afterWorkers(r *rdmaCounts) *rdma.Counts  { return &r.After }
-
 // judgeRDMA tells a leak from what MPI or a network plugin makes at its first use and keeps: a leak grows again
 // with a second set of workers.
 func (c *crew) judgeRDMA(ctx context.Context) error {
-	grew, err := gather(ctx, c.rank, c.result.RDMA.grew())
+	grew, err := gather(ctx, c.rank, c.result.RDMA.growth() != "")
 	if err != nil || !slices.Contains(grew, true) {
 		return err
 	}
@@ -70,9 +71,9 @@ func (c *crew) judgeRDMA(ctx context.Context) error {
 	if err := c.destroyWorkers(ctx); err != nil {
 		return err
 	}
-	if c.result.RDMA.grew() {
+	if growth := c.result.RDMA.growth(); growth != "" {
 		message := fmt.Sprintf("the RDMA objects of rank %d's process grew with each of two sets of workers, and with the second, %s; "+
-			"the collective library, its network plugin or MPI leaks them", c.rank.Index(), c.result.RDMA.growth())
+			"the collective library, its network plugin or MPI leaks them", c.rank.Index(), growth)
 		c.result.Failures = append(c.result.Failures, failure{Message: message, Rank: c.rank.Index()})
 	}
 	return nil
@@ -100,7 +101,7 @@ func summarizeRDMA(results []result) *rdmaReport {
 			sum.Processes++
 			for i, kind := range rdma.Kinds {
 				n := sum.Counts[kind.Name]
-				sum.Counts[kind.Name] = [3]int{n[0] + r.Before[i], n[1] + r.During[i], n[2] + r.After[i]}
+				sum.Counts[kind.Name] = [3]int{n[0] + r.At[0][i], n[1] + r.At[1][i], n[2] + r.At[2][i]}
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func TestWorkersCountRDMAObjects(t *testing.T) {
 
 func TestRDMACountsOfSomeProcesses(t *testing.T) {
 	counted := &rdmaCounts{Finished: true}
-	counted.During[0] = 3
+	counted.At[withWorkers][0] = 3
 	text := summarizeRDMA([]result{{RDMA: counted}, {RDMA: &rdmaCounts{Uncounted: "no command", Finished: true}}, {RDMA: counted}}).text()
 	assert.Regexp(t, "queue pairs 0/6/0.*\n.*not counted on 1 rank, such as rank 1: no command\n$", text)
 }

@@ -83,6 +83,7 @@ func TestBenchRefusals(t *testing.T) {
 		"-d complex":                   "choose int8",
 		"-a 4":                         "3 for the slowest",
 		"-n 0":                         "from 1 to",
+		"-K 20":                        "skips all 20 iterations",
 		"-t 300 -g 300":                "at most 65536 ranks",
 		"--sweep n":                    "write NAME=",
 		"--sweep n=1,,2":               `"" is no whole number`,
@@ -112,9 +113,6 @@ func TestWhichArgumentsAskForABenchmark(t *testing.T) {
 }
 
 func TestSkippedIterationsAreWarmUps(t *testing.T) {
-	o, err := ParseBench([]string{"-I", "1", "-K", "3", "-n", "10", "-w", "2"})
-	require.NoError(t, err)
+	o := mustParseBench(t, "-I 1 -K 3 -n 10 -w 2")
 	assert.Equal(t, []int{7, 5}, []int{o.Iters, o.Warmup})
-	_, err = ParseBench([]string{"-K", "20"})
-	assert.ErrorContains(t, err, "skips all 20 iterations")
 }

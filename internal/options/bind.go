@@ -56,7 +56,7 @@ func (o *Options) checkBlocks(p *program.Program) error {
 		fix = "it splits " + strings.Join(names, ", ")
 	}
 	var errs []error
-	for _, name := range o.blockNames() {
+	for _, name := range sortedNames(o.Blocks) {
 		if !SplitsAxis(p, name) {
 			errs = append(errs, fmt.Errorf("--blocks: the recipe has no split axis %q; %s", axisOf(name), fix))
 		}
@@ -76,9 +76,8 @@ func (o *Options) checkPreset(p *program.Program) error {
 	return fmt.Errorf("--preset: the recipe has no preset %q; %s", o.Preset, fix)
 }
 
-func (o *Options) blockNames() []string {
-	var names []string
-	for name := range o.Blocks {
+func sortedNames[V any](byName map[string]V) (names []string) {
+	for name := range byName {
 		names = append(names, name)
 	}
 	slices.Sort(names)
@@ -88,7 +87,7 @@ func (o *Options) blockNames() []string {
 // BlockSettings returns each value of --blocks as it would be written, sorted.
 func (o *Options) BlockSettings() []string {
 	var settings []string
-	for _, name := range o.blockNames() {
+	for _, name := range sortedNames(o.Blocks) {
 		settings = append(settings, name+"="+strings.ReplaceAll(strings.Trim(fmt.Sprint(o.Blocks[name]), "[]"), " ", ","))
 	}
 	return settings
@@ -134,7 +133,7 @@ func (o *Options) BlocksRanks(p *program.Program) int {
 	if len(o.Blocks) == 0 || p.HasMesh() {
 		return 0
 	}
-	return len(o.Blocks[o.blockNames()[0]])
+	return len(o.Blocks[sortedNames(o.Blocks)[0]])
 }
 
 // DefaultRanks returns the rank count where neither a flag nor the hardware gives one: that of --blocks, or

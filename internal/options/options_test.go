@@ -15,16 +15,14 @@ import (
 )
 
 func TestParse(t *testing.T) {
-	got, err := Parse(strings.Fields("--ranks 3 --size n=1 --size=n=4_096 --size m=0 --param eps=-1e-5 --seed=7 " +
-		"--iters 5 --warmup 0 --timeout 1.5 --inputs a=b --outputs=c --json"))
-	require.NoError(t, err)
+	got := parsed(t, "--ranks 3 --size n=1 --size=n=4_096 --size m=0 --param eps=-1e-5 --seed=7 "+
+		"--iters 5 --warmup 0 --timeout 1.5 --inputs a=b --outputs=c --json")
 	assert.Equal(t, &Options{
 		Ranks: 3, Sizes: map[string]int64{"n": 4096, "m": 0}, Params: map[string]float64{"eps": -1e-5}, Seed: 7,
 		Iters: 5, Timeout: 1500 * time.Millisecond, Inputs: "a=b", Outputs: "c", JSON: true,
 	}, got)
 
-	got, err = Parse([]string{"--timeout=2m", "-h"})
-	require.NoError(t, err)
+	got = parsed(t, "--timeout=2m -h")
 	assert.Equal(t, []any{2 * time.Minute, true, Auto, Auto}, []any{got.Timeout, got.Help, got.Ranks, got.Iters})
 }
 
@@ -48,11 +46,6 @@ func TestValidate(t *testing.T) {
 	require.NoError(t, errors.Join(
 		os.WriteFile("in", nil, 0o644), os.WriteFile("r.yaml", []byte("cclgen: 1\n"), 0o644), os.WriteFile("locked", nil, 0o444),
 		os.Symlink("in", "link")))
-	validate := func(args string) error {
-		o, err := Parse(strings.Fields(args))
-		require.NoError(t, err)
-		return o.Validate(p)
-	}
 	for args, want := range map[string]string{
 		"--size k=1": `no size "k"; its sizes are n`, "--size eps=1": "use --param", "--param n=1": "use --size",
 		"--size ranks=2": "with --ranks", "--inputs none": "no such file", "--inputs .": "not a regular file",
@@ -60,9 +53,9 @@ func TestValidate(t *testing.T) {
 		"--outputs none/out": "cannot be written", "--outputs locked": "read-only", "--size k2=1": "k2 is fixed by the recipe",
 		"--outputs r.yaml": "not a safetensors file", "--trace r.yaml": "not a trace from cclgen",
 	} {
-		assert.ErrorContains(t, validate(args), want, args)
+		assert.ErrorContains(t, parsed(t, args).Validate(p), want, args)
 	}
-	assert.NoError(t, validate("--size n=1 --param eps=2 --inputs in --outputs out"))
+	assert.NoError(t, parsed(t, "--size n=1 --param eps=2 --inputs in --outputs out").Validate(p))
 	left, _ := filepath.Glob("*")
 	assert.Equal(t, []string{"in", "link", "locked", "r.yaml"}, left)
 }
@@ -80,8 +73,7 @@ func TestTraceImpliesCheckAndItsTimeout(t *testing.T) {
 		"--trace t.json":      {true, 10 * time.Minute},
 		"--timeout 3 --check": {true, 3 * time.Second},
 	} {
-		got, err := Parse(strings.Fields(args))
-		require.NoError(t, err)
+		got := parsed(t, args)
 		assert.Equal(t, want, []any{got.Check, got.Timeout}, args)
 	}
 }

@@ -53,8 +53,8 @@ func (o *Options) ValidateChoices(p *program.Program) error {
 }
 
 func checkNames[V any](flag string, given map[string]V, known []string, otherFlag string, others []string) error {
-	var problems []string
-	for name := range given {
+	var errs []error
+	for _, name := range sortedNames(given) {
 		if slices.Contains(known, name) {
 			continue
 		}
@@ -64,13 +64,9 @@ func checkNames[V any](flag string, given map[string]V, known []string, otherFla
 		} else if len(known) == 0 {
 			fix = "it declares none"
 		}
-		problems = append(problems, fmt.Sprintf("--%s: the recipe has no %s %q; %s", flag, flag, name, fix))
+		errs = append(errs, fmt.Errorf("--%s: the recipe has no %s %q; %s", flag, flag, name, fix))
 	}
-	if len(problems) == 0 {
-		return nil
-	}
-	slices.Sort(problems)
-	return errors.New(strings.Join(problems, "\n"))
+	return errors.Join(errs...)
 }
 
 func checkTensorFile(flag, path string) error {

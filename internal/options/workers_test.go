@@ -1,11 +1,9 @@
 package options
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestWorkersAreClamped(t *testing.T) {
@@ -18,8 +16,7 @@ func TestWorkersAreClamped(t *testing.T) {
 		"--workers 99 --workers 99":         {16, true},
 		"--workers 99999999999999999999999": {16, true},
 	} {
-		o, err := Parse(strings.Fields(args))
-		require.NoError(t, err, args)
+		o := parsed(t, args)
 		assert.Equal(t, want, []any{o.Workers.Count(), o.Workers.Clamped()}, args)
 	}
 }

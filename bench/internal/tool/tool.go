@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // ErrUsage marks a mistake in the flags.
@@ -28,4 +30,12 @@ func Main(name string, run func(ctx context.Context, args []string, out, log io.
 		os.Exit(2)
 	}
 	os.Exit(1)
+}
+
+// Command makes a process that an interrupt asks to end, so that a launcher takes its ranks along.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	c := exec.CommandContext(ctx, name, args...)
+	c.Cancel = func() error { return c.Process.Signal(syscall.SIGTERM) }
+	c.WaitDelay = 10 * time.Second
+	return c
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -22,18 +23,10 @@ type planned struct {
 func plan(t *testing.T, p *program.Program, ranks int) planned {
 	b, err := p.Bind(ranks, nil)
 	require.NoError(t, err)
-	params := defaultParams(p)
+	params := new(options.Options).ParamsFor(p)
 	cases, err := Plan(p, b, params)
 	require.NoError(t, err)
 	return planned{setting{p, b, params}, t, cases}
-}
-
-func defaultParams(p *program.Program) map[string]float64 {
-	params := map[string]float64{}
-	for _, param := range p.Params {
-		params[param.Name] = param.Default
-	}
-	return params
 }
 
 func shipped(t *testing.T, name string, ranks int) planned {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/harness/oracle"
+	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/tensor"
 	"github.com/cclgen/cclgen/internal/testing/random"
@@ -28,7 +29,7 @@ func TestRandomProgramsGetValidCases(t *testing.T) {
 		for _, run := range runs {
 			b, err := p.BindBlocks(run.Ranks, run.Sizes, run.Blocks)
 			require.NoError(t, err)
-			cases, err := Plan(p, b, defaultParams(p))
+			cases, err := Plan(p, b, new(options.Options).ParamsFor(p))
 			require.NoError(t, err)
 			for _, c := range cases {
 				require.NoError(t, interpret(t, c), "case %s of %v\n%s", c.Name, run.Flags(), text)

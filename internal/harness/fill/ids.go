@@ -37,11 +37,7 @@ func (s *source) ids(p *program.Program, value program.Value, b *program.Binding
 		return fmt.Errorf("ids cannot be %s; use an integer dtype", s.dtype)
 	case s.total == 0:
 	case count == 0 && !routesAmong(p, axis) && looksUp(p):
-		s.ints = func(dst []int64, _ int64) {
-			for i := range dst {
-				dst[i] = max(least, -1) // padding, the only id that an empty table has
-			}
-		}
+		s.ints = func(dst []int64, _ int64) { repeat(dst, max(least, -1)) } // padding, the only id that an empty table has
 		return nil
 	case count == 0:
 		return fmt.Errorf("there is no valid id, because size %s is 0; make it 1 or more", axis)

@@ -22,11 +22,11 @@ import (
 // exitLimit bounds exit handlers that may wait for a stuck device, or that are a judged kernel's.
 const exitLimit = 5 * time.Second
 
-// Main runs harness.MainWithVariants on the command line, and exits as a C program does: through the exit handlers,
-// in which profilers write their traces.
+// Main runs harness.Main on the command line, and exits as a C program does: through the exit handlers, in which
+// profilers write their traces.
 func Main(def *cclgenrt.Definition, variants ...harness.Variant) {
 	stdout := results{os.NewFile(uintptr(C.cclgen_process_stdout()), os.Stdout.Name())}
-	code := harness.MainWithVariants(def, variants, os.Args[1:], stdout, os.Stderr)
+	code := harness.Main(def, os.Args[1:], stdout, os.Stderr, variants...)
 	if code != 0 || os.Getenv(options.KernelObjectVariable) != "" {
 		time.AfterFunc(exitLimit, func() { os.Exit(code) })
 	}
