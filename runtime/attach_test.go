@@ -20,9 +20,7 @@ import (
 
 func attach(ctx context.Context, h cclgenrt.Host, body func(context.Context, *fixture) error) error {
 	return cclgenrt.Attach(ctx, h, func(ctx context.Context, rank *cclgenrt.Rank) error {
-		f := &fixture{Rank: rank, kernel: must(probe.New(ctx, rank, nil))}
-		f.allocAll()
-		return body(ctx, f)
+		return body(ctx, newFixture(ctx, rank))
 	})
 }
 

@@ -32,3 +32,14 @@ func addGEMMChoice(libraries map[string]string) {
 		libraries["cpu GEMM"] = choice
 	}
 }
+
+func deviceResources() []Resource {
+	counts := cpu.Counts()
+	return []Resource{
+		{"communicators", counts.Communicators.Live},
+		{"streams", counts.Streams.Live},
+		{"events", counts.Events.Live},
+		{"allocations", counts.Allocations.Live},
+		{"BLAS handles", counts.BLASHandles.Live},
+	}
+}

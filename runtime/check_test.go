@@ -21,9 +21,7 @@ func TestCheckedFindingIsTheFirstCause(t *testing.T) {
 	t.Setenv("CCLGEN_CHECK_SEED", "5")
 	var fromRun [3]error
 	err := cclgenrt.Start(t.Context(), 3, func(ctx context.Context, rank *cclgenrt.Rank) (err error) {
-		f := &fixture{Rank: rank, kernel: must(probe.New(ctx, rank, nil))}
-		f.allocAll()
-		fromRun[rank.Index()] = f.run(ctx, testkernel.None)
+		fromRun[rank.Index()] = newFixture(ctx, rank).run(ctx, testkernel.None)
 		return errors.New("an effect")
 	})
 	var found *cclgenrt.CheckError

@@ -105,8 +105,7 @@ func TestCheckedCallsCompareTheirParams(t *testing.T) {
 
 func TestCheckedCallsCompareCopiesOfAWholeTensor(t *testing.T) {
 	err := cclgenrt.Start(t.Context(), 3, func(ctx context.Context, rank *cclgenrt.Rank) error {
-		f := &fixture{Rank: rank, kernel: must(probe.New(ctx, rank, nil))}
-		f.allocAll()
+		f := newFixture(ctx, rank)
 		_ = must(0, errors.Join(f.a.Upload([]float32{1, 2, 3}), f.b.Upload([]float32{1, 2, float32(min(rank.Index(), 1))})))
 		_ = f.run(ctx, testkernel.BadInput) // it gives the device no work, and so no rank waits for another
 		return nil

@@ -129,7 +129,7 @@ func (j *Job) connect(ctx context.Context, how Launch) (control.Link, error) {
 		if err == nil && place.Size > 0 && place.Size != j.size {
 			_ = link.Close() // the mismatch is the cause
 			return nil, fmt.Errorf("%s started %d processes, but %s sees %d, so they would run apart; use that "+
-				"library's own launcher, or the launcher env", place.Launcher, place.Size, j.mpi.Library(), j.size)
+				"library's own launcher, or the launcher env", place.Launcher, place.Size, j.mpi.Library, j.size)
 		}
 		return link, err
 	}
@@ -149,7 +149,7 @@ func (j *Job) connectMPI(ctx context.Context, open func() (*mpi.World, error)) (
 		return nil, err
 	}
 	j.mpi, j.launcher = world, "mpi"
-	j.rank, j.size, j.localRank = world.Rank(), world.Size(), world.LocalRank()
+	j.rank, j.size, j.localRank = world.Rank, world.Size, world.LocalRank
 	return world.Link(), nil
 }
 
@@ -209,13 +209,13 @@ func (j *Job) MPI() string {
 	if j.mpi == nil {
 		return ""
 	}
-	return j.mpi.Library()
+	return j.mpi.Library
 }
 
 // ThreadMultiple reports whether several threads may use the data path at once. They may not if it is
 // MPI, and MPI_THREAD_MULTIPLE was not granted.
 func (j *Job) ThreadMultiple() bool {
-	return backend != "cpu" || j.mpi == nil || j.size == 1 || j.mpi.ThreadMultiple()
+	return backend != "cpu" || j.mpi == nil || j.size == 1 || j.mpi.ThreadMultiple
 }
 
 // Exchange returns a small message from every rank, by rank. Inside Start, use Rank.Exchange.

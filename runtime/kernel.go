@@ -94,13 +94,8 @@ func (k *Kernel) resize(binding *program.Binding) error {
 	k.hasRun = false
 	manifest := k.definition.manifest
 	var sizes, blocks []int64
-	for _, size := range manifest.Program.Sizes {
+	for _, size := range manifest.Program.Extents() {
 		sizes = append(sizes, binding.Sizes[size.Name])
-	}
-	if manifest.Program.HasMesh() {
-		for _, dim := range binding.Mesh {
-			sizes = append(sizes, int64(dim.Extent))
-		}
 	}
 	for _, split := range manifest.Program.Splits() {
 		blocks = append(blocks, binding.Blocks[split]...)

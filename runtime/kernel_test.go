@@ -211,8 +211,7 @@ func TestHalfConversions(t *testing.T) {
 
 func BenchmarkRun(b *testing.B) {
 	require.NoError(b, cclgenrt.Start(b.Context(), 1, func(ctx context.Context, rank *cclgenrt.Rank) (err error) {
-		f := &fixture{Rank: rank, kernel: must(probe.New(ctx, rank, nil))}
-		f.allocAll()
+		f := newFixture(ctx, rank)
 		for i := 0; i < b.N && err == nil; i++ {
 			err = f.run(ctx, testkernel.None)
 		}

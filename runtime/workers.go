@@ -1,6 +1,7 @@
 package cclgenrt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,12 +142,7 @@ func (r *Rank) family() []*Rank {
 }
 
 // member is the rank that the world knows: a worker's owner, or else r.
-func (r *Rank) member() *Rank {
-	if r.owner != nil {
-		return r.owner
-	}
-	return r
-}
+func (r *Rank) member() *Rank { return cmp.Or(r.owner, r) }
 
 // blame names the rank, and the worker, that met an error.
 func (r *Rank) blame(err error) error {

@@ -33,17 +33,7 @@ func (w *Workers) Run(ctx context.Context, start func(worker int) (*Call, error)
 		launch.started[number] = make(chan struct{})
 	}
 	launch.gate.Add(len(w.ranks))
-	var ended sync.WaitGroup
-	for number := range w.ranks {
-		ended.Add(1)
-		go func() {
-			defer ended.Done()
-			runtime.LockOSThread()
-			defer runtime.UnlockOSThread()
-			launch.work(ctx, number)
-		}()
-	}
-	ended.Wait()
+	together(w.ranks, func(worker *Rank) { launch.work(ctx, worker.number) })
 	return r.world.failure()
 }
 
@@ -56,6 +46,8 @@ type round struct {
 }
 
 func (r *round) work(ctx context.Context, number int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	r.gate.Done()
 	r.gate.Wait()
 	call := r.issue(number)

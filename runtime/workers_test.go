@@ -19,15 +19,9 @@ func makeWorkers(ctx context.Context, rank *cclgenrt.Rank, n int) (*cclgenrt.Wor
 	workers := must(rank.NewWorkers(ctx, n))
 	var fixtures []*fixture
 	for _, worker := range workers.Ranks() {
-		f := &fixture{Rank: worker, kernel: must(probe.New(ctx, worker, nil))}
-		f.allocAll()
-		fixtures = append(fixtures, f)
+		fixtures = append(fixtures, newFixture(ctx, worker))
 	}
 	return workers, fixtures
-}
-
-func (f *fixture) begin(ctx context.Context, fault int) (*cclgenrt.Call, error) {
-	return f.kernel.Start(ctx, []float64{float64(fault)}, f.grad, f.a, f.b, f.out, f.both)
 }
 
 func TestWorkersInTurnsAllStartBeforeAnyIsWaitedFor(t *testing.T) {
@@ -42,7 +36,7 @@ func TestWorkersInTurnsAllStartBeforeAnyIsWaitedFor(t *testing.T) {
 			for _, earlier := range fixtures[:worker] {
 				assert.ErrorContains(t, earlier.out.Download(make([]float32, 5)), "a pending call")
 			}
-			return fixtures[worker].begin(ctx, testkernel.None)
+			return fixtures[worker].start(ctx, testkernel.None)
 		})
 		assert.Equal(t, n, started)
 		assert.Equal(t, download(fixtures[0].out), download(fixtures[n-1].out))
@@ -96,7 +90,7 @@ func TestAFailedWorkerEndsTheWorldAndLeavesNothing(t *testing.T) {
 					if rank.Index() == 1 && worker == 2 {
 						return fail()
 					}
-					return fixtures[worker].begin(ctx, testkernel.None)
+					return fixtures[worker].start(ctx, testkernel.None)
 				})
 			})
 			assert.ErrorContains(t, err, "rank 1: worker 2: "+want)

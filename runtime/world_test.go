@@ -36,6 +36,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func newFixture(ctx context.Context, rank *cclgenrt.Rank) *fixture {
+	f := &fixture{Rank: rank, kernel: must(probe.New(ctx, rank, nil))}
+	f.allocAll()
+	return f
+}
+
 func (f *fixture) alloc(name string) buffer {
 	data := make([]float32, f.kernel.Shape(name).Len())
 	for i := range data {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 const container = " RANK=0 LOCAL_RANK=0 WORLD_SIZE=1 "
@@ -16,13 +18,6 @@ func environment(variables string) func(string) string {
 		values[name] = value
 	}
 	return func(name string) string { return values[name] }
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got the error %v, want one with %q", err, text)
-	}
 }
 
 func TestDetect(t *testing.T) {
@@ -64,9 +59,7 @@ func TestDetect(t *testing.T) {
 		pmi + "MV2_COMM_WORLD_RANK=3 MV2_COMM_WORLD_LOCAL_RANK=2 MV2_COMM_WORLD_SIZE=4": {"MVAPICH", true, 3, 4, 2},
 	} {
 		got, found, err := Detect(environment(variables))
-		if got != want || found != (want != Placement{}) || err != nil {
-			t.Errorf("%s: got %+v, %v, %v; want %+v", variables, got, found, err, want)
-		}
+		assert.Equal(t, []any{want, want != Placement{}, nil}, []any{got, found, err}, variables)
 	}
 }
 
@@ -91,9 +84,8 @@ func TestRANKCountsOnlyIfItWasSetInsideTheLaunchersTask(t *testing.T) {
 			}
 			return all
 		})
-		if got.Launcher != c.want || err != nil {
-			t.Errorf("%s: got %+v, %v; want %s", name, got, err, c.want)
-		}
+		assert.NoError(t, err, name)
+		assert.Equal(t, c.want, got.Launcher, name)
 	}
 }
 
@@ -108,9 +100,8 @@ func TestAContainersWorldOfOneIsNoLaunch(t *testing.T) {
 		container + "SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_STEP_NUM_TASKS=1": false,
 		container + "SLURM_STEP_ID=0 SLURM_PROCID=0 SLURM_LOCALID=0 SLURM_STEP_NUM_TASKS=2": true,
 	} {
-		if _, got := RankOf(environment(variables)); got != want {
-			t.Errorf("%s: launched is %t", variables, got)
-		}
+		_, got := RankOf(environment(variables))
+		assert.Equal(t, want, got, variables)
 	}
 }
 
@@ -124,10 +115,9 @@ func TestLeave(t *testing.T) {
 				name, value, _ := strings.Cut(variable, "=")
 				t.Setenv(name, value)
 			}
-			got := Leave()
-			if _, launched := RankOf(os.Getenv); got != want || launched != (want != "") {
-				t.Errorf("got %q, and launched is %t; want %q", got, launched, want)
-			}
+			assert.Equal(t, want, Leave())
+			_, launched := RankOf(os.Getenv)
+			assert.Equal(t, want != "", launched)
 		})
 	}
 }
@@ -151,7 +141,7 @@ func TestDetectNamesTheBadVariable(t *testing.T) {
 		container + "PALS_RANKID=0 PALS_LOCAL_RANKID=0": "CCLGEN_WORLD_SIZE",
 	} {
 		_, _, err := Detect(environment(variables))
-		wantError(t, err, want)
+		assert.ErrorContains(t, err, want)
 	}
 }
 
@@ -163,6 +153,6 @@ func TestRequire(t *testing.T) {
 		"WORLD_SIZE=2 LOCAL_RANK=0": "RANK is not set",
 	} {
 		_, err := Require(environment(variables))
-		wantError(t, err, want)
+		assert.ErrorContains(t, err, want)
 	}
 }

@@ -15,7 +15,7 @@ type Failure struct {
 	Detail []byte // opaque
 }
 
-// Member is one process's Channel. Rank 0 gathers each call and answers it. Every Member
+// Member is one process's end of a job. Rank 0 gathers each call and answers it. Every Member
 // watches its peers from NewMember until Finish, whatever its caller is doing.
 type Member struct {
 	link       Link
@@ -29,7 +29,7 @@ type Member struct {
 	mutex    sync.Mutex
 	peers    map[int]*peer // those still watched: on rank 0 the others, elsewhere rank 0
 	round    round         // on rank 0
-	waiting  kind          // the Barrier or Exchange in progress
+	waiting  bool          // in an Exchange
 	proposed *Failure      // sent to rank 0, which has not answered
 	failure  Failure
 	code     int
@@ -43,10 +43,7 @@ type round struct {
 	parts          [][]byte
 }
 
-var _ Channel = (*Member)(nil)
-
-// NewMember takes over link. A peer that is silent for patience is lost; if patience is not
-// positive, only the link can lose one.
+// NewMember takes over link. A peer that is silent for patience is lost.
 func NewMember(link Link, rank, size int, patience time.Duration) *Member {
 	m := &Member{
 		link: link, rank: rank, size: size,
@@ -66,20 +63,32 @@ func NewMember(link Link, rank, size int, patience time.Duration) *Member {
 	return m
 }
 
-// Barrier returns once every rank has called it. After ErrAborted, Failure is known.
-func (m *Member) Barrier() error {
-	_, err := m.call(kindBarrier)
-	return err
-}
-
 // Exchange returns every rank's message, by rank. After ErrAborted, Failure is known.
 func (m *Member) Exchange(message []byte) ([][]byte, error) {
-	return m.call(kindExchange, bytes.Clone(message))
-}
+	m.mutex.Lock()
+	if m.hasCode {
+		m.fail(mismatch(0, kindFinish, m.rank, kindExchange))
+	}
+	if isClosed(m.failed) {
+		m.mutex.Unlock()
+		return nil, ErrAborted
+	}
+	m.waiting = true
+	m.enter(kindExchange, bytes.Clone(message))
+	m.mutex.Unlock()
 
-// Abort fails the job without a cause.
-func (m *Member) Abort() {
-	m.Fail(Failure{Rank: m.rank, Text: fmt.Sprintf("rank %d aborted the job", m.rank)})
+	select {
+	case all := <-m.results:
+		return all, nil
+	case <-m.failed:
+	}
+	// A call that completed before the failure succeeds on every rank.
+	select {
+	case all := <-m.results:
+		return all, nil
+	default:
+		return nil, ErrAborted
+	}
 }
 
 // Fail proposes f. Rank 0 picks the first failure that it hears of and tells every rank, whose
@@ -123,33 +132,6 @@ func (m *Member) Finish(code int) (agreed int, ok bool) {
 		return code, false
 	}
 	return m.code, true
-}
-
-func (m *Member) call(k kind, parts ...[]byte) ([][]byte, error) {
-	m.mutex.Lock()
-	if m.hasCode {
-		m.fail(mismatch(0, kindFinish, m.rank, k))
-	}
-	if isClosed(m.failed) {
-		m.mutex.Unlock()
-		return nil, ErrAborted
-	}
-	m.waiting = k
-	m.enter(k, parts...)
-	m.mutex.Unlock()
-
-	select {
-	case all := <-m.results:
-		return all, nil
-	case <-m.failed:
-	}
-	// A call that completed before the failure succeeds on every rank.
-	select {
-	case all := <-m.results:
-		return all, nil
-	default:
-		return nil, ErrAborted
-	}
 }
 
 // The methods below need the mutex.
@@ -204,8 +186,8 @@ func (m *Member) fits(message []byte) bool {
 }
 
 func (m *Member) complete(all [][]byte) {
-	if m.waiting != kindNone && !isClosed(m.failed) {
-		m.waiting = kindNone
+	if m.waiting && !isClosed(m.failed) {
+		m.waiting = false
 		m.results <- all
 	}
 }

@@ -3,12 +3,12 @@ package control
 import (
 	"errors"
 	"fmt"
-	"reflect"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/assert"
 )
 
 const never = time.Hour
@@ -92,16 +92,19 @@ func finish(t *testing.T, m *Member, wantOK bool) {
 	if !wantOK {
 		want += m.rank
 	}
-	if code, ok := m.Finish(10 + m.rank); code != want || ok != wantOK {
-		t.Errorf("rank %d finished with %d, %v; want %d, %v", m.rank, code, ok, want, wantOK)
-	}
+	code, ok := m.Finish(10 + m.rank)
+	assert.Equal(t, []any{want, wantOK}, []any{code, ok}, "rank %d", m.rank)
+}
+
+func barrier(m *Member) error {
+	_, err := m.Exchange(nil)
+	return err
 }
 
 func wantFailure(t *testing.T, m *Member, text string) {
 	<-m.Failed()
-	if err := m.Barrier(); !errors.Is(err, ErrAborted) || !strings.Contains(m.Failure().Text, text) {
-		t.Errorf("rank %d: got %v and %+v, want %q", m.rank, err, m.Failure(), text)
-	}
+	assert.ErrorIs(t, barrier(m), ErrAborted, "rank %d", m.rank)
+	assert.Contains(t, m.Failure().Text, text, "rank %d", m.rank)
 }
 
 func TestCalls(t *testing.T) {
@@ -111,9 +114,8 @@ func TestCalls(t *testing.T) {
 		each(t, members, func(m *Member) {
 			for round := 1; round <= 100; round++ {
 				arrived.Add(1)
-				if err := m.Barrier(); err != nil || arrived.Load() != int64(round*size) {
-					t.Errorf("left barrier %d after %d arrivals: %v", round, arrived.Load(), err)
-				}
+				assert.NoError(t, barrier(m))
+				assert.EqualValues(t, round*size, arrived.Load())
 				all, err := m.Exchange([]byte(fmt.Sprint(round, m.rank)))
 				for rank := range size {
 					if err != nil || string(all[rank]) != fmt.Sprint(round, rank) {
@@ -121,9 +123,8 @@ func TestCalls(t *testing.T) {
 					}
 				}
 			}
-			if finish(t, m, true); isClosed(m.Failed()) {
-				t.Errorf("rank %d failed: %+v", m.rank, m.Failure())
-			}
+			finish(t, m, true)
+			assert.False(t, isClosed(m.Failed()), "rank %d: %+v", m.rank, m.Failure())
 		})
 	}
 }
@@ -134,16 +135,12 @@ func TestAllAgreeOnOneFailure(t *testing.T) {
 		if m.rank != 0 {
 			m.Fail(Failure{Rank: m.rank, Text: "broken", Detail: []byte{byte(m.rank)}})
 		}
-		if err := m.Barrier(); !errors.Is(err, ErrAborted) {
-			t.Errorf("rank %d: got %v", m.rank, err)
-		}
+		assert.ErrorIs(t, barrier(m), ErrAborted, "rank %d", m.rank)
 		finish(t, m, true)
 	})
 	rank := members[0].Failure().Rank
 	for _, m := range members {
-		if want := (Failure{rank, false, "broken", []byte{byte(rank)}}); !reflect.DeepEqual(m.Failure(), want) {
-			t.Errorf("rank %d has %+v, want %+v", m.rank, m.Failure(), want)
-		}
+		assert.Equal(t, Failure{rank, false, "broken", []byte{byte(rank)}}, m.Failure(), "rank %d", m.rank)
 	}
 }
 
@@ -163,9 +160,7 @@ func TestALostRankIsNamedOutsideAnyCall(t *testing.T) {
 				members[victim] = nil
 				each(t, members, func(m *Member) {
 					wantFailure(t, m, fmt.Sprintf("rank %d was lost: %s", victim, cause))
-					if f := m.Failure(); f.Rank != victim || !f.Lost {
-						t.Errorf("rank %d has %+v", m.rank, f)
-					}
+					assert.Equal(t, []any{victim, true}, []any{m.Failure().Rank, m.Failure().Lost}, "rank %d", m.rank)
 					finish(t, m, victim != 0)
 				})
 			})
@@ -180,31 +175,22 @@ func TestASlowRankIsNotLost(t *testing.T) {
 		if m.rank != 1 {
 			time.Sleep(2 * time.Second)
 		}
-		if err := m.Barrier(); err != nil {
-			t.Errorf("rank %d: %s", m.rank, m.Failure().Text)
-		}
+		assert.NoError(t, barrier(m), "rank %d: %s", m.rank, m.Failure().Text)
 		finish(t, m, true)
 	})
 }
 
 func TestDifferentCallsFail(t *testing.T) {
-	for name, call := range map[string]func(*Member){
-		"an exchange":        func(m *Member) { _, _ = m.Exchange(nil) },
-		"the end of the job": func(m *Member) { m.Finish(10) },
-	} {
-		for odd := range 2 {
-			members, _ := newJob(3, never)
-			each(t, members, func(m *Member) {
-				if m.rank == odd {
-					call(m)
-				} else if m.Barrier() == nil {
-					t.Errorf("rank %d passed a barrier that rank %d never reached", m.rank, odd)
-				} else {
-					wantFailure(t, m, fmt.Sprintf("rank %d reached %s", odd, name))
-				}
-				finish(t, m, true)
-			})
-		}
+	for odd := range 2 {
+		members, _ := newJob(3, never)
+		each(t, members, func(m *Member) {
+			if m.rank == odd {
+				m.Finish(10)
+			} else if assert.Error(t, barrier(m), "rank %d passed a call that rank %d never reached", m.rank, odd) {
+				wantFailure(t, m, fmt.Sprintf("rank %d reached the end of the job", odd))
+			}
+			finish(t, m, true)
+		})
 	}
 }
 

@@ -14,7 +14,6 @@ type kind byte
 
 const (
 	kindNone kind = iota
-	kindBarrier
 	kindExchange
 	kindFinish
 	kindFailure // to rank 0 a proposal, from it the verdict
@@ -22,7 +21,7 @@ const (
 	kindReceipt // for the exit code
 )
 
-var callNames = map[kind]string{kindBarrier: "a barrier", kindExchange: "an exchange", kindFinish: "the end of the job"}
+var callNames = map[kind]string{kindExchange: "an exchange", kindFinish: "the end of the job"}
 
 var errMalformed = errors.New("it sent a malformed control message; run the same build on every rank")
 

@@ -43,10 +43,7 @@ func (m *Member) listen() {
 
 // watch sends heartbeats and loses peers that send none.
 func (m *Member) watch(patience time.Duration) {
-	interval := longestBeat
-	if patience > 0 {
-		interval = min(max(patience/beatsPerPatience, shortestBeat), longestBeat)
-	}
+	interval := min(max(patience/beatsPerPatience, shortestBeat), longestBeat)
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for last := time.Now(); ; {
@@ -69,7 +66,7 @@ func (m *Member) beat(passed, patience time.Duration) {
 		if p.silence += passed; p.heard {
 			*p = peer{}
 		}
-		if patience > 0 && p.silence >= patience {
+		if p.silence >= patience {
 			m.lose(rank, fmt.Errorf("it was silent for %v, so it is stopped or the network to it is cut", patience))
 		} else {
 			m.send(rank, encode(kindHeartbeat))
@@ -93,7 +90,7 @@ func (m *Member) handle(from int, message []byte) error {
 
 func (m *Member) handleRequest(from int, k kind, parts [][]byte) error {
 	switch {
-	case k == kindBarrier, k == kindFinish, k == kindExchange && len(parts) == 1:
+	case k == kindFinish, k == kindExchange && len(parts) == 1:
 		m.arrive(from, k, parts)
 	case k == kindFailure && len(parts) == failureParts:
 		m.fail(decodeFailure(parts))
@@ -107,7 +104,7 @@ func (m *Member) handleRequest(from int, k kind, parts [][]byte) error {
 
 func (m *Member) handleAnswer(k kind, parts [][]byte) error {
 	switch {
-	case k == kindBarrier, k == kindExchange && len(parts) == m.size:
+	case k == kindExchange && len(parts) == m.size:
 		m.complete(parts)
 	case k == kindFailure && len(parts) == failureParts:
 		m.settle(decodeFailure(parts))
@@ -116,8 +113,8 @@ func (m *Member) handleAnswer(k kind, parts [][]byte) error {
 		// No further answer will come.
 		if m.proposed != nil {
 			m.settle(*m.proposed)
-		} else if m.waiting != kindNone {
-			m.settle(mismatch(0, kindFinish, m.rank, m.waiting))
+		} else if m.waiting {
+			m.settle(mismatch(0, kindFinish, m.rank, kindExchange))
 		}
 		_ = m.link.Send(0, encode(kindReceipt)) // the code holds even if rank 0 is gone
 		m.forget(0)

@@ -18,7 +18,7 @@ type dataWire struct {
 }
 
 func newWire(comm handle, w *World) *dataWire {
-	return &dataWire{comm: comm, name: w.library, table: C.cclgen_mpi_new_wire(comm, C.int(w.rank), C.int(w.size))}
+	return &dataWire{comm: comm, name: w.Library, table: C.cclgen_mpi_new_wire(comm, C.int(w.Rank), C.int(w.Size))}
 }
 
 func (d *dataWire) Name() string { return d.name }

@@ -26,13 +26,15 @@ var levels = []string{"single", "funneled", "serialized", "multiple"}
 
 // World is this process's place in a communicator.
 type World struct {
-	rank, size, localRank int
-	library               string
-	multiple              bool
-	link                  *link
-	wire                  *dataWire
-	finalise              func() error // nil if the program initialised MPI
-	closing               sync.Once
+	Rank, Size     int
+	LocalRank      int    // counts the lower ranks of the communicator that share this node
+	Library        string // as in "Open MPI 4.1.4"
+	ThreadMultiple bool   // MPI granted MPI_THREAD_MULTIPLE; if not, calls take turns
+
+	link     *link
+	wire     *dataWire
+	finalise func() error // nil if the program initialised MPI
+	closing  sync.Once
 }
 
 // Init loads and initialises MPI, unless the program has. It is collective and cannot be interrupted:
@@ -48,7 +50,7 @@ func Init(getenv func(string) string) (*World, error) {
 	if err := load(launcher, getenv); err != nil {
 		return nil, err
 	}
-	w := &World{library: library.name}
+	w := &World{Library: library.name}
 	initialised, err := isInitialised()
 	if err == nil && !initialised {
 		w.finalise, err = initialise(level)
@@ -57,7 +59,7 @@ func Init(getenv func(string) string) (*World, error) {
 		err = w.locate(C.cclgen_mpi_world())
 	}
 	if err == nil {
-		err = launcher.confirm(getenv, w.library, w.rank, w.size)
+		err = launcher.confirm(getenv, w.Library, w.Rank, w.Size)
 	}
 	if err == nil {
 		err = w.connect(C.cclgen_mpi_world())
@@ -65,7 +67,7 @@ func Init(getenv func(string) string) (*World, error) {
 	if err != nil {
 		// A lone rank has nobody to wait for, and this ends the daemon that Open MPI starts for it. A low thread
 		// level brings every rank here, and the launcher would kill the rest if one left without finalising.
-		if (w.size == 1 || errors.Is(err, launch.ErrThreadLevel)) && w.finalise != nil {
+		if (w.Size == 1 || errors.Is(err, launch.ErrThreadLevel)) && w.finalise != nil {
 			_ = w.finalise() // err is the cause
 		}
 		return nil, err
@@ -98,7 +100,7 @@ func Adopt(fortranHandle int) (*World, error) {
 		return nil, fmt.Errorf("%d is not an intracommunicator of %s; pass what MPI_Comm_c2f returns",
 			fortranHandle, library.name)
 	}
-	w := &World{library: library.name}
+	w := &World{Library: library.name}
 	if err := w.locate(comm); err != nil {
 		return nil, err
 	}
@@ -155,7 +157,7 @@ func initialise(level C.int) (finalise func() error, err error) {
 func (w *World) locate(comm handle) error {
 	var rank, size C.int
 	err := check("give the rank", C.cclgen_mpi_place(comm, &rank, &size))
-	w.rank, w.size = int(rank), int(size)
+	w.Rank, w.Size = int(rank), int(size)
 	return err
 }
 
@@ -164,9 +166,9 @@ func (w *World) connect(comm handle) error {
 	if level < C.CCLGEN_MPI_SERIALIZED {
 		return fmt.Errorf("%s runs with MPI_THREAD_%s, and %w; "+
 			"ask for that in MPI_Init_thread or %s, or use an MPI that supports threads",
-			w.library, strings.ToUpper(levels[level]), launch.ErrThreadLevel, levelVariable)
+			w.Library, strings.ToUpper(levels[level]), launch.ErrThreadLevel, levelVariable)
 	}
-	w.multiple = level == C.CCLGEN_MPI_MULTIPLE
+	w.ThreadMultiple = level == C.CCLGEN_MPI_MULTIPLE
 	var forLink, forWire handle
 	var localRank C.int
 	if err := check("duplicate the communicator", C.cclgen_mpi_duplicate(comm, &forLink)); err != nil {
@@ -178,26 +180,11 @@ func (w *World) connect(comm handle) error {
 	if err := check("group the ranks by node", C.cclgen_mpi_local_rank(forLink, &localRank)); err != nil {
 		return err
 	}
-	w.localRank = int(localRank)
-	w.link = newLink(forLink, w.rank, w.size)
+	w.LocalRank = int(localRank)
+	w.link = newLink(forLink, w.Rank, w.Size)
 	w.wire = newWire(forWire, w)
 	return nil
 }
-
-// Rank is this process's rank in the communicator.
-func (w *World) Rank() int { return w.rank }
-
-// Size is the number of ranks.
-func (w *World) Size() int { return w.size }
-
-// LocalRank counts the lower ranks of the communicator that share this node.
-func (w *World) LocalRank() int { return w.localRank }
-
-// Library names the library, as in "Open MPI 4.1.4".
-func (w *World) Library() string { return w.library }
-
-// ThreadMultiple says whether MPI granted MPI_THREAD_MULTIPLE. If not, calls take turns.
-func (w *World) ThreadMultiple() bool { return w.multiple }
 
 // Link returns the world's one link.
 func (w *World) Link() control.Link { return w.link }

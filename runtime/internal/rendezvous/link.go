@@ -80,7 +80,7 @@ func (l *tcpLink) Send(to int, message []byte) error {
 	return nil
 }
 
-// writeNow writes what the socket takes without waiting, which spares a barrier two wake-ups.
+// writeNow writes what the socket takes without waiting, which spares an exchange two wake-ups.
 func (s *stream) writeNow(data []byte) (written int) {
 	if raw, err := s.conn.SyscallConn(); err == nil {
 		_ = raw.Write(func(fd uintptr) bool {

@@ -13,6 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/cclgen/cclgen/internal/base/launch"
 	"github.com/cclgen/cclgen/runtime/internal/control"
 )
@@ -78,9 +81,7 @@ func (s site) start(t *testing.T, rank, size int) (result chan outcome, stop fun
 func linkOf(t *testing.T, result chan outcome) control.Link {
 	t.Helper()
 	o := <-result
-	if o.err != nil {
-		t.Fatal(o.err)
-	}
+	require.NoError(t, o.err)
 	return o.link
 }
 
@@ -105,9 +106,7 @@ func (s site) greeted(t *testing.T) (conn *net.TCPConn, token string) {
 	ctx, cancel := context.WithTimeout(context.Background(), testTime)
 	defer cancel()
 	conn, token, err := findHost(ctx, s.venue())
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	t.Cleanup(func() { hangUp(conn) })
 	return conn, token
 }
@@ -122,7 +121,8 @@ func runRank(link control.Link, rank, size int) error {
 			err = fmt.Errorf("rank %d got a wrong message from rank %d", rank, other)
 		}
 	}
-	err = errors.Join(err, m.Barrier())
+	_, again := m.Exchange(nil)
+	err = errors.Join(err, again)
 	if code, ok := m.Finish(7 + rank); code != 7 || !ok || len(all) != size {
 		err = errors.Join(err, fmt.Errorf("rank %d finished with %d, %v: %s", rank, code, ok, m.Failure().Text))
 	}
@@ -136,9 +136,7 @@ func runJob(t *testing.T, links ...control.Link) {
 		go func() { errs <- runRank(link, rank, len(links)) }()
 	}
 	for range links {
-		if err := <-errs; err != nil {
-			t.Error(err)
-		}
+		assert.NoError(t, <-errs)
 	}
 }
 
@@ -165,14 +163,10 @@ func TestKindsOfAddress(t *testing.T) {
 func TestALoopbackJobListensOnLoopback(t *testing.T) {
 	forEachVenue(t, func(t *testing.T, s site) {
 		listener, _, withdraw, err := s.venue().open(context.Background())
-		if err != nil {
-			t.Fatal(err)
-		}
+		require.NoError(t, err)
 		defer hangUp(listener)
 		defer withdraw()
-		if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-			t.Errorf("rank 0 listens at %v", listener.Addr())
-		}
+		assert.True(t, listener.Addr().(*net.TCPAddr).IP.IsLoopback(), "rank 0 listens at %v", listener.Addr())
 	})
 }
 
@@ -180,7 +174,7 @@ func TestAMissingRankIsNamed(t *testing.T) {
 	forEachVenue(t, func(t *testing.T, s site) {
 		result, stop := s.start(t, 1, 2)
 		stop()
-		wantError(t, (<-result).err, "rank 0 never came")
+		assert.ErrorContains(t, (<-result).err, "rank 0 never came")
 
 		root, stop := s.start(t, 0, 4)
 		// Once one twin is refused, the other has been admitted.
@@ -188,14 +182,14 @@ func TestAMissingRankIsNamed(t *testing.T) {
 		twin, _ := s.start(t, 2, 4)
 		select {
 		case o := <-one:
-			wantError(t, o.err, "two processes are rank 2")
+			assert.ErrorContains(t, o.err, "two processes are rank 2")
 			one = twin
 		case o := <-twin:
-			wantError(t, o.err, "two processes are rank 2")
+			assert.ErrorContains(t, o.err, "two processes are rank 2")
 		}
 		stop()
-		wantError(t, (<-root).err, "ranks 1, 3 of 4 never came")
-		wantError(t, (<-one).err, "ranks 1, 3 of 4 never came")
+		assert.ErrorContains(t, (<-root).err, "ranks 1, 3 of 4 never came")
+		assert.ErrorContains(t, (<-one).err, "ranks 1, 3 of 4 never came")
 	})
 }
 
@@ -203,11 +197,9 @@ func TestAWaitingRankIsToldWhoIsMissing(t *testing.T) {
 	s := portSite(t, loopback)
 	s.start(t, 0, 4)
 	conn, token := s.greeted(t)
-	if err := writeNote(conn, note{Token: token, Rank: 1, Size: 4}); err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, writeNote(conn, note{Token: token, Rank: 1, Size: 4}))
 	s.start(t, 3, 4)
-	for news := (note{}); !bytes.HasPrefix([]byte(news.Missing), []byte("rank 2 of 4")); {
+	for news := (note{}); !strings.HasPrefix(news.Missing, "rank 2 of 4"); {
 		news = must(readNote(conn))
 	}
 }
@@ -219,12 +211,11 @@ func TestStraysDoNotWedgeTheJob(t *testing.T) {
 		for _, text := range [][]byte{[]byte("GET / HTTP/1.1\r\n\r\n"), frame([]byte(`{"Token":"x","Rank":1,"Size":2}`))} {
 			conn, _ := s.greeted(t)
 			must(conn.Write(text))
-			if answer, _ := io.ReadAll(conn); len(answer) > 0 {
-				t.Errorf("%q was answered with %q", text, answer)
-			}
+			answer, _ := io.ReadAll(conn)
+			assert.Empty(t, answer, "%q was answered", text)
 		}
 		other, _ := s.start(t, 1, 3)
-		wantError(t, (<-other).err, "world size of 3, but rank 0 has 2")
+		assert.ErrorContains(t, (<-other).err, "world size of 3, but rank 0 has 2")
 		last, _ := s.start(t, 1, 2)
 		runJob(t, linkOf(t, root), linkOf(t, last))
 	})
@@ -242,7 +233,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		listenerSite(taken, loopback):                   "is in use",
 	} {
 		result, _ := s.start(t, 0, 2)
-		wantError(t, (<-result).err, want)
+		assert.ErrorContains(t, (<-result).err, want)
 	}
 }
 
@@ -260,15 +251,11 @@ func TestStaleFilesAndOtherJobsInTheFolder(t *testing.T) {
 		publish(prefix+"a.meet", invitation{[]string{conn.RemoteAddr().String()}, "old"}),
 		publish(prefix+"b.meet", invitation{[]string{silent.Addr().String()}, "older"}),
 		os.WriteFile(prefix+"c.meet", []byte("the user's"), 0o600))
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	runJob(t, s.meet(t, 1, 0)...)
 	otherLast, _ := other.start(t, 1, 2)
 	runJob(t, linkOf(t, otherRoot), linkOf(t, otherLast))
-	if left := must(os.ReadDir(s.folder)); len(left) != 3 {
-		t.Errorf("the folder holds %v, want the three files from before", left)
-	}
+	assert.Len(t, must(os.ReadDir(s.folder)), 3, "only the files from before are left")
 }
 
 func TestASecondRankZeroInTheFolderIsRefused(t *testing.T) {
@@ -276,7 +263,7 @@ func TestASecondRankZeroInTheFolderIsRefused(t *testing.T) {
 	root, _ := s.start(t, 0, 2)
 	s.greeted(t)
 	rival, _ := s.start(t, 0, 2)
-	wantError(t, (<-rival).err, "another rank 0 is waiting")
+	assert.ErrorContains(t, (<-rival).err, "another rank 0 is waiting")
 	last, _ := s.start(t, 1, 2)
 	runJob(t, linkOf(t, root), linkOf(t, last))
 }
@@ -284,25 +271,23 @@ func TestASecondRankZeroInTheFolderIsRefused(t *testing.T) {
 func TestTheLinkLosesAPeer(t *testing.T) {
 	links := portSite(t, loopback).meet(t, 0, 1, 2)
 	words := bytes.Repeat([]byte("last"), 1000)
-	if err := errors.Join(links[1].Send(0, words), links[1].Close()); err != nil {
-		t.Fatal(err)
-	}
-	if from, message, err := links[0].Receive(); from != 1 || !bytes.Equal(message, words) {
-		t.Errorf("got %d bytes from %d: %v", len(message), from, err)
-	}
-	if from, _, err := links[0].Receive(); from != 1 || !errors.Is(err, errHungUp) {
-		t.Errorf("got %v from %d", err, from)
-	}
+	require.NoError(t, errors.Join(links[1].Send(0, words), links[1].Close()))
+	from, message, _ := links[0].Receive()
+	assert.Equal(t, []any{1, words}, []any{from, message})
+	from, _, err := links[0].Receive()
+	assert.Equal(t, 1, from)
+	assert.ErrorIs(t, err, errHungUp)
 	must(links[2].(*tcpLink).streams[0].conn.Write([]byte{255, 255, 255, 255}))
-	_, _, err := links[0].Receive()
-	wantError(t, err, "the limit is")
+	_, _, err = links[0].Receive()
+	assert.ErrorContains(t, err, "the limit is")
 }
 
-func BenchmarkBarrier(b *testing.B) {
+func BenchmarkExchange(b *testing.B) {
 	folder, getenv := b.TempDir(), environment("MASTER_ADDR=127.0.0.1")
 	run := func(rank int) {
 		m := control.NewMember(must(Meet(context.Background(), launch.Placement{Rank: rank, Size: 2}, folder, getenv)), rank, 2, testTime)
-		for i := 0; i < b.N && m.Barrier() == nil; i++ {
+		for range b.N {
+			must(m.Exchange(nil))
 		}
 		m.Finish(0)
 	}
@@ -318,11 +303,4 @@ func environment(variables string) func(string) string {
 		values[name] = value
 	}
 	return func(name string) string { return values[name] }
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		t.Errorf("got the error %v, want one with %q", err, text)
-	}
 }

@@ -12,6 +12,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/cclgen/cclgen/internal/base/launch"
 )
 
@@ -56,9 +59,7 @@ func storeSite(t *testing.T) site {
 func TestAStaleInvitationInTheStore(t *testing.T) {
 	s := storeSite(t)
 	listener, _, _, err := s.venue().open(context.Background())
-	if err != nil {
-		t.Fatal(err)
-	}
+	require.NoError(t, err)
 	hangUp(listener)
 	runJob(t, s.meet(t, 1, 0)...)
 }
@@ -91,8 +92,7 @@ func TestTorchrun(t *testing.T) {
 		command := exec.Command(torchrun, c.flag, "--nproc-per-node=3", "--no-python", "sh", "-c", `"$0" && "$0"`, must(os.Executable()))
 		command.Env = append(os.Environ(), "CCLGEN_TEST_RANK=1", "TORCH_DISABLE_SHARE_RDZV_TCP_STORE="+c.unshare)
 		output, err := command.CombinedOutput()
-		if err != nil || strings.Count(string(output), "met with the store shared: "+c.shared) != 6 {
-			t.Errorf("%+v: %v\n%s", c, err, output)
-		}
+		assert.NoError(t, err, "%+v: %s", c, output)
+		assert.Equal(t, 6, strings.Count(string(output), "met with the store shared: "+c.shared), "%+v: %s", c, output)
 	}
 }

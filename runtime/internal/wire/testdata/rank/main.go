@@ -59,11 +59,11 @@ func recoversFromFault() (recovered bool) {
 }
 
 func useWorld(w *mpi.World) {
-	expect(w.LocalRank() == w.Rank(), "rank %d has local rank %d", w.Rank(), w.LocalRank())
+	expect(w.LocalRank == w.Rank, "rank %d has local rank %d", w.Rank, w.LocalRank)
 	play(tableOf(must(w.Wire())))
-	useLink(w.Link(), w.Rank(), w.Size())
+	useLink(w.Link(), w.Rank, w.Size)
 	succeed(w.Close(true))
-	fmt.Printf("%s: rank %d of %d passed, multiple=%v\n", w.Library(), w.Rank(), w.Size(), w.ThreadMultiple())
+	fmt.Printf("%s: rank %d of %d passed, multiple=%v\n", w.Library, w.Rank, w.Size, w.ThreadMultiple)
 }
 
 func throughFiles(folder string, rank, size int) func([]byte) ([][]byte, error) {

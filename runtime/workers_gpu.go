@@ -1,5 +1,0 @@
-//go:build cuda || hip
-
-package cclgenrt
-
-func deviceResources() []Resource { return nil }
