@@ -3,7 +3,6 @@ package e2e
 import (
 	"math"
 	"math/big"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
 )
@@ -19,16 +17,15 @@ import (
 func TestAveragesNeitherOverflowNorWrap(t *testing.T) {
 	t.Parallel()
 	binary := harness(t, awkward("wide_averages"), build.Request{Check: true})
-	for _, flags := range [][]string{{"--ranks", "3"}, append(sizeFlags("m=4 n=8"), "--ranks", "4")} {
+	for _, flags := range [][]string{{"--ranks", "3"}, on("4", "m=4 n=8")} {
 		passes(t, binary, flags...)
 	}
 
 	trace := filepath.Join(t.TempDir(), "trace.json")
 	passes(t, binary, "--ranks", "1", "--trace", trace)
-	text, err := os.ReadFile(trace)
-	require.NoError(t, err)
-	assert.Contains(t, string(text), "by sum")
-	assert.NotContains(t, string(text), "by avg", "a team of one asks the vendor for an average")
+	text := readFile(t, trace)
+	assert.Contains(t, text, "by sum")
+	assert.NotContains(t, text, "by avg", "a team of one asks the vendor for an average")
 
 	// These expected values owe nothing to the oracle.
 	for _, terms := range [][]int64{

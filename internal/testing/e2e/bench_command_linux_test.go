@@ -13,15 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/cli"
-	"github.com/cclgen/cclgen/internal/testing/standin"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
 )
-
-func runCLI(args ...string) outcome {
-	var stdout, stderr strings.Builder
-	return outcome{code: cli.Main(args, &stdout, &stderr), stdout: stdout.String(), stderr: stderr.String()}
-}
 
 // benchFile runs cclgen bench briefly, and requires that every point passes.
 func benchFile(t *testing.T, line string) *resultfile.File {
@@ -42,13 +35,6 @@ func passedFile(t *testing.T, path string) *resultfile.File {
 		assert.Equal(t, resultfile.Pass, p.Verdict, p.Name)
 	}
 	return file
-}
-
-func onlyInLongTests(t *testing.T) {
-	t.Helper()
-	if !long {
-		t.Skip("only in the long tests")
-	}
 }
 
 func TestBenchVariesAUsersOwnCollective(t *testing.T) {
@@ -113,9 +99,7 @@ func TestBenchSweepsChunksOfARoutedRecipe(t *testing.T) {
 
 func TestBenchAsAProcess(t *testing.T) {
 	onlyInLongTests(t)
-	cclgen := filepath.Join(t.TempDir(), "cclgen")
-	built := execute(t, "go", "build", "-o", cclgen, root+"/cmd/cclgen")
-	require.Equal(t, 0, built.code, built)
+	cclgen := buildCommand(t)
 
 	for _, l := range []launcher{openMPI, torchrun} {
 		t.Run(l.name, func(t *testing.T) {
@@ -149,13 +133,7 @@ func TestGPUBuildsHoldTheirVariants(t *testing.T) {
 	onlyInLongTests(t)
 	for backend, arch := range map[toolchain.Backend]string{toolchain.CUDA: "sm_90", toolchain.HIP: "gfx90a"} {
 		t.Run(string(backend), func(t *testing.T) {
-			if backend == toolchain.HIP {
-				dir := t.TempDir()
-				skipUnlessCI(t, standin.Build(dir))
-				t.Setenv("RCCL_HOME", dir)
-			}
-			_, err := toolchain.FindGPU(backend, false)
-			skipUnlessCI(t, err)
+			needBackend(t, backend)
 			binary := filepath.Join(t.TempDir(), "harness")
 			got := runCLI("build", "all_reduce", "--backend", string(backend), "--arch", arch, "--datatype", "bfloat16", "-o", binary)
 			require.Equal(t, 0, got.code, got)

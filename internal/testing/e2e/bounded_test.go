@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,9 +19,9 @@ func TestBoundedCollectivesGiveTheBitsOfUnboundedOnes(t *testing.T) {
 	t.Parallel()
 	binary := harness(t, awkward("transfers"), build.Request{})
 	for _, flags := range [][]string{
-		append(sizeFlags("bound=24"), "--ranks", "3"), // one i64 for each rank
-		append(sizeFlags("m=12 n=8 bound=100"), "--ranks", "4"),
-		append(sizeFlags("m=9 n=301 k=13 bound=20000"), "--ranks", "2"),
+		on("3", "bound=24"), // one i64 for each rank
+		on("4", "m=12 n=8 bound=100"),
+		on("2", "m=9 n=301 k=13 bound=20000"),
 		append(sizeFlags("bound=333"), "--ranks", "4", "--blocks", "m=0,5,0,2", "--blocks", "n=7,0,1,2"),
 	} {
 		path := filepath.Join(t.TempDir(), "outputs.safetensors")
@@ -44,8 +43,6 @@ func TestNoRoundExceedsTheBound(t *testing.T) {
 		for _, sizes := range []string{"b=2 h=1 m=7 n=20 k=2", "b=2 h=1 m=6 n=21 k=2"} {
 			path := filepath.Join(t.TempDir(), "trace.json")
 			passes(t, binary, append(sizeFlags(fmt.Sprint(sizes, " bound=", bound)), "--ranks", "3", "--iters", "1", "--trace", path)...)
-			text, err := os.ReadFile(path)
-			require.NoError(t, err)
 			largest := map[string]int{}
 			for _, work := range decode[struct {
 				TraceEvents []struct {
@@ -54,7 +51,7 @@ func TestNoRoundExceedsTheBound(t *testing.T) {
 						Bytes      int
 					}
 				}
-			}](t, string(text)).TraceEvents {
+			}](t, readFile(t, path)).TraceEvents {
 				if step, _, _ := strings.Cut(work.Args.Step, " "); strings.Contains(work.Args.What, "nccl") {
 					largest[step] = max(largest[step], work.Args.Bytes)
 				}
@@ -80,8 +77,7 @@ type progressReport struct {
 // watch returns, for each call with a listener on each rank, the reports of each step.
 func watch(t *testing.T, binary, sizes string) []map[string][]progressReport {
 	t.Helper()
-	got := execute(t, binary, strings.Fields(sizes)...)
-	require.Equal(t, 0, got.code, got)
+	got := succeeds(t, binary, strings.Fields(sizes)...)
 	var watched []map[string][]progressReport
 	for _, calls := range decode[[][3][]progressReport](t, got.stdout) {
 		assert.Empty(t, calls[2])
@@ -100,7 +96,7 @@ func TestProgressCountsOnlyFinishedElements(t *testing.T) {
 	for name, check := range map[string]bool{"fast": false, "checked": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			binary := harness(t, awkward("transfers"), build.Request{Check: check, Main: program(t, "watcher")})
+			binary := harness(t, awkward("transfers"), build.Request{Check: check, Main: mainOf(t, "watcher")})
 			for _, sizes := range []string{"b=2 h=1 m=7 n=10 k=2 bound=24", "b=1 h=1 m=2 n=6 k=1 bound=24"} {
 				for _, steps := range watch(t, binary, sizes) {
 					require.Len(t, steps, len(boundedSteps))
@@ -131,12 +127,10 @@ func TestProgressCountsOnlyFinishedElements(t *testing.T) {
 }
 
 func TestProgressThatIgnoresItsEventsRunsAhead(t *testing.T) {
-	if !long {
-		t.Skip("only in the long tests")
-	}
+	onlyInLongTests(t)
 	t.Parallel()
 	binary := harness(t, awkward("transfers"), build.Request{
-		Check: true, Main: program(t, "watcher"), Edit: replacing(t, "cudaEventQuery(events[reported])", "cudaSuccess"),
+		Check: true, Main: mainOf(t, "watcher"), Edit: replacing(t, "cudaEventQuery(events[reported])", "cudaSuccess"),
 	})
 	reports := watch(t, binary, "b=1 h=1 m=2 n=6 k=1 bound=24")[0]["plain"]
 	assert.True(t, slices.ContainsFunc(reports, func(r progressReport) bool { return r.Done > r.Written }), reports)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -26,18 +25,23 @@ var sampledCases = []string{
 	"conv2d_halo", "gemm_reduce_scatter", "groupnorm", "groupnorm_straddling", "mesh_mlp", "moe", "offsets", "reduce_scatter",
 }
 
+func caseNamed(t *testing.T, name string) acceptance {
+	t.Helper()
+	dir := filepath.Join(root, "testdata", "cases", name)
+	c := decode[acceptance](t, readFile(t, filepath.Join(dir, "case.json")))
+	c.dir = dir
+	return c
+}
+
 func eachCase(t *testing.T, test func(*testing.T, acceptance)) {
 	for _, path := range glob(t, "testdata", "cases", "*", "case.json") {
-		if !long && !slices.Contains(sampledCases, filepath.Base(filepath.Dir(path))) {
+		name := filepath.Base(filepath.Dir(path))
+		if !long && !slices.Contains(sampledCases, name) {
 			continue
 		}
-		text, err := os.ReadFile(path)
-		require.NoError(t, err)
-		c := decode[acceptance](t, string(text))
-		c.dir = filepath.Dir(path)
-		t.Run(filepath.Base(c.dir), func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, c)
+			test(t, caseNamed(t, name))
 		})
 	}
 }

@@ -47,13 +47,6 @@ func passesChecked(t *testing.T, binary string, seed int, flags ...string) {
 	passes(t, binary, append(checkFlags(seed), flags...)...)
 }
 
-func seeds(sample, full int) int {
-	if long {
-		return full
-	}
-	return sample
-}
-
 func TestCasesRaiseNoFalseAlarm(t *testing.T) {
 	t.Parallel()
 	eachCase(t, func(t *testing.T, c acceptance) {
@@ -63,7 +56,7 @@ func TestCasesRaiseNoFalseAlarm(t *testing.T) {
 		for _, dialect := range bothDialects {
 			binary := harness(t, c.recipe(), build.Request{Check: true, Dialect: dialect})
 			for _, ranks := range sweep(c.Ranks[len(c.Ranks)/2:], c.Ranks) {
-				for seed := range seeds(2, 20) {
+				for seed := range sweep(2, 20) {
 					c.matches(t, binary, ranks, checkFlags(seed)...)
 				}
 			}

@@ -8,17 +8,19 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/build"
 )
 
 func TestTheCheckedDeviceFindsFaultsAndInventsNone(t *testing.T) {
 	t.Parallel()
 	k := handWritten{recipe: "all_reduce", path: filepath.Join(root, "internal", "testing", "e2e", "testdata", "device_faults.cu")}
-	line := k.command(t, true)
+	line := append(judgeLine(t, shipped(k.recipe), build.Request{Check: true}, k.path), "--iters", "2", "--warmup", "0")
 	run := func(t *testing.T, trap string, seed int, limits ...string) outcome {
-		return execute(t, "env", slices.Concat([]string{"TRAP=" + trap}, limits, line, on("2", "n=61"), checkFlags(seed), []string{"--json", "--workspace", "1024"})...)
+		return execute(t, "env", slices.Concat(limits, []string{"env", "TRAP=" + trap}, line, on("2", "n=61"), checkFlags(seed), []string{"--json", "--workspace", "1024"})...)
 	}
 	t.Run("legal", func(t *testing.T) {
-		for seed := range seeds(2, 8) {
+		for seed := range sweep(2, 8) {
 			got := run(t, "legal", seed)
 			require.Equal(t, 0, got.code, "%s", got)
 		}
@@ -34,7 +36,7 @@ func TestTheCheckedDeviceFindsFaultsAndInventsNone(t *testing.T) {
 	} {
 		for _, trap := range strings.Fields(traps) {
 			t.Run(trap, func(t *testing.T) {
-				for seed := range seeds(1, 4) {
+				for seed := range sweep(1, 4) {
 					got := run(t, trap, seed)
 					k.blamed(t, got, rule, "", `// finds .*\b`+trap+`\b`)
 					assert.Len(t, decode[checkedReport](t, got.stdout).Findings, 1, "%s", got)
@@ -44,7 +46,7 @@ func TestTheCheckedDeviceFindsFaultsAndInventsNone(t *testing.T) {
 	}
 
 	t.Run("each of several faults is listed once, in one order", func(t *testing.T) {
-		for seed := range seeds(3, 12) {
+		for seed := range sweep(3, 12) {
 			got := run(t, "several", seed)
 			var rules []string
 			for _, finding := range decode[checkedReport](t, got.stdout).Findings {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,9 +12,7 @@ import (
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/build/export"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
-	"github.com/cclgen/cclgen/internal/options"
 	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
@@ -23,24 +20,18 @@ import (
 // which env has a harness judge it at small sizes.
 func judgingExport(t *testing.T, recipe string, dialect toolchain.Backend, before, after string) []string {
 	t.Helper()
-	p, err := check.Load(recipe)
+	files, err := export.Files(load(t, recipe), gpu.Dialect(dialect), nil)
 	require.NoError(t, err)
-	files, err := export.Files(p, gpu.Dialect(dialect), nil)
-	require.NoError(t, err)
-	source := filepath.Join(t.TempDir(), files[0].Name)
-	require.NoError(t, os.WriteFile(source, []byte(before+string(files[0].Text)+after), 0o644))
-	object, err := build.Kernel(t.Context(), build.Request{Program: p, Dialect: dialect}, source)
-	require.NoError(t, err)
+	source := writeFile(t, files[0].Name, before+string(files[0].Text)+after)
 	return slices.Concat([]string{
-		options.KernelObjectVariable + "=" + object, harness(t, recipe, build.Request{}),
+		kernelObject(t, recipe, build.Request{Dialect: dialect}, source), harness(t, recipe, build.Request{}),
 		"--kernel", source, "--iters", "2", "--warmup", "0",
 	}, smallSizes(t, recipe))
 }
 
 func exportPasses(t *testing.T, judging []string, flags ...string) {
 	t.Helper()
-	got := execute(t, "env", slices.Concat(judging, flags)...)
-	require.Equal(t, 0, got.code, "%v\n%s", flags, got)
+	got := succeeds(t, "env", slices.Concat(judging, flags)...)
 	require.Contains(t, got.stdout, "PASS")
 }
 
@@ -90,9 +81,7 @@ steps: {out: {broadcast: x, max_bytes: 64}}
 
 func TestAnExportServesOtherHosts(t *testing.T) {
 	t.Parallel()
-	host, err := os.ReadFile("testdata/export_host.inc")
-	require.NoError(t, err)
-	judging := judgingExport(t, shipped("groupnorm"), toolchain.CUDA, "#define groupnorm_mpi exported_mpi\n", string(host))
+	judging := judgingExport(t, shipped("groupnorm"), toolchain.CUDA, "#define groupnorm_mpi exported_mpi\n", readFile(t, "testdata/export_host.inc"))
 	exportPasses(t, judging, "--ranks", "3")
 	exportPasses(t, judging, "--ranks", "4", "--blocks", "channels=13,0,2,7")
 

@@ -21,7 +21,7 @@ func TestPlantedWrongValueFails(t *testing.T) {
 		// On 3 ranks only the last holds 2 channels, so one element in all is wrong.
 		Edit: replacing(t, "to<bf16>(v_out)", "to<bf16>(v_out + (n_channels_local == 2 && row == 3 && at + l == 70 ? 0.125f : 0))"),
 	})
-	got := execute(t, binary, append(sizeFlags(smallNorm), "--ranks", "3")...)
+	got := execute(t, binary, on("3", smallNorm)...)
 	assert.Equal(t, 1, got.code)
 	assert.Regexp(t, `^FAIL .*output out\[1, 7, 70\] on rank 2: got \S+, want \S+`, got.stdout)
 }
@@ -31,7 +31,7 @@ func TestVendorErrorNamesTheCallAndItsPlace(t *testing.T) {
 	binary := harness(t, shipped("groupnorm"), build.Request{
 		Edit: replacing(t, "ncclFloat64, sharers_normed.comm", "ncclFloat64, everyone.rank == 1 ? nullptr : sharers_normed.comm"),
 	})
-	got := execute(t, binary, append(sizeFlags(smallNorm), "--ranks", "4")...)
+	got := execute(t, binary, on("4", smallNorm)...)
 	assert.Equal(t, 1, got.code)
 	assert.Regexp(t, `rank 1.*step normed \(groupnorm.yaml:\d+\): groupnorm.cu:\d+: ncclAllGather: `, got.stderr)
 }
@@ -43,7 +43,7 @@ func TestAHandledErrorIsNoFailedLaunch(t *testing.T) {
 		const launch = "if (shape.empty) return;"
 		require.Contains(t, string(files["groupnorm.hip"]), launch)
 		files["groupnorm.hip"] = bytes.Replace(files["groupnorm.hip"], []byte(launch), []byte("(void)hipSetDevice(-1); "+launch), 1)
-	}}), append(sizeFlags(smallNorm), "--ranks", "2")...)
+	}}), on("2", smallNorm)...)
 }
 
 const bareExchange = `
@@ -86,9 +86,7 @@ func TestBadInputsExit2AndWriteNothing(t *testing.T) {
 		got := execute(t, binary, append(flags, "--ranks", "3", "--outputs", filepath.Join(dir, "out.safetensors"))...)
 		assert.Equal(t, 2, got.code, got)
 		assert.Contains(t, got.stderr, want)
-		left, err := os.ReadDir(dir)
-		require.NoError(t, err)
-		assert.Empty(t, left)
+		assert.Empty(t, filesIn(t, dir))
 	}
 }
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,12 +23,10 @@ steps: {out: {all_reduce: x}}
 // faultyHarness returns a function that runs one binary with any of the faults in testdata/faulty.
 func faultyHarness(t *testing.T) func(t *testing.T, fault string, args ...string) outcome {
 	t.Helper()
-	faults, err := os.ReadFile("testdata/faulty/faults.h")
-	require.NoError(t, err)
 	binary := harness(t, writeRecipe(t, bareAllReduce), build.Request{
-		Main: program(t, "faulty"),
+		Main: mainOf(t, "faulty"),
 		Edit: func(files map[string][]byte) {
-			replacing(t, "#include <nccl.h>\n", string(faults))(files)
+			replacing(t, "#include <nccl.h>\n", readFile(t, "testdata/faulty/faults.h"))(files)
 			replacing(t, "schedule->resize(", `library_reached("in the set-up"), schedule->resize(`)(files)
 			replacing(t, "world.interrupted(world.owner)", "world.interrupted(world.owner) && faults::await_abort(everyone.comm)")(files)
 		},
@@ -103,11 +100,4 @@ func TestAHandlerWithoutOnStackIsSurvived(t *testing.T) {
 	got := run(t, "handler with no repair to follow", "--ranks", "3")
 	assert.NotEqual(t, 0, got.code, "the signal must be fatal without the repair")
 	assert.NotContains(t, got.stdout, "PASS")
-}
-
-func filesIn(t *testing.T, dir string) []os.DirEntry {
-	t.Helper()
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	return entries
 }

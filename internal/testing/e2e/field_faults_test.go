@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -14,16 +13,6 @@ import (
 )
 
 // Each test here is a kind of fault that other projects have reported, run on the checked device.
-
-func caseNamed(t *testing.T, name string) acceptance {
-	t.Helper()
-	dir := filepath.Join(root, "testdata", "cases", name)
-	text, err := os.ReadFile(filepath.Join(dir, "case.json"))
-	require.NoError(t, err)
-	c := decode[acceptance](t, string(text))
-	c.dir = dir
-	return c
-}
 
 func caseMatchesChecked(t *testing.T, name string, ranks int) {
 	t.Helper()
@@ -70,9 +59,8 @@ func TestASendSmallerThanItsRecvNamesBothCalls(t *testing.T) {
 
 func TestABufferIsNotReusedWhileACollectiveReadsIt(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile(caseNamed(t, "gemm_reduce_scatter").recipe())
-	require.NoError(t, err)
-	recipe := writeRecipe(t, strings.Replace(string(text), "chunks: 4", "chunks: 3", 1))
+	text := readFile(t, caseNamed(t, "gemm_reduce_scatter").recipe())
+	recipe := writeRecipe(t, strings.Replace(text, "chunks: 4", "chunks: 3", 1))
 	m := subject{recipe: "gemm_reduce_scatter", flags: on("2", "m=8 n=12 k=6"), faults: []fault{{
 		// The collective works in place, so it races with the next chunk's GEMM and with the last one's kernel.
 		name: "3 chunks over 2 buffers", rules: "race", blames: blames("gemm|kernel_out ncclReduceScatter"),
@@ -107,8 +95,7 @@ steps: {out: {group_norm: x, groups: groups, of: channels, over: [pixels], eps: 
 func sequence(t *testing.T, recipe, name string, calls int) []counters {
 	t.Helper()
 	t.Parallel()
-	got := execute(t, harness(t, writeRecipe(t, recipe), build.Request{Check: true, Main: program(t, "sequences")}), name)
-	require.Equal(t, 0, got.code, got)
+	got := succeeds(t, harness(t, writeRecipe(t, recipe), build.Request{Check: true, Main: mainOf(t, "sequences")}), name)
 	counts := decode[[]counters](t, got.stdout)
 	require.Len(t, counts, calls)
 	return counts

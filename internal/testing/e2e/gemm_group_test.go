@@ -1,20 +1,16 @@
 package e2e
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestTheExpertsShareBLASCalls(t *testing.T) {
 	t.Parallel()
 	bf16 := shipped("moe")
-	text, err := os.ReadFile(bf16)
-	require.NoError(t, err)
-	f32 := writeRecipe(t, strings.ReplaceAll(string(text), "bf16", "f32"))
+	f32 := writeRecipe(t, strings.ReplaceAll(readFile(t, bf16), "bf16", "f32"))
 	const aligned = "hidden=8 hidden_out=4 "
 	// A token goes to every expert if it has as many slots.
 	for name, c := range map[string]struct {

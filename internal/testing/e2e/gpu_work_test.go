@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,15 +14,13 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/compiler"
-	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/compiler/ir"
 )
 
 // spied builds a shipped recipe with testdata/spy.h in its source.
 func spied(t *testing.T, recipe string) string {
 	t.Helper()
-	spy, err := os.ReadFile("testdata/spy.h")
-	require.NoError(t, err)
+	spy := []byte(readFile(t, "testdata/spy.h"))
 	return harness(t, shipped(recipe), build.Request{Edit: func(files map[string][]byte) {
 		text := files[recipe+".cu"]
 		at := regexp.MustCompile(`(?m)^namespace \w+_detail {`).FindIndex(text)
@@ -87,9 +84,7 @@ func TestTheWorkOfACallIsPinned(t *testing.T) {
 
 // passesOver counts the ops that read a shipped recipe's first input.
 func passesOver(t *testing.T, recipe string) (passes int) {
-	p, err := check.Load(shipped(recipe))
-	require.NoError(t, err)
-	plan, err := compiler.Compile(p)
+	plan, err := compiler.Compile(load(t, shipped(recipe)))
 	require.NoError(t, err)
 	for _, op := range plan.Ops {
 		if slices.ContainsFunc(ir.Reads(op), func(a *ir.Access) bool { return a.Buffer.Outermost() == plan.Arguments[0] }) {
@@ -124,8 +119,7 @@ func TestLaunchesFillAGPU(t *testing.T) {
 		for _, gpu := range gpus {
 			t.Setenv("SPY_GPU", fmt.Sprint(gpu.multiprocessors, gpu.warp))
 			for _, sizes := range []string{c.longRows, c.shortRows} {
-				got := execute(t, binary, append([]string{"bench", "-c0", "-n1", "-w0", "--ranks", "1"}, sizeFlags(sizes)...)...)
-				require.Equal(t, 0, got.code, got)
+				got := succeeds(t, binary, append([]string{"bench", "-c0", "-n1", "-w0", "--ranks", "1"}, sizeFlags(sizes)...)...)
 				launches, filling := map[spiedWork]bool{}, map[string]bool{}
 				for _, w := range readSpy(got) {
 					threads, isBusy := w.width*w.height, sizes == c.longRows || w.width <= shortRow

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"bytes"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,8 +12,6 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/cli"
-	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/options"
 )
 
@@ -45,48 +41,46 @@ var (
 	}}
 )
 
+// kernelObject compiles a source, and returns the setting that hands it to a harness.
+func kernelObject(t *testing.T, recipe string, request build.Request, source string) string {
+	t.Helper()
+	request.Program = load(t, recipe)
+	object, err := build.Kernel(t.Context(), request, source)
+	require.NoError(t, err)
+	return options.KernelObjectVariable + "=" + object
+}
+
+// judgeLine returns the arguments with which env has a harness judge a source.
+func judgeLine(t *testing.T, recipe string, request build.Request, source string) []string {
+	t.Helper()
+	return []string{kernelObject(t, recipe, request, source), harness(t, recipe, request), "--kernel", source}
+}
+
 // edited is a copy in which the one place that holds old is changed.
 func (k handWritten) edited(t *testing.T, old, replacement string) handWritten {
 	t.Helper()
-	text, err := os.ReadFile(k.path)
-	require.NoError(t, err)
-	require.Equal(t, 1, bytes.Count(text, []byte(old)), "places that hold %q", old)
-	k.path = filepath.Join(t.TempDir(), filepath.Base(k.path))
-	require.NoError(t, os.WriteFile(k.path, bytes.Replace(text, []byte(old), []byte(replacement), 1), 0o644))
+	text := readFile(t, k.path)
+	require.Equal(t, 1, strings.Count(text, old), "places that hold %q", old)
+	k.path = writeFile(t, filepath.Base(k.path), strings.Replace(text, old, replacement, 1))
 	return k
 }
 
 // lineOf returns the number of the first line that matches.
 func (k handWritten) lineOf(t *testing.T, pattern string) int {
 	t.Helper()
-	text, err := os.ReadFile(k.path)
-	require.NoError(t, err)
-	index := slices.IndexFunc(strings.Split(string(text), "\n"), regexp.MustCompile(pattern).MatchString)
+	index := slices.IndexFunc(strings.Split(readFile(t, k.path), "\n"), regexp.MustCompile(pattern).MatchString)
 	require.GreaterOrEqual(t, index, 0, "no line matches %s", pattern)
 	return index + 1
-}
-
-// command builds the kernel, and returns the command line that judges it.
-func (k handWritten) command(t *testing.T, checked bool) []string {
-	t.Helper()
-	p, err := check.Load(shipped(k.recipe))
-	require.NoError(t, err)
-	request := build.Request{Program: p, Check: checked}
-	if filepath.Ext(k.path) == ".hip" {
-		request.Dialect = toolchain.HIP
-	}
-	object, err := build.Kernel(t.Context(), request, k.path)
-	require.NoError(t, err)
-	return []string{
-		"env", options.KernelObjectVariable + "=" + object, harness(t, shipped(k.recipe), request),
-		"--kernel", k.path, "--iters", "2", "--warmup", "0",
-	}
 }
 
 // judge returns a way to run the kernel with one of its traps switched on.
 func (k handWritten) judge(t *testing.T, checked bool) func(t *testing.T, trap string, flags ...string) outcome {
 	t.Helper()
-	line := k.command(t, checked)
+	request := build.Request{Check: checked}
+	if filepath.Ext(k.path) == ".hip" {
+		request.Dialect = toolchain.HIP
+	}
+	line := append(judgeLine(t, shipped(k.recipe), request, k.path), "--iters", "2", "--warmup", "0")
 	return func(t *testing.T, trap string, flags ...string) outcome {
 		t.Helper()
 		return execute(t, "env", slices.Concat([]string{"TRAP=" + trap}, line, flags)...)
@@ -144,7 +138,7 @@ func TestEachTrapIsNamedAtItsLine(t *testing.T) {
 		{"device", "device-switch", "device"},
 	} {
 		t.Run(trap.name, func(t *testing.T) {
-			for seed := range seeds(1, 5) {
+			for seed := range sweep(1, 5) {
 				got := run(t, trap.name, slices.Concat(trapsKernel.runs[0], checkFlags(seed), []string{"--json"})...)
 				trapsKernel.blamed(t, got, trap.rule, trap.words, `// finds .*\b`+trap.name)
 			}
@@ -158,9 +152,7 @@ func TestEachTrapIsNamedAtItsLine(t *testing.T) {
 }
 
 func TestFaultsInTheGroupNorm(t *testing.T) {
-	if !long {
-		t.Skip("set CCLGEN_LONG=1")
-	}
+	onlyInLongTests(t)
 	t.Parallel()
 	t.Run("skipped split", func(t *testing.T) {
 		k := groupnormKernel.edited(t, "if (colors != split_colors)", "if (!alone && colors != split_colors)")
@@ -177,9 +169,7 @@ func TestFaultsInTheGroupNorm(t *testing.T) {
 }
 
 func (k handWritten) checkIndex(flags ...string) outcome {
-	var stdout, stderr bytes.Buffer
-	args := slices.Concat([]string{"run", shipped(k.recipe), "--kernel", k.path, "--check-index", "--values-only"}, k.runs[0], flags)
-	return outcome{code: cli.Main(args, &stdout, &stderr), stdout: stdout.String(), stderr: stderr.String()}
+	return runCLI(slices.Concat([]string{"run", shipped(k.recipe), "--kernel", k.path, "--check-index", "--values-only"}, k.runs[0], flags)...)
 }
 
 func TestAnIntIndexIsFound(t *testing.T) {

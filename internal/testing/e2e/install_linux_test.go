@@ -17,8 +17,8 @@ import (
 
 const testVersion = "v0.99.1"
 
-// succeed runs a program in dir, with env added to the environment, and returns its stdout.
-func succeed(t *testing.T, dir string, env []string, program string, args ...string) string {
+// runIn runs a program in dir, with env added to the environment, and returns its stdout.
+func runIn(t *testing.T, dir string, env []string, program string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	command := exec.CommandContext(t.Context(), program, args...)
@@ -33,16 +33,16 @@ func succeed(t *testing.T, dir string, env []string, program string, args ...str
 func runsShippedRecipe(t *testing.T, cclgen string) {
 	dir := t.TempDir()
 	env := []string{"GOPROXY=off", "GOMODCACHE=" + t.TempDir()}
-	assert.Contains(t, succeed(t, dir, env, cclgen, "--version"), testVersion)
-	succeed(t, dir, env, cclgen, "init", "moe")
-	assert.Contains(t, succeed(t, dir, env, cclgen, "run", "moe.yaml", "--iters", "1", "--warmup", "0"), "PASS")
+	assert.Contains(t, runIn(t, dir, env, cclgen, "--version"), testVersion)
+	runIn(t, dir, env, cclgen, "init", "moe")
+	assert.Contains(t, runIn(t, dir, env, cclgen, "run", "moe.yaml", "--iters", "1", "--warmup", "0"), "PASS")
 }
 
 func TestReleaseArchiveRunsAShippedRecipe(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "my downloads")
-	archive := succeed(t, root, nil, ".ci/release", testVersion, dir)
-	succeed(t, dir, nil, "sha256sum", "--check", "cclgen_"+testVersion[1:]+"_checksums.txt")
-	succeed(t, dir, nil, "tar", "-xzf", archive)
+	archive := runIn(t, root, nil, ".ci/release", testVersion, dir)
+	runIn(t, dir, nil, "sha256sum", "--check", "cclgen_"+testVersion[1:]+"_checksums.txt")
+	runIn(t, dir, nil, "tar", "-xzf", archive)
 
 	unpacked := strings.TrimSuffix(archive, ".tar.gz")
 	for _, name := range []string{"README.md", "docs/calling.md", "recipes/moe.yaml"} {
@@ -64,15 +64,15 @@ func TestGoInstallRunsAShippedRecipe(t *testing.T) {
 		"file://"+repository, gen.ModulePath), 0o666))
 	git := []string{"GIT_CONFIG_GLOBAL=" + config, "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file"}
 
-	succeed(t, dir, git, "git", "init", "--bare", repository)
+	runIn(t, dir, git, "git", "init", "--bare", repository)
 	for _, args := range [][]string{{"add", "."}, {"commit", "-m", "The working tree"}, {"tag", testVersion}} {
-		succeed(t, root, git, "git", append([]string{"--git-dir", repository, "--work-tree", "."}, args...)...)
+		runIn(t, root, git, "git", append([]string{"--git-dir", repository, "--work-tree", "."}, args...)...)
 	}
 
 	// The ordinary module cache serves as the proxy. A build alone may leave out some go.mod files.
-	succeed(t, root, nil, "go", "mod", "graph")
-	downloads := filepath.Join(succeed(t, root, nil, "go", "env", "GOMODCACHE"), "cache", "download")
-	succeed(t, dir, append(git,
+	runIn(t, root, nil, "go", "mod", "graph")
+	downloads := filepath.Join(runIn(t, root, nil, "go", "env", "GOMODCACHE"), "cache", "download")
+	runIn(t, dir, append(git,
 		"GOPRIVATE="+gen.ModulePath, "GONOPROXY="+gen.ModulePath, "GOPROXY=file://"+downloads, "GOSUMDB=off",
 		"GOMODCACHE="+filepath.Join(dir, "modules"), "GOBIN="+filepath.Join(dir, "bin"), "GOTOOLCHAIN=local",
 		"GOFLAGS=-modcacherw -trimpath", "CGO_ENABLED=0", // as in a release, whose compiled packages it can then use

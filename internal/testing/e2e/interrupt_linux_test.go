@@ -57,9 +57,7 @@ func startInSession(t *testing.T, command *exec.Cmd) int {
 
 func TestSIGINTLeavesNoProcessAndNoFile(t *testing.T) {
 	t.Parallel()
-	cclgen := filepath.Join(t.TempDir(), "cclgen")
-	built := execute(t, "go", "build", "-o", cclgen, root+"/cmd/cclgen")
-	require.Equal(t, 0, built.code, built)
+	cclgen := buildCommand(t)
 
 	for _, stage := range []string{"build", "run"} {
 		for target, sign := range map[string]int{"cclgen alone": 1, "the group": -1} {

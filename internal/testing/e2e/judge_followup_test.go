@@ -1,11 +1,7 @@
 package e2e
 
 import (
-	"bytes"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,19 +9,11 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/cli"
-	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/options"
 )
 
 func judgeUnasked(path string, flags ...string) outcome {
-	var stdout, stderr bytes.Buffer
-	args := slices.Concat([]string{"run", shipped("all_reduce"), "--kernel", path, "--ranks", "2", "--iters", "1"}, flags)
-	return outcome{code: cli.Main(args, &stdout, &stderr), stdout: stdout.String(), stderr: stderr.String()}
-}
-
-func sizeOf(misdeed string, base int) string {
-	return "--size=n=" + strconv.Itoa(base+slices.Index(misdeeds, misdeed))
+	return runCLI(slices.Concat([]string{"run", shipped("all_reduce"), "--kernel", path, "--ranks", "2", "--iters", "1"}, flags)...)
 }
 
 func TestRightValuesAreFollowedByACheckedRun(t *testing.T) {
@@ -56,23 +44,20 @@ func TestRightValuesAreFollowedByACheckedRun(t *testing.T) {
 
 func TestAVendorsCompilerBlamesOnlyTheFile(t *testing.T) {
 	t.Parallel()
-	p, err := check.Load(shipped("all_reduce"))
-	require.NoError(t, err)
+	p := load(t, shipped("all_reduce"))
 	const entry = "\nextern \"C\" void all_reduce_mpi(float*, float*, long, int, char*, long) {}\n"
 	for dialect, start := range map[toolchain.Backend][2]string{
 		toolchain.CUDA: {"mine.cu", ""},
 		toolchain.HIP:  {"mine.hip", "#include <hip/hip_runtime.h>\n"},
 	} {
 		t.Run(string(dialect), func(t *testing.T) {
-			if _, err := toolchain.FindCompiler(dialect); err != nil && os.Getenv("CI") == "" {
-				t.Skip(err)
-			}
+			_, err := toolchain.FindCompiler(dialect)
+			skipUnlessCI(t, err)
 			compile := func(text string) (build.VendorResult, error) {
-				path := filepath.Join(t.TempDir(), start[0])
-				require.NoError(t, os.WriteFile(path, []byte(start[1]+text+entry), 0o644))
+				path := writeFile(t, start[0], start[1]+text+entry)
 				return build.VendorCompile(t.Context(), build.Request{Program: p, Dialect: dialect}, path)
 			}
-			_, err := compile("float half_of(float x) { return x / 2; }\n__global__ void k(float* x) { *x = half_of(*x); }")
+			_, err = compile("float half_of(float x) { return x / 2; }\n__global__ void k(float* x) { *x = half_of(*x); }")
 			require.ErrorAs(t, err, new(build.KernelError))
 			assert.Regexp(t, `(?s)does not compile.*mine\.\w+.*half_of`, err.Error())
 

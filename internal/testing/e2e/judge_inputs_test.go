@@ -5,24 +5,14 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/options"
 )
 
 func TestOtherKindsOfInputShowAMissingGuard(t *testing.T) {
-	const recipe, kernel = "testdata/judge/guarded.yaml", "testdata/judge/guarded.cu"
-	p, err := check.Load(recipe)
-	require.NoError(t, err)
-	request := build.Request{Program: p}
-	object, err := build.Kernel(t.Context(), request, kernel)
-	require.NoError(t, err)
-	binary := harness(t, recipe, request)
+	line := judgeLine(t, "testdata/judge/guarded.yaml", build.Request{}, "testdata/judge/guarded.cu")
 	run := func(fault int, cases string) outcome {
-		return execute(t, "env", options.KernelObjectVariable+"="+object, binary, "--kernel", kernel,
-			"--iters", "1", "--size", "rows=32", "--param", fmt.Sprint("fault=", fault), "--case", cases)
+		return execute(t, "env", append(line, "--iters", "1", "--size", "rows=32", "--param", fmt.Sprint("fault=", fault), "--case", cases)...)
 	}
 
 	assert.Regexp(t, `^PASS (?s).*\n  cases: padding, edges, large, small, negative, nan, inf, minus_inf, peaks\n`+

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,8 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/options"
 )
 
 const misbehaving = "testdata/judge/all_reduce.cu"
@@ -26,19 +22,15 @@ var misdeeds = []string{
 	"trusts_fresh_memory", "trusts_workspace", "overruns_workspace", "trusts_a_local",
 }
 
+// sizeOf is the flag that picks a misdeed.
+func sizeOf(misdeed string, base int) string {
+	return "--size=n=" + strconv.Itoa(base+slices.Index(misdeeds, misdeed))
+}
+
 func judgeMisdeeds(t *testing.T, checked bool) func(t *testing.T, misdeed string, flags ...string) outcome {
-	p, err := check.Load(shipped("all_reduce"))
-	require.NoError(t, err)
-	request := build.Request{Program: p, Check: checked}
-	object, err := build.Kernel(t.Context(), request, misbehaving)
-	require.NoError(t, err)
-	line := []string{
-		options.KernelObjectVariable + "=" + object, harness(t, shipped("all_reduce"), request),
-		"--kernel", misbehaving, "--ranks", "3",
-	}
+	line := judgeLine(t, shipped("all_reduce"), build.Request{Check: checked}, misbehaving)
 	return func(t *testing.T, misdeed string, flags ...string) outcome {
-		size := "n=" + strconv.Itoa(1000+slices.Index(misdeeds, misdeed))
-		return execute(t, "env", slices.Concat(line, []string{"--size", size}, flags)...)
+		return execute(t, "env", slices.Concat(line, []string{"--ranks", "3", sizeOf(misdeed, 1000)}, flags)...)
 	}
 }
 
@@ -110,8 +102,7 @@ func TestMPICallsAndKeptResourcesAreChecked(t *testing.T) {
 }
 
 func TestAWrongSignatureIsExplained(t *testing.T) {
-	p, err := check.Load(shipped("all_reduce"))
-	require.NoError(t, err)
+	p := load(t, shipped("all_reduce"))
 	const linked, rest = `extern "C" void all_reduce_mpi`, `, int, unsigned char*, long) {}`
 	const needs = `(?s).*all_reduce_mpi\(float\* out, float\* x, int64_t n, MPI_Fint comm, uint8_t\* workspace, int64_t workspace_bytes`
 	cases := [][2]string{
@@ -125,9 +116,7 @@ func TestAWrongSignatureIsExplained(t *testing.T) {
 		{linked + `(float*, long` + rest, `take 6 arguments` + needs},
 	}
 	for _, c := range sweep(cases[:3], cases) {
-		path := filepath.Join(t.TempDir(), "mine.cu")
-		require.NoError(t, os.WriteFile(path, []byte(c[0]), 0o644))
-		_, err := build.Kernel(t.Context(), build.Request{Program: p}, path)
+		_, err := build.Kernel(t.Context(), build.Request{Program: p}, writeFile(t, "mine.cu", c[0]))
 		require.ErrorAs(t, err, new(build.KernelError))
 		assert.Regexp(t, c[1], err.Error())
 	}

@@ -2,26 +2,19 @@ package e2e
 
 import (
 	"fmt"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
 func TestEachProcessBindsItsOwnGPU(t *testing.T) {
-	if !long {
-		t.Skip("only in the long tests")
-	}
-	_, err := toolchain.FindGPU(toolchain.CUDA, false)
-	skipUnlessCI(t, err)
+	onlyInLongTests(t)
+	needBackend(t, toolchain.CUDA)
 	binary := harness(t, shipped("reduce_scatter"), build.Request{Backend: toolchain.CUDA, Arch: "sm_90"})
-	fake := filepath.Join(t.TempDir(), "gpus.so")
-	built := execute(t, "cc", "-shared", "-fPIC", "-o", fake, "testdata/gpus.c")
-	require.Equal(t, 0, built.code, built)
+	fake := sharedLibrary(t, "testdata/gpus.c")
 
 	threads := execute(t, "env", "LD_PRELOAD="+fake, "GPUS=2", binary, "--timeout", "1")
 	assert.Equal(t, 1, threads.code, threads)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -121,10 +120,8 @@ func TestErrorsKeepTheirExitCodeAcrossProcesses(t *testing.T) {
 
 func TestCheckedModeAcrossProcesses(t *testing.T) {
 	t.Parallel()
-	faults, err := os.ReadFile("testdata/faulty/faults.h")
-	require.NoError(t, err)
 	binary := harness(t, writeRecipe(t, bareAllReduce), build.Request{
-		Check: true, Edit: replacing(t, "#include <nccl.h>\n", string(faults)),
+		Check: true, Edit: replacing(t, "#include <nccl.h>\n", readFile(t, "testdata/faulty/faults.h")),
 	})
 	for _, l := range sweep([]launcher{openMPI}, []launcher{openMPI, mpich, torchrun}) {
 		l.passes(t, 3, binary)
@@ -143,9 +140,7 @@ func TestCheckedModeAcrossProcesses(t *testing.T) {
 			assert.Equal(t, c.ranks, report.Findings[0].Ranks)
 			assert.NotEmpty(t, report.Findings[0].Places[0].linesIn("total.cu"))
 		}
-		text, err := os.ReadFile(trace)
-		require.NoError(t, err, got)
-		assert.Contains(t, string(text), `"rank 2"`)
+		assert.Contains(t, readFile(t, trace), `"rank 2"`)
 	}
 }
 
@@ -164,9 +159,7 @@ func TestCheckedCasesRaiseNoFalseAlarmUnderLaunchers(t *testing.T) {
 
 func TestTheCommandUnderALauncher(t *testing.T) {
 	t.Parallel()
-	cclgen := filepath.Join(t.TempDir(), "cclgen")
-	built := execute(t, "go", "build", "-o", cclgen, root+"/cmd/cclgen")
-	require.Equal(t, 0, built.code, built)
+	cclgen := buildCommand(t)
 
 	// MPICH reaches its launcher through an inherited descriptor, and does not end a job at its first exit.
 	l, cache := mpich, t.TempDir()
@@ -207,7 +200,7 @@ func TestTheCommandUnderALauncher(t *testing.T) {
 func TestAProgramPassesItsOwnCommunicator(t *testing.T) {
 	t.Parallel()
 	needProgram(t, "mpicc.openmpi")
-	binary := harness(t, writeRecipe(t, bareAllReduce), build.Request{Main: program(t, "joined")})
+	binary := harness(t, writeRecipe(t, bareAllReduce), build.Request{Main: mainOf(t, "joined")})
 	got := openMPI.start(t, 4, binary).wait(t)
 	require.Equal(t, 0, got.code, got)
 	for process := range 4 {

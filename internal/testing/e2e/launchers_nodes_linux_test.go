@@ -25,8 +25,7 @@ func (n node) line(args ...string) []string { return slices.Concat(n, args) }
 
 func (n node) ip(t *testing.T, args string) {
 	t.Helper()
-	got := execute(t, n[0], slices.Concat(n[1:], []string{needProgram(t, "ip")}, strings.Fields(args))...)
-	require.Equal(t, 0, got.code, got)
+	succeeds(t, n[0], slices.Concat(n[1:], []string{needProgram(t, "ip")}, strings.Fields(args))...)
 }
 
 // newNode keeps the namespaces alive with a process that ends when its input closes.
@@ -146,9 +145,7 @@ func startSlurm(t *testing.T) (launcher, node) {
 }
 
 func TestMoEUnderSlurm(t *testing.T) {
-	if !long {
-		t.Skip("only in the long tests")
-	}
+	onlyInLongTests(t)
 	moe := quickMoE(t)
 	srun, n := startSlurm(t)
 	srun.passes(t, 4, append(moe, "--rendezvous", t.TempDir())...)
@@ -173,9 +170,7 @@ func TestMoEUnderSlurm(t *testing.T) {
 }
 
 func TestTheTorchrunScriptBetweenTwoNodes(t *testing.T) {
-	if !long {
-		t.Skip("only in the long tests")
-	}
+	onlyInLongTests(t)
 	needProgram(t, "torchrun")
 	script := documentedScript(t, "#!/bin/sh", quickMoE(t))
 	var agents []*process
@@ -190,13 +185,9 @@ func TestTheTorchrunScriptBetweenTwoNodes(t *testing.T) {
 // documentedScript saves the job script that starts with the given line, with a cpu binary for its GPU one.
 func documentedScript(t *testing.T, firstLine string, binary []string, replacements ...string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(root, "docs", "clusters.md"))
-	require.NoError(t, err)
-	_, script, found := strings.Cut(string(page), firstLine)
+	_, script, found := strings.Cut(readFile(t, filepath.Join(root, "docs", "clusters.md")), firstLine)
 	require.True(t, found)
 	script, _, _ = strings.Cut(firstLine+script, "```")
 	script = strings.NewReplacer(append(replacements, "./moe-cuda", strings.Join(binary, " "))...).Replace(script)
-	path := filepath.Join(t.TempDir(), "job.sh")
-	require.NoError(t, os.WriteFile(path, []byte(script), 0o644))
-	return path
+	return writeFile(t, "job.sh", script)
 }

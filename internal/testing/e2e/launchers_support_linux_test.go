@@ -18,6 +18,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/cclgen/cclgen/internal/build/toolchain"
+	"github.com/cclgen/cclgen/internal/testing/standin"
 )
 
 // needProgram finds a tool that only some tests use.
@@ -31,12 +34,18 @@ func needProgram(t *testing.T, name string) string {
 	return path
 }
 
-func skipUnlessCI(t *testing.T, lack error) {
+// needBackend finds a GPU backend's toolchain, with stand-ins for HIP's libraries.
+func needBackend(t *testing.T, backend toolchain.Backend) {
 	t.Helper()
-	if lack != nil && os.Getenv("CI") == "" {
-		t.Skip(lack)
+	if backend == toolchain.HIP {
+		dir := t.TempDir()
+		skipUnlessCI(t, standin.Build(dir))
+		t.Setenv("RCCL_HOME", dir)
 	}
-	require.NoError(t, lack)
+	if backend != toolchain.CPU {
+		_, err := toolchain.FindGPU(backend, false)
+		skipUnlessCI(t, err)
+	}
 }
 
 // process is a command whose descendants can be found by their environment, whatever their session.

@@ -5,10 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
@@ -47,10 +44,8 @@ func TestShippedRecipesRaiseNoFalseAlarm(t *testing.T) {
 func smallSizes(t *testing.T, recipe string) []string {
 	t.Helper()
 	const small = 22 // even, for groups, but uneven on 3 and 4 ranks
-	p, err := check.Load(recipe)
-	require.NoError(t, err)
 	var flags []string
-	for _, size := range p.Sizes {
+	for _, size := range load(t, recipe).Sizes {
 		if size.Default.Int > small {
 			flags = append(flags, "--size", fmt.Sprintf("%s=%d", size.Name, small))
 		}

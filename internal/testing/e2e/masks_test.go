@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"math"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -10,14 +9,6 @@ import (
 
 	"github.com/cclgen/cclgen/internal/build"
 )
-
-// outputsOf runs a harness on given inputs.
-func outputsOf(t *testing.T, binary string, inputs map[string]tensor, flags ...string) map[string]tensor {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "out.safetensors")
-	passes(t, binary, append(flags, "--inputs", writeTensors(t, inputs), "--outputs", path)...)
-	return readTensors(t, path)
-}
 
 func TestFlashDecodingIgnoresWhatLiesPastTheLength(t *testing.T) {
 	t.Parallel()

@@ -17,7 +17,7 @@ func TestPeakMemoryStaysNearTheTensors(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := passes(t, harness(t, shipped(name), build.Request{}), append(sizeFlags(sizes), "--ranks", "2")...)
+			got := passes(t, harness(t, shipped(name), build.Request{}), on("2", sizes)...)
 			assert.Less(t, got.state.SysUsage().(*syscall.Rusage).Maxrss, int64(tensorsKiB*3/2))
 		})
 	}

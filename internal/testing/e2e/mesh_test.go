@@ -75,6 +75,6 @@ func TestTheHarnessOnAMesh(t *testing.T) {
 
 func TestTheGoAPIOnAMesh(t *testing.T) {
 	t.Parallel()
-	got := execute(t, harness(t, writeRecipe(t, gridRecipe), build.Request{Main: program(t, "grid")}))
+	got := execute(t, harness(t, writeRecipe(t, gridRecipe), build.Request{Main: mainOf(t, "grid")}))
 	require.Equal(t, []any{0, "ok\n"}, []any{got.code, got.String()})
 }

@@ -2,8 +2,6 @@ package e2e
 
 import "strings"
 
-func on(ranks, sizes string) []string { return append(sizeFlags(sizes), "--ranks", ranks) }
-
 func edits(all ...edit) []edit { return all }
 
 func blames(patterns string) []string { return strings.Fields(patterns) }

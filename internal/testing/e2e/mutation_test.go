@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -44,11 +43,10 @@ var (
 // inChunks writes a shipped recipe whose communicating step runs in 3 chunks.
 func inChunks(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(shipped(name))
-	require.NoError(t, err)
+	text := readFile(t, shipped(name))
 	step := regexp.MustCompile(`(\{(reduce_scatter|dispatch|group_norm): .*)\}`)
-	require.Len(t, step.FindAll(text, -1), 1)
-	return writeRecipe(t, step.ReplaceAllString(string(text), "$1, chunks: 3}"))
+	require.Len(t, step.FindAllString(text, -1), 1)
+	return writeRecipe(t, step.ReplaceAllString(text, "$1, chunks: 3}"))
 }
 
 // mutated is a subject's binary, which holds all of its mutants.
@@ -137,8 +135,7 @@ func TestEveryMutantIsCaught(t *testing.T) {
 			t.Run(name+"/"+string(dialect), func(t *testing.T) {
 				t.Parallel()
 				m := s.mutate(t, dialect)
-				nonBlocking := execute(t, "env", slices.Concat([]string{"NCCL_COMM_BLOCKING=0", m.binary}, m.flags)...)
-				require.Equal(t, 0, nonBlocking.code, nonBlocking)
+				succeeds(t, "env", slices.Concat([]string{"NCCL_COMM_BLOCKING=0", m.binary}, m.flags)...)
 				dropped, tried := 0, map[string]bool{}
 				for _, mu := range m.mutants {
 					if flags := m.flagsOf(mu); !tried[strings.Join(flags, " ")] {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"math"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -16,12 +15,9 @@ import (
 // nothing to the oracle.
 func outputsFor(t *testing.T, recipe string, inputs map[string]tensor) map[string]tensor {
 	t.Helper()
-	outputs := filepath.Join(t.TempDir(), "out.safetensors")
 	// The dialect that TestAwkwardRecipesMatchTheOracle builds, which saves a build.
 	dialect := bothDialects[slices.Index(glob(t, "testdata", "recipes", "*.yaml"), awkward(recipe))%2]
-	passes(t, harness(t, awkward(recipe), build.Request{Dialect: dialect}),
-		"--ranks", "2", "--inputs", writeTensors(t, inputs), "--outputs", outputs)
-	return readTensors(t, outputs)
+	return outputsOf(t, harness(t, awkward(recipe), build.Request{Dialect: dialect}), inputs, "--ranks", "2")
 }
 
 // onlyLine returns inputs of the recipe scans in which all else is empty.

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,10 +61,8 @@ func traceOf(t *testing.T, recipe string, ranks int, flags []string) []workGraph
 	}})
 	path := filepath.Join(t.TempDir(), "trace.json")
 	passesChecked(t, binary, 0, append(flags, "--trace", path)...)
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
 	graphs := slices.Repeat([]workGraph{source}, ranks)
-	for _, w := range decode[struct{ TraceEvents []tracedWork }](t, string(text)).TraceEvents {
+	for _, w := range decode[struct{ TraceEvents []tracedWork }](t, readFile(t, path)).TraceEvents {
 		if w.Ph == "X" {
 			graphs[w.Pid].work = append(graphs[w.Pid].work, w)
 		}

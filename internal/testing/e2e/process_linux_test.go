@@ -1,19 +1,15 @@
 package e2e
 
 import (
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestLibrariesPrintToStderrAndGetTheirExitHandlers(t *testing.T) {
 	t.Parallel()
-	tool := filepath.Join(t.TempDir(), "tool.so")
-	built := execute(t, "cc", "-shared", "-fPIC", "-o", tool, "testdata/tool.c")
-	require.Equal(t, 0, built.code, built)
+	tool := sharedLibrary(t, "testdata/tool.c")
 	const both = "tool version 1\ntrace written\n"
 	for name, c := range map[string]struct {
 		env, flags      []string

@@ -34,8 +34,7 @@ steps:
 // The checked device also proves that calls back to back do not race, and that ranks line up without a deadlock.
 func TestAProfileCoversEveryChunkOfEveryStep(t *testing.T) {
 	t.Parallel()
-	got := execute(t, harness(t, writeRecipe(t, profiled), build.Request{Check: true, Main: program(t, "profiler")}))
-	require.Equal(t, 0, got.code, got.String())
+	got := succeeds(t, harness(t, writeRecipe(t, profiled), build.Request{Check: true, Main: mainOf(t, "meter")}), "profile")
 	type profile struct {
 		Total time.Duration
 		Spans []struct {
@@ -64,13 +63,11 @@ func TestAProfileCoversEveryChunkOfEveryStep(t *testing.T) {
 }
 
 func TestCallsBackToBackRaceIfAStreamGoesUnmarked(t *testing.T) {
-	if !long {
-		t.Skip("only in the long tests")
-	}
+	onlyInLongTests(t)
 	t.Parallel()
 	got := execute(t, harness(t, writeRecipe(t, profiled), build.Request{
-		Check: true, Main: program(t, "profiler"), Edit: replacing(t, "current_step, stream, ends)", "current_step, comm_stream, ends)"),
-	}))
+		Check: true, Main: mainOf(t, "meter"), Edit: replacing(t, "current_step, stream, ends)", "current_step, comm_stream, ends)"),
+	}), "profile")
 	assert.NotEqual(t, 0, got.code)
 	assert.Contains(t, got.stderr, "race")
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build/toolchain"
-	"github.com/cclgen/cclgen/internal/testing/standin"
 	"github.com/cclgen/cclgen/internal/tools/ingest"
 	"github.com/cclgen/cclgen/internal/tools/starter"
 	resultfile "github.com/cclgen/cclgen/runtime/result"
@@ -39,9 +38,7 @@ func TestQualifyWritesAResultThatReportDraws(t *testing.T) {
 		page := filepath.Join(t.TempDir(), "report.html")
 		got = runCLI("report", path, "-o", page)
 		require.Equal(t, 0, got.code, got)
-		html, err := os.ReadFile(page)
-		require.NoError(t, err)
-		assert.Contains(t, string(html), "copy (GB/s)")
+		assert.Contains(t, readFile(t, page), "copy (GB/s)")
 	}
 }
 
@@ -61,20 +58,10 @@ func TestBareCallsNeedEqualBlocks(t *testing.T) {
 
 func TestAQualifyFolderRunsWithNoToolchain(t *testing.T) {
 	onlyInLongTests(t)
-	cclgen := filepath.Join(t.TempDir(), "cclgen")
-	built := execute(t, "go", "build", "-o", cclgen, root+"/cmd/cclgen")
-	require.Equal(t, 0, built.code, built)
+	cclgen := buildCommand(t)
 	for _, backend := range []toolchain.Backend{toolchain.CPU, toolchain.CUDA, toolchain.HIP} {
 		t.Run(string(backend), func(t *testing.T) {
-			if backend == toolchain.HIP {
-				dir := t.TempDir()
-				skipUnlessCI(t, standin.Build(dir))
-				t.Setenv("RCCL_HOME", dir)
-			}
-			if backend != toolchain.CPU {
-				_, err := toolchain.FindGPU(backend, false)
-				skipUnlessCI(t, err)
-			}
+			needBackend(t, backend)
 			dir, moved := filepath.Join(t.TempDir(), "built"), filepath.Join(t.TempDir(), "moved here")
 			got := execute(t, cclgen, "qualify", "all_to_all", "--backend", string(backend), "-o", dir)
 			require.Equal(t, 0, got.code, got)

@@ -64,14 +64,11 @@ inputs: {x: {dtype: f32, shape: [rows, n], split: n}}
 outputs: {top: {dtype: f32, shape: [rows]}, bottom: {dtype: f32, shape: [rows]}}
 steps: {a: {max: x, over: n}, top: {all_reduce: a}, b: {min: x, over: n}, bottom: {all_reduce: b}}
 `), build.Request{})
-	inputs := writeTensors(t, map[string]tensor{"x": {"F32", []int64{3, 4}, []float64{
+	got := outputsOf(t, binary, map[string]tensor{"x": {"F32", []int64{3, 4}, []float64{
 		1, 2, math.NaN(), 4,
 		-3, -1, -2, -8,
 		math.Inf(-1), 0, 5, math.Inf(1),
-	}}})
-	outputs := filepath.Join(t.TempDir(), "out.safetensors")
-	passes(t, binary, "--ranks", "4", "--inputs", inputs, "--outputs", outputs)
-	got := readTensors(t, outputs)
+	}}}, "--ranks", "4")
 	assert.True(t, math.IsNaN(got["top"].values[0]) && math.IsNaN(got["bottom"].values[0]))
 	assert.Equal(t, []float64{-1, math.Inf(1)}, got["top"].values[1:])
 	assert.Equal(t, []float64{-8, math.Inf(-1)}, got["bottom"].values[1:])

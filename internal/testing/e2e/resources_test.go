@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
 )
@@ -14,17 +12,9 @@ import (
 // counters is cpu.Counters, by kind of resource.
 type counters map[string]struct{ Made, Live int64 }
 
-func program(t *testing.T, name string) []byte {
-	t.Helper()
-	source, err := os.ReadFile("testdata/" + name + "/main.go")
-	require.NoError(t, err)
-	return source
-}
-
 func countResources(t *testing.T, recipe, sizes string, edit func(map[string][]byte)) map[string]counters {
 	t.Helper()
-	got := execute(t, harness(t, recipe, build.Request{Main: program(t, "counter"), Edit: edit}), strings.Fields(sizes)...)
-	require.Equal(t, 0, got.code, got)
+	got := succeeds(t, harness(t, recipe, build.Request{Main: mainOf(t, "meter"), Edit: edit}), strings.Fields("count "+sizes)...)
 	return decode[map[string]counters](t, got.stdout)
 }
 

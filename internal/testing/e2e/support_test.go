@@ -15,19 +15,36 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
+	"github.com/cclgen/cclgen/internal/cli"
 	"github.com/cclgen/cclgen/internal/compiler/check"
+	"github.com/cclgen/cclgen/internal/program"
 )
 
 const root = "../../.."
 
 var long = os.Getenv("CCLGEN_LONG") != ""
 
-// sweep picks the full list for the long tests, and the sample otherwise.
-func sweep[T any](sample, full []T) []T {
+// sweep picks the full list or count for the long tests, and the sample otherwise.
+func sweep[T any](sample, full T) T {
 	if long {
 		return full
 	}
 	return sample
+}
+
+func onlyInLongTests(t *testing.T) {
+	t.Helper()
+	if !long {
+		t.Skip("only in the long tests")
+	}
+}
+
+func skipUnlessCI(t *testing.T, lack error) {
+	t.Helper()
+	if lack != nil && os.Getenv("CI") == "" {
+		t.Skip(lack)
+	}
+	require.NoError(t, lack)
 }
 
 func shipped(name string) string { return filepath.Join(root, "recipes", name+".yaml") }
@@ -41,21 +58,47 @@ func glob(t *testing.T, pattern ...string) []string {
 	return paths
 }
 
-func writeRecipe(t *testing.T, text string) string {
+func readFile(t *testing.T, path string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "recipe.yaml")
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
+}
+
+// writeFile saves a text in a folder of its own, and returns its path.
+func writeFile(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
 	return path
+}
+
+func writeRecipe(t *testing.T, text string) string { return writeFile(t, "recipe.yaml", text) }
+
+func filesIn(t *testing.T, dir string) []os.DirEntry {
+	t.Helper()
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	return entries
+}
+
+// mainOf returns a program of testdata, to take the place of a harness's own.
+func mainOf(t *testing.T, name string) []byte {
+	return []byte(readFile(t, "testdata/"+name+"/main.go"))
+}
+
+func load(t *testing.T, recipe string) *program.Program {
+	t.Helper()
+	p, err := check.Load(recipe)
+	require.NoError(t, err)
+	return p
 }
 
 // harness builds a recipe. Unless its source is edited, the compiler must have nothing to say.
 func harness(t *testing.T, recipe string, request build.Request) string {
 	t.Helper()
-	var err error
-	request.Program, err = check.Load(recipe)
-	require.NoError(t, err)
 	var warnings bytes.Buffer
-	request.Log = &warnings
+	request.Program, request.Log = load(t, recipe), &warnings
 	binary, err := build.Harness(t.Context(), request)
 	require.NoError(t, err)
 	if request.Edit == nil {
@@ -98,11 +141,37 @@ func execute(t *testing.T, binary string, args ...string) outcome {
 	return outcome{command.ProcessState.ExitCode(), stdout.String(), stderr.String(), command.ProcessState}
 }
 
+// succeeds is execute, and requires exit 0.
+func succeeds(t *testing.T, binary string, args ...string) outcome {
+	t.Helper()
+	got := execute(t, binary, args...)
+	require.Equal(t, 0, got.code, "%v\n%s", args, got)
+	return got
+}
+
+func runCLI(args ...string) outcome {
+	var stdout, stderr strings.Builder
+	return outcome{code: cli.Main(args, &stdout, &stderr), stdout: stdout.String(), stderr: stderr.String()}
+}
+
+func buildCommand(t *testing.T) string {
+	t.Helper()
+	cclgen := filepath.Join(t.TempDir(), "cclgen")
+	succeeds(t, "go", "build", "-o", cclgen, root+"/cmd/cclgen")
+	return cclgen
+}
+
+func sharedLibrary(t *testing.T, source string) string {
+	t.Helper()
+	library := filepath.Join(t.TempDir(), filepath.Base(source)+".so")
+	succeeds(t, "cc", "-shared", "-fPIC", "-o", library, source)
+	return library
+}
+
 // passes runs a harness briefly and requires a PASS.
 func passes(t *testing.T, binary string, args ...string) outcome {
 	t.Helper()
-	got := execute(t, binary, append([]string{"--iters", "2", "--warmup", "0"}, args...)...)
-	require.Equal(t, 0, got.code, "%v\n%s", args, got)
+	got := succeeds(t, binary, append([]string{"--iters", "2", "--warmup", "0"}, args...)...)
 	require.Contains(t, got.stdout, "PASS")
 	return got
 }
@@ -121,3 +190,5 @@ func sizeFlags(sizes string) []string {
 	}
 	return flags
 }
+
+func on(ranks, sizes string) []string { return append(sizeFlags(sizes), "--ranks", ranks) }

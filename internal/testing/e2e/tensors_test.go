@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
-	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,8 +29,7 @@ var le = binary.LittleEndian
 
 func readEntries(t *testing.T, path string) (header map[string]entry, data []byte) {
 	t.Helper()
-	raw, err := os.ReadFile(path)
-	require.NoError(t, err)
+	raw := []byte(readFile(t, path))
 	end := 8 + le.Uint64(raw)
 	return decode[map[string]entry](t, string(raw[8:end])), raw[end:]
 }
@@ -112,7 +111,13 @@ func writeEntries(t *testing.T, header map[string]entry, data []byte) string {
 	t.Helper()
 	text, err := json.Marshal(header)
 	require.NoError(t, err)
-	path := filepath.Join(t.TempDir(), "inputs.safetensors")
-	require.NoError(t, os.WriteFile(path, append(append(le.AppendUint64(nil, uint64(len(text))), text...), data...), 0o644))
-	return path
+	return writeFile(t, "inputs.safetensors", string(slices.Concat(le.AppendUint64(nil, uint64(len(text))), text, data)))
+}
+
+// outputsOf runs a harness on given inputs.
+func outputsOf(t *testing.T, binary string, inputs map[string]tensor, flags ...string) map[string]tensor {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "out.safetensors")
+	passes(t, binary, append(flags, "--inputs", writeTensors(t, inputs), "--outputs", path)...)
+	return readTensors(t, path)
 }

@@ -1,16 +1,11 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/cclgen/cclgen/internal/build"
-	"github.com/cclgen/cclgen/internal/compiler/check"
-	"github.com/cclgen/cclgen/internal/options"
 )
 
 // The oracle takes far longer over this recipe than its kernel does.
@@ -59,9 +54,7 @@ cases: {fast: {x: {scale: 1.0e+9}}, slow: {x: {scale: 0.5}}}
 }
 
 func TestVerifyingKeepsToTheTimeout(t *testing.T) {
-	if !long {
-		t.Skip("waits for a timeout; set CCLGEN_LONG=1")
-	}
+	onlyInLongTests(t)
 	binary := harness(t, writeRecipe(t, dearRecipe), build.Request{})
 	flags := []string{"--size", "n=100000000", "--timeout", "6", "--case", "none"}
 	assert.Contains(t, passes(t, binary, flags...).stdout, "only screened for poison")
@@ -89,13 +82,7 @@ extern "C" void dear_mpi(float* out, const float* x, int64_t n, double offset, M
 `
 
 func TestAJudgedKernelIsHeldAgainstTheGeneratedOneOutsideTheSample(t *testing.T) {
-	recipe, source := writeRecipe(t, dearRecipe), filepath.Join(t.TempDir(), "dear.cu")
-	require.NoError(t, os.WriteFile(source, []byte(nearlyDear), 0o644))
-	p, err := check.Load(recipe)
-	require.NoError(t, err)
-	object, err := build.Kernel(t.Context(), build.Request{Program: p}, source)
-	require.NoError(t, err)
-	got := execute(t, "env", options.KernelObjectVariable+"="+object, harness(t, recipe, build.Request{}),
-		"--kernel", source, "--ranks", "1", "--size", "n=1500000", "--iters", "1", "--warmup", "0", "--case", "far")
+	line := judgeLine(t, writeRecipe(t, dearRecipe), build.Request{}, writeFile(t, "dear.cu", nearlyDear))
+	got := execute(t, "env", append(line, "--ranks", "1", "--size", "n=1500000", "--iters", "1", "--warmup", "0", "--case", "far")...)
 	assert.Regexp(t, `^FAIL .*out\[500000\].*\(1 wrong of \d{6} checked`, got.stdout, got)
 }

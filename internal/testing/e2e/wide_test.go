@@ -21,9 +21,7 @@ type sampledReport struct {
 
 func runWide(t *testing.T, recipe string, edit func(map[string][]byte), verdict string, total int64) sampledReport {
 	t.Helper()
-	if !long {
-		t.Skip("needs about 10 GiB; set CCLGEN_LONG=1")
-	}
+	onlyInLongTests(t)
 	binary := harness(t, writeRecipe(t, recipe), build.Request{Edit: edit})
 	got := execute(t, binary, strings.Fields("--ranks 1 --iters 1 --warmup 0 --case none --timeout 5m --json")...)
 	report := decode[sampledReport](t, got.stdout)
@@ -70,4 +68,13 @@ steps: {rows: {dispatch: x, to: ids, among: experts}, out: {combine: rows}}
 		const offset = "d_rows_arrival[d_rows_own[i_tokens_local * n_slots + i_slots]] * n_hidden"
 		runWide(t, recipe, replacing(t, offset, "(static_cast<int32_t>("+offset+") & INT32_MAX)"), "FAIL", elements)
 	})
+}
+
+func TestTheMainRecipesPassAtARealModelsSizes(t *testing.T) {
+	onlyInLongTests(t)
+	for recipe, preset := range map[string]string{
+		"moe": "mixtral_8x7b", "groupnorm": "stable_diffusion_vae", "reduce_scatter": "llama3_8b",
+	} {
+		passes(t, harness(t, shipped(recipe), build.Request{}), "--preset", preset, "--ranks", "4", "--timeout", "300")
+	}
 }
