@@ -57,7 +57,7 @@ func (c *checker) expression(node *recipe.Node) (*program.Value, twin) {
 	value := program.Value{Op: program.OpExpr, Type: result}
 	valueOf := func(e *program.Expr) program.Value { // with any layout that a step's keys have given it since
 		v := value
-		v.Type.DType, v.Args, v.Expr = e.DType, valuesIn(e, nil), e
+		v.Type.DType, v.Args, v.Expr = e.DType, valuesIn(e), e
 		return v
 	}
 	value = valueOf(expr)
@@ -67,14 +67,13 @@ func (c *checker) expression(node *recipe.Node) (*program.Value, twin) {
 	return &value, func() program.Value { return valueOf(c.convert(root, program.F64)) }
 }
 
-// valuesIn adds to found the values that e reads, in order of appearance.
-func valuesIn(e *program.Expr, found []program.ValueID) []program.ValueID {
-	if e.Fn == program.FnValue && !slices.Contains(found, e.Value) {
-		return append(found, e.Value)
-	}
-	for _, arg := range e.Args {
-		found = valuesIn(arg, found)
-	}
+// valuesIn lists the values that e reads, in order of appearance.
+func valuesIn(e *program.Expr) (found []program.ValueID) {
+	e.Walk(func(x *program.Expr) {
+		if x.Fn == program.FnValue && !slices.Contains(found, x.Value) {
+			found = append(found, x.Value)
+		}
+	})
 	return found
 }
 

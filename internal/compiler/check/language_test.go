@@ -59,8 +59,8 @@ func outline(v program.Value) string {
 	for _, root := range v.Type.Layout.Roots {
 		text += fmt.Sprintf(" %s=%d%s", root.Dim, root.At, root.Size)
 	}
-	if v.Type.Layout.Rows != nil {
-		text += " rows"
+	if rows := v.Type.Layout.Rows; rows != nil {
+		text += fmt.Sprintf(" rows %s %s %s", rows.Token, rows.Slot, rows.Among)
 	}
 	return strings.TrimSuffix(text+" @"+v.Across, " @")
 }
@@ -105,7 +105,7 @@ func TestTypesOnAMesh(t *testing.T) {
 		"v: {slice: flags, along: n, start: n - e, into: e}":        "f32[e] any/dp",
 		"v: {concat: [dealt, rows_dp], along: n, into: both}":       "f32[m both] m/dp tp=0",
 		"v: {concat: [mixed, mixed], along: [n, n], into: both}":    "bf16[m both] m/dp sum/tp",
-		rows + "v: {window: r, along: n, into: m2}":                 "f8e4m3[m s n m2] rows",
+		rows + "v: {window: r, along: n, into: m2}":                 "f8e4m3[m s n m2] rows m s e",
 		rows + "v: {combine: r, across: dp}":                        "f32[m n] m/dp @dp",
 	} {
 		p, value := lastStep(t, meshFixture, steps)

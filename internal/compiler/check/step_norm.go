@@ -56,9 +56,7 @@ func (c *checker) groupNorm(s *stepFields) *program.Value {
 
 // epsAs converts an eps as it was written, so that an earlier conversion leaves no trace.
 func epsAs(eps *program.Expr, dtype program.DType) *program.Expr {
-	if eps.Fn == program.FnCast {
-		eps = eps.Args[0]
-	}
+	eps = eps.Uncast()
 	if f, ok := constant(eps); ok {
 		return floatConst(f, dtype)
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/compiler/diag"
-	"github.com/cclgen/cclgen/internal/program"
 )
 
 const clean = `cclgen: 1
@@ -84,19 +83,14 @@ var spellings = map[string]string{
 
 var places = regexp.MustCompile(`"(Line|Column)":\d+|"Text":"[^"]*"`)
 
-// meaning is a program without its places and its copies of the source text.
-func meaning(t *testing.T, p *program.Program) string {
-	t.Helper()
-	text, err := json.Marshal(p)
-	require.NoError(t, err)
-	return places.ReplaceAllString(string(text), "")
-}
-
+// meaningOf is a recipe's program without its places and its copies of the source text.
 func meaningOf(t *testing.T, text string) string {
 	t.Helper()
 	p, err := check.Source("r", []byte(text))
 	require.NoError(t, err)
-	return meaning(t, p)
+	encoded, err := json.Marshal(p)
+	require.NoError(t, err)
+	return places.ReplaceAllString(string(encoded), "")
 }
 
 func TestSpellingsGiveOneProgram(t *testing.T) {

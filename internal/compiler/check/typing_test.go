@@ -142,54 +142,40 @@ func TestParamsAndNamedConstantsNeverPassThroughF32OnTheirWayToF64(t *testing.T)
 	}
 }
 
-func typeText(t program.Type) string {
-	text := fmt.Sprint(t.DType, t.Axes)
-	for _, split := range t.Layout.Splits {
-		text += " split " + split.Axis
-	}
-	for _, partial := range t.Layout.Partials {
-		text += " partial " + string(partial.Reduce)
-	}
-	if rows := t.Layout.Rows; rows != nil {
-		text += fmt.Sprintf(" rows %s %s %s", rows.Token, rows.Slot, rows.Among)
-	}
-	return strings.Replace(text, " [", "[", 1)
-}
-
 func TestStepTypes(t *testing.T) {
 	for step, want := range map[string]string{
 		"h + d + f":                         "f64[n k m]",
-		"index(k) + on_m":                   "f32[m n k] split m",
-		"pmax":                              "i32[m n] partial max",
-		"-(psum - psum * h) / d":            "f64[m n k] partial sum",
-		"pavg * 2 + pavg":                   "f32[m n] partial avg",
+		"index(k) + on_m":                   "f32[m n k] m/ranks",
+		"pmax":                              "i32[m n] max/ranks",
+		"-(psum - psum * h) / d":            "f64[m n k] sum/ranks",
+		"pavg * 2 + pavg":                   "f32[m n] avg/ranks",
 		"{expr: f, as: u8}":                 "u8[m n]",
-		"{sum: on_m, over: n}":              "f32[m] split m",
-		"{mean: on_m, over: [n, m]}":        "f32[] partial sum",
-		"{max: on_m, over: m}":              "f32[n] partial max",
-		"{max: pmax, over: m}":              "i32[n] partial max",
-		"{sum: pavg, over: m}":              "f32[n] partial avg",
+		"{sum: on_m, over: n}":              "f32[m] m/ranks",
+		"{mean: on_m, over: [n, m]}":        "f32[] sum/ranks",
+		"{max: on_m, over: m}":              "f32[n] max/ranks",
+		"{max: pmax, over: m}":              "i32[n] max/ranks",
+		"{sum: pavg, over: m}":              "f32[n] avg/ranks",
 		"{prod: b, over: n}":                "i64[]",
 		"{mean: b, over: n}":                "f32[]",
-		"{matmul: [f, on_n], over: n}":      "f32[m k] partial sum",
-		"{matmul: [d, on_m], over: n}":      "f64[k m] split m",
+		"{matmul: [f, on_n], over: n}":      "f32[m k] sum/ranks",
+		"{matmul: [d, on_m], over: n}":      "f64[k m] m/ranks",
 		"{matmul: [i, b], over: n}":         "i64[]",
-		"{all_reduce: psum}":                "bf16[m n]",
-		"{reduce_scatter: pmax, split: n}":  "i32[m n] split n",
-		"{all_gather: on_n, in_place: yes}": "f16[k n]",
+		"{all_reduce: psum}":                "bf16[m n] @ranks",
+		"{reduce_scatter: pmax, split: n}":  "i32[m n] n/ranks @ranks",
+		"{all_gather: on_n, in_place: yes}": "f16[k n] @ranks",
 		"rows":                              "bf16[t s n] rows t s e",
 		"w * rows + index(e) + index(s)":    "f32[t s k n m] rows t s e",
 		"{matmul: [w, rows], over: n}":      "f32[t s k m] rows t s e",
 		"{matmul: [rows, rows], over: n}":   "f32[t s] rows t s e",
 		"{sum: rows, over: n}":              "f32[t s] rows t s e",
-		"{combine: rows, weights: gate}":    "f32[t n] split t",
-		"{combine: rows, as: bf16}":         "bf16[t n] split t",
+		"{combine: rows, weights: gate}":    "f32[t n] t/ranks @ranks",
+		"{combine: rows, as: bf16}":         "bf16[t n] t/ranks @ranks",
 
-		"{group_norm: on_m, groups: 2, of: n, over: m}": "f32[m n] split m",
+		"{group_norm: on_m, groups: 2, of: n, over: m}": "f32[m n] m/ranks @ranks",
 		"{group_norm: rows, groups: s, of: n}":          "f32[t s n] rows t s e",
 	} {
 		_, value := lastStep(t, fixture, "v: "+step)
-		assert.Equal(t, want, typeText(value.Type), step)
+		assert.Equal(t, want, outline(value), step)
 	}
 }
 

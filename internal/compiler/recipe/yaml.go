@@ -28,7 +28,7 @@ type converter struct {
 
 func position(t *token.Token) program.Pos {
 	if t == nil || t.Position == nil {
-		return program.Pos{Line: 1, Column: 1}
+		return start
 	}
 	return program.Pos{Line: t.Position.Line, Column: t.Position.Column}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/program"
 	"github.com/cclgen/cclgen/internal/program/safetensors"
-	"github.com/cclgen/cclgen/internal/program/tensor"
 )
 
 func readTensor(t *testing.T, path, name string) safetensors.Entry {
@@ -77,9 +76,9 @@ func judgeOutput(t *testing.T, dir string, p *program.Program, ranks int) {
 		}
 		wrong = f.judge(want...)
 	} else {
-		raw, want := make([]byte, n*expected.DType.Bytes()), make([]int64, n)
+		raw := make([]byte, n*expected.DType.Bytes())
 		require.NoError(t, expected.Source.ReadAt(raw, 0))
-		tensor.DecodeInts(want, expected.DType, raw)
+		want := decodeInts(raw, expected.DType)
 		right = f.judgeInts(want...)
 		for i := range want {
 			want[i]++

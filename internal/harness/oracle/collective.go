@@ -34,7 +34,7 @@ func evaluateAcrossRanks(e evaluator, id program.ValueID, r region) (block, erro
 	v := e.value(id)
 	peers, axes := e.peers(r.rank, v.Across), e.value(v.Args[0]).Type.Axes
 	dtype := v.Natural
-	if !v.Native || isLogical(v.Reduce) {
+	if !v.Native || v.Reduce.IsLogical() {
 		dtype = foldType(v)
 	}
 	f := e.startFold(reduction{kind: v.Reduce, dtype: dtype, native: v.Native}, axes, r)

@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,12 +15,8 @@ sizes: {n: 20000}
 inputs: {x: {dtype: f32, shape: [n], partial: sum}}
 outputs: {out: {dtype: f32, shape: [n]}}
 steps: {out: {all_reduce: x}}`)
-	var read atomic.Int64
-	f.inputs[0] = sourceFunc(func(dst []byte, _ int64) error {
-		read.Add(int64(len(dst) / 4))
-		clear(dst)
-		return nil
-	})
+	f.inputs[0] = allZeros
+	bytes := f.countReads()
 	verify := func(rank int, got tensor.Source) *Comparison {
 		report, err := f.verify(0, rank, got)
 		require.NoError(t, err)
@@ -31,7 +26,7 @@ steps: {out: {all_reduce: x}}`)
 	for rank := range 4 {
 		assert.Zero(t, verify(rank, allZeros).Wrong)
 	}
-	assert.EqualValues(t, 4*20000, read.Load())
+	assert.EqualValues(t, 4*4*20000, bytes.Load())
 	for rank := range 4 {
 		assert.EqualValues(t, 1, verify(rank, zerosBut(5000, 4)).Wrong, "a wrong copy fails on rank %d", rank)
 	}

@@ -165,11 +165,3 @@ func (o *Oracle) whole(axes []string) region {
 	}
 	return r
 }
-
-// option returns an option that is an integer constant or a size.
-func (o *Oracle) option(x *program.Expr) int64 {
-	if x.Fn == program.FnSize {
-		return o.binding.Sizes[x.Name]
-	}
-	return x.Int
-}

@@ -65,8 +65,7 @@ func scalar(dtype program.DType, real float64, integer int64) block {
 func coordinates(x extent) block {
 	b := newBlock(program.I64, []string{x.axis}, int(x.n))
 	for i := range b.ints {
-		at := x.start + int64(i)
-		b.ints[i] = intSpan{lo: at, hi: at}
+		b.ints[i] = exactly(x.start + int64(i))
 	}
 	return b
 }

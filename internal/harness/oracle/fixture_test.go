@@ -75,18 +75,9 @@ func encodeInts(dtype program.DType, values []int64) tensor.Memory {
 }
 
 func decode(t testing.TB, source tensor.Source, dtype program.DType, n int64) []float64 {
-	raw, values := make([]byte, n*dtype.Bytes()), make([]float64, n)
+	raw := make([]byte, n*dtype.Bytes())
 	require.NoError(t, source.ReadAt(raw, 0))
-	if dtype.IsFloat() {
-		tensor.DecodeFloats(values, dtype, raw)
-		return values
-	}
-	ints := make([]int64, n)
-	tensor.DecodeInts(ints, dtype, raw)
-	for i, v := range ints {
-		values[i] = float64(v)
-	}
-	return values
+	return decodeNumbers(raw, dtype)
 }
 
 // judge verifies every rank's tile of the first output, given as a global tensor, and adds up the reports.

@@ -149,7 +149,7 @@ func newIntFold(r reduction, n int) *intFold {
 	case program.All:
 		step, identity = integers.lesser, 1
 	}
-	return &intFold{t, step, fillWith(make([]intSpan, n), intSpan{lo: identity, hi: identity}), r.kind != program.Sum && r.kind != program.Prod}
+	return &intFold{t, step, fillWith(make([]intSpan, n), exactly(identity)), r.kind != program.Sum && r.kind != program.Prod}
 }
 
 func (f *intFold) absorb(terms block, places []int32) {

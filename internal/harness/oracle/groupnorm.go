@@ -19,7 +19,7 @@ type groups struct {
 }
 
 func (o *Oracle) groupWidth(v *program.Value) int64 {
-	return max(o.binding.Sizes[v.Axis]/max(o.option(v.Groups), 1), 1)
+	return max(o.binding.Sizes[v.Axis]/max(o.binding.Eval(v.Groups), 1), 1)
 }
 
 func (o *Oracle) groupsOf(v *program.Value, r region) groups {

@@ -46,7 +46,7 @@ func decodeBlock(raw []byte, t program.Type) block {
 	b := newBlock(t.DType, t.Axes, len(raw)/int(t.DType.Bytes()))
 	if !t.DType.IsFloat() {
 		for i, v := range decodeInts(raw, t.DType) {
-			b.ints[i] = intSpan{lo: v, hi: v}
+			b.ints[i] = exactly(v)
 		}
 		return b
 	}

@@ -9,6 +9,7 @@ package oracle
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -56,9 +57,7 @@ func New(p *program.Program, b *program.Binding, params map[string]float64, inpu
 	for _, param := range p.Params {
 		o.params[param.Name] = param.Default
 	}
-	for name, value := range params {
-		o.params[name] = value
-	}
+	maps.Copy(o.params, params)
 	for _, size := range b.Sizes {
 		o.settings.Generated = o.settings.Generated && size > 0 // a mean of nothing is NaN whatever the inputs
 	}
@@ -71,9 +70,6 @@ func New(p *program.Program, b *program.Binding, params map[string]float64, inpu
 // sample, which leaves the rest to Screen. If it is cut short, it returns what it has compared too.
 // Verify is safe for concurrent use.
 func (o *Oracle) Verify(ctx context.Context, request Request) (*Comparison, error) {
-	if err := o.checkArguments(request.Output, request.Rank); err != nil {
-		return nil, err
-	}
 	c := o.newComparison(request)
 	if err := c.sample(ctx); err != nil {
 		return c, fmt.Errorf("verifying output %s: %w", c.output.Name, err)
@@ -83,18 +79,6 @@ func (o *Oracle) Verify(ctx context.Context, request Request) (*Comparison, erro
 
 // Forget frees what the oracle has kept. No Verify or Screen may be running.
 func (o *Oracle) Forget() { o.plan().cache.empty() }
-
-func (o *Oracle) checkArguments(output, rank int) error {
-	switch {
-	case output < 0 || output >= len(o.program.Outputs):
-		return fmt.Errorf("there is no output %d among %d", output, len(o.program.Outputs))
-	case rank < 0 || rank >= o.binding.Ranks:
-		return fmt.Errorf("there is no rank %d among %d", rank, o.binding.Ranks)
-	case len(o.inputs) != len(o.program.Inputs()):
-		return fmt.Errorf("the oracle was given %d inputs for a program of %d", len(o.inputs), len(o.program.Inputs()))
-	}
-	return nil
-}
 
 // tileOf returns the region of a tensor that a rank holds.
 func (o *Oracle) tileOf(t program.Type, rank int) region {

@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"maps"
 	"runtime"
 	"slices"
 
@@ -126,7 +125,7 @@ func (o *Oracle) heldBytes(v *program.Value, need demand) float64 {
 }
 
 func (o *Oracle) tileShape(v *program.Value, need demand) []int64 {
-	shape := maps.Clone(need).widened(nil)
+	shape := demand{}.widened(need)
 	for _, axis := range v.Type.Axes {
 		shape[axis] = max(shape[axis], 1)
 	}

@@ -51,11 +51,9 @@ func (e evaluator) absorbAll(f fold, v *program.Value, covered region, into layo
 	})
 }
 
-func isLogical(kind program.Reduction) bool { return kind == program.Any || kind == program.All }
-
 // foldType returns the dtype that v's reduction computes in.
 func foldType(v *program.Value) program.DType {
-	if isLogical(v.Reduce) {
+	if v.Reduce.IsLogical() {
 		return program.I32
 	}
 	return accumulator(v.Natural)
@@ -67,7 +65,7 @@ func (e evaluator) terms(v *program.Value, dtype program.DType, r region) (block
 	if err != nil {
 		return block{}, err
 	}
-	if isLogical(v.Reduce) {
+	if v.Reduce.IsLogical() {
 		return isTrue(b), nil
 	}
 	return e.convert(b, dtype), nil

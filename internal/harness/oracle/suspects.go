@@ -52,7 +52,7 @@ func (o *Oracle) edges(axis string) []int64 {
 	chunkCounts := map[int64]bool{1: true}
 	for _, v := range o.program.Values {
 		if v.Chunks != nil {
-			chunkCounts[max(o.option(v.Chunks), 1)] = true
+			chunkCounts[max(o.binding.Eval(v.Chunks), 1)] = true
 		}
 	}
 	var edges []int64

@@ -117,7 +117,7 @@ func sortLookups(ids block, batches []int32, held extent) (lookups []lookup, out
 
 func takeWork(o *Oracle, v *program.Value, need demand) float64 {
 	batch, payload := o.tableAxes(v)
-	batches, width := need.elements(program.Type{Axes: batch}), need.elements(program.Type{Axes: payload})
+	batches, width := need.count(batch), need.count(payload)
 	lookups, size := need.elements(o.value(v.Args[1]).Type), float64(o.binding.Sizes[v.Axis])
 	work := need.elements(v.Type) * (moveWork + functionWork/max(width, 1))
 	if isDense(batches*size, lookups, width) {

@@ -70,13 +70,9 @@ func Recipes() (string, error) {
 	return render("catalogue", map[string]any{"Sections": sections, "Count": len(starter.Names()), "Ranks": shownRanks})
 }
 
-func loadShipped(name string) (*program.Program, error) {
-	text, _ := starter.Shipped(name)
-	return check.Source(name+starter.Extension, text)
-}
-
 func describe(name string) (entry, error) {
-	p, err := loadShipped(name)
+	text, _ := starter.Shipped(name)
+	p, err := check.Source(name+starter.Extension, text)
 	if err != nil {
 		return entry{}, err
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/check"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
-	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/tools/starter"
 )
 
@@ -27,7 +26,7 @@ const (
 	divides      = "divides 64-bit integers in an inner loop"
 )
 
-func shippedPlan(t *testing.T, name string) *ir.Plan {
+func shippedSource(t *testing.T, name string, dialect gpu.Dialect) string {
 	t.Helper()
 	text, ok := starter.Shipped(name)
 	require.True(t, ok, name)
@@ -35,14 +34,9 @@ func shippedPlan(t *testing.T, name string) *ir.Plan {
 	require.NoError(t, err)
 	plan, err := compiler.Compile(p)
 	require.NoError(t, err)
-	return plan
-}
-
-func shippedSource(t *testing.T, name string, dialect gpu.Dialect) string {
-	t.Helper()
-	text, err := gpu.Emit(shippedPlan(t, name), dialect, "tested")
+	source, err := gpu.Emit(plan, dialect, "tested")
 	require.NoError(t, err)
-	return string(text)
+	return string(source)
 }
 
 // name takes a kernel's own name from its symbol, where it follows the namespace and its length.

@@ -19,7 +19,6 @@ import (
 	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
 	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
-	"github.com/cclgen/cclgen/internal/program"
 )
 
 // device is where a program runs.
@@ -81,20 +80,16 @@ var systemInclude = regexp.MustCompile(`(?m)^#include <.*\n`)
 // several times what a program does. The first is also generated as a whole package.
 type batch string
 
-func buildBatch(ctx context.Context, on device, programs []*program.Program) (batch, error) {
-	vendor := gpu.CUDA
-	if on.dialect == toolchain.HIP {
-		vendor = gpu.HIP
-	}
+func buildBatch(ctx context.Context, on device, trials ...trial) (batch, error) {
 	sources := map[string][]byte{}
 	var headers, includes, entries, definitions strings.Builder
-	for i, p := range programs {
+	for i, c := range trials {
 		symbol := fmt.Sprint("program", i)
-		plan, err := compiler.Compile(p)
+		plan, err := compiler.Compile(c.program)
 		if err != nil {
 			return "", err
 		}
-		if sources[symbol+".inc"], err = gpu.Emit(plan, vendor, symbol); err != nil {
+		if sources[symbol+".inc"], err = gpu.Emit(plan, gpu.Dialect(on.dialect), symbol); err != nil {
 			return "", err
 		}
 		manifest, err := json.Marshal(plan.Manifest())
@@ -108,10 +103,10 @@ func buildBatch(ctx context.Context, on device, programs []*program.Program) (ba
 	}
 	var warnings bytes.Buffer
 	binary, err := build.Harness(ctx, build.Request{
-		Program: programs[0], Check: on.checked, Dialect: on.dialect, Log: &warnings,
+		Program: trials[0].program, Check: on.checked, Dialect: on.dialect, Log: &warnings,
 		Main: fmt.Appendf(nil, batchMain, build.KernelImport, gen.ModulePath),
 		Edit: func(files map[string][]byte) {
-			stem := golang.PackageName(programs[0].Name)
+			stem := golang.PackageName(trials[0].program.Name)
 			maps.Copy(files, sources)
 			files[stem+"_cpu.cpp"] = fmt.Appendf(files[stem+"_cpu.cpp"], batchSource, &headers, &includes)
 			files["zz_batch.go"] = fmt.Appendf(nil, batchGlue, stem, &entries, gen.RuntimeImport, &definitions)

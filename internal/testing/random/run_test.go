@@ -102,11 +102,7 @@ func TestProgramsMatchTheOracle(t *testing.T) {
 }
 
 func try(t *testing.T, on device, trials []trial) {
-	var programs []*program.Program
-	for _, c := range trials {
-		programs = append(programs, c.program)
-	}
-	binary, err := buildBatch(t.Context(), on, programs)
+	binary, err := buildBatch(t.Context(), on, trials...)
 	switch {
 	case err != nil && len(trials) > 1:
 		try(t, on, trials[:len(trials)/2])
@@ -143,7 +139,7 @@ func (c trial) shrinkBuild(t *testing.T, on device) string {
 			if err != nil {
 				return false
 			}
-			_, err = buildBatch(t.Context(), on, []*program.Program{p})
+			_, err = buildBatch(t.Context(), on, trial{program: p})
 			return err != nil
 		})
 	}
@@ -163,11 +159,7 @@ func (c trial) shrinkRun(t *testing.T, on device, j int) string {
 	for again := shrinks(c); again; {
 		again = false
 		for some := range slices.Chunk(c.simpler(), 6) {
-			var programs []*program.Program
-			for _, candidate := range some {
-				programs = append(programs, candidate.program)
-			}
-			binary, err := buildBatch(t.Context(), on, programs)
+			binary, err := buildBatch(t.Context(), on, some...)
 			require.NoError(t, err)
 			for i, candidate := range some {
 				if again = fails(binary, i, run.For(candidate.program)); again {

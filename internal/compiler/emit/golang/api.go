@@ -20,8 +20,6 @@ func (p Package) API() ([]byte, error) {
 		f.PackageComment(line)
 	}
 	inputs, outputs := p.tensors()
-	avoidMethodNames(inputs)
-	avoidMethodNames(outputs)
 	tensors := slices.Concat(inputs, outputs)
 
 	p.declareSizes(f)
@@ -44,15 +42,6 @@ func (p Package) API() ([]byte, error) {
 	return render(f)
 }
 
-// avoidMethodNames renames a field that would clash with a method. fieldNames numbers from 2.
-func avoidMethodNames(tensors []tensor) {
-	for i := range tensors {
-		if tensors[i].field == "Free" {
-			tensors[i].field += "_1"
-		}
-	}
-}
-
 // selectors returns holder.Field for each tensor.
 func selectors(holder string, tensors []tensor) (fields []jen.Code) {
 	for _, t := range tensors {
@@ -64,7 +53,7 @@ func selectors(holder string, tensors []tensor) (fields []jen.Code) {
 func (p Package) declareFree(f *jen.File, receiver, typeName string, tensors []tensor) {
 	comment(f.Group, "Free frees each buffer that is neither nil nor a view.")
 	f.Func().Params(jen.Id(receiver).Id(typeName)).Id("Free").Params().Error().Block(
-		jen.Return(jen.Add(p.runtime("Free")).Call(selectors(receiver, tensors)...)),
+		jen.Return(p.runtime("Free").Call(selectors(receiver, tensors)...)),
 	)
 }
 
@@ -72,7 +61,7 @@ func (p Package) declareFree(f *jen.File, receiver, typeName string, tensors []t
 func (p Package) emptyBuffers(typeName string, tensors []tensor) jen.Code {
 	return jen.Id(typeName).CustomFunc(oneALine, func(g *jen.Group) {
 		for _, t := range tensors {
-			g.Id(t.field).Op(":").New(jen.Add(p.runtime("Buffer")).Types(p.element(t.typ.DType)))
+			g.Id(t.field).Op(":").New(p.runtime("Buffer").Types(p.element(t.typ.DType)))
 		}
 	})
 }
@@ -126,7 +115,7 @@ func (p Package) declareSizes(f *jen.File) {
 			for _, size := range sizes {
 				value := jen.Id("s").Dot(fields[size.Name])
 				if forgettable(size) {
-					value = jen.Add(p.runtime("GivenSize")).Call(value, jen.Id("s").Dot(markField))
+					value = p.runtime("GivenSize").Call(value, jen.Id("s").Dot(markField))
 				}
 				if !derived(size) {
 					g.Lit(size.Name).Op(":").Add(value)

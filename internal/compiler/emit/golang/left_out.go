@@ -39,7 +39,7 @@ func (p Package) declareParamsCheck(f *jen.File, fields []string) {
 		for i, param := range prog.Params {
 			if param.Default != 0 {
 				g.If(jen.Id("p").Dot(fields[i]).Op("==").Lit(0).Op("&&").Op("!").Id("p").Dot(markField)).Block(
-					jen.Return(jen.Add(p.runtime("ParamLeftOut")).Call(jen.Lit(prog.Name), jen.Lit(fields[i]))),
+					jen.Return(p.runtime("ParamLeftOut").Call(jen.Lit(prog.Name), jen.Lit(fields[i]))),
 				)
 			}
 		}

@@ -27,6 +27,9 @@ func (p Package) tensors() (inputs, outputs []tensor) {
 	for _, list := range [][]tensor{inputs, outputs} {
 		for i := range list {
 			list[i].field = fields[list[i].name]
+			if list[i].field == "Free" { // that is a method; fieldNames numbers from 2
+				list[i].field += "_1"
+			}
 		}
 	}
 	return inputs, outputs
