@@ -26,9 +26,8 @@ const KernelImport = harnessModule + "/kernel"
 type Request struct {
 	Program *program.Program
 	Backend toolchain.Backend // cpu by default
-	Arch    string            // of a GPU backend, or several with commas; see ChooseArch
+	Arch    string            // of a GPU backend, or several with commas; by default see GPU.DefaultArch
 	Dialect toolchain.Backend // whose source the cpu backend compiles; cuda by default
-	Tags    []string          // further build tags
 
 	// Variants are further programs for the harness's benchmark. Program may be one of them.
 	Variants []variant.Variant
@@ -58,17 +57,6 @@ type Request struct {
 	OnNotice func(text string)
 }
 
-// ChooseArch gives Arch its default, if it is empty.
-func (r *Request) ChooseArch(ctx context.Context, gpu *toolchain.GPU) {
-	if r.Arch != "" {
-		return
-	}
-	var notice string
-	if r.Arch, notice = gpu.DefaultArch(ctx); notice != "" && r.OnNotice != nil {
-		r.OnNotice(notice)
-	}
-}
-
 // CheckTarget refuses a backend, architecture and dialect that do not go together.
 func (r Request) CheckTarget() error {
 	backend := cmp.Or(r.Backend, toolchain.CPU)
@@ -95,69 +83,76 @@ func Harness(ctx context.Context, request Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return job.obtain(ctx, "harness-"+job.key(), job.compile)
+}
+
+// setup is a request with what it is built with.
+type setup struct {
+	Request
+	runtime gen.Files
+	host    toolchain.Host
+	gpu     *toolchain.GPU // nil on the cpu backend
+}
+
+// findTools also gives Backend and Arch their defaults.
+func (s *setup) findTools(ctx context.Context, usesBLAS bool) (err error) {
+	s.Backend = cmp.Or(s.Backend, toolchain.CPU)
+	if s.runtime, err = cclgen.RuntimeSource(); err != nil {
+		return err
+	}
+	if s.host, err = toolchain.FindHost(); err != nil || s.Backend == toolchain.CPU {
+		return err
+	}
+	if s.gpu, err = toolchain.FindGPU(s.Backend, usesBLAS); err != nil || s.Arch != "" {
+		return err
+	}
+	var notice string
+	if s.Arch, notice = s.gpu.DefaultArch(ctx); notice != "" && s.OnNotice != nil {
+		s.OnNotice(notice)
+	}
+	return nil
+}
+
+// obtain returns the binary of the cache's entry of that name. If there is none, compile writes it, and may keep its
+// sources in dir.
+func (s *setup) obtain(ctx context.Context, name string,
+	compile func(ctx context.Context, cache cache, dir, binary string) (warnings []byte, err error)) (string, error) {
 	cache, err := openCache()
 	if err != nil {
 		return "", err
 	}
-	entry := cache.entry(job.key())
-	return cache.obtain(ctx, entry, request, func(binary string) ([]byte, error) {
-		return job.compile(ctx, cache, entry.dir, binary)
-	})
-}
-
-// obtain returns an entry's binary, which compile writes if the cache lacks it.
-func (c cache) obtain(ctx context.Context, entry entry, request Request, compile func(binary string) ([]byte, error)) (string, error) {
+	entry := cache.entry(name)
 	if !entry.isBuilt() {
-		if request.OnCompile != nil {
-			request.OnCompile()
+		if s.OnCompile != nil {
+			s.OnCompile()
 		}
-		if err := entry.fill(ctx, compile); err != nil {
+		if err := entry.fill(ctx, func(binary string) ([]byte, error) { return compile(ctx, cache, entry.dir, binary) }); err != nil {
 			return "", err
 		}
-		c.trim()
+		cache.trim()
 	}
 	markUsed(entry.dir)
-	if request.Log != nil {
-		_, _ = request.Log.Write(entry.warnings()) // a closed log does not spoil the binary
+	if s.Log != nil {
+		_, _ = s.Log.Write(entry.warnings()) // a closed log does not spoil the binary
 	}
 	return entry.binary(), nil
 }
 
 // job holds everything that a binary is made from.
 type job struct {
-	Request
-	host    toolchain.Host
-	gpu     *toolchain.GPU // nil on the cpu backend
+	setup
 	kernels []kernelPackage
-	runtime gen.Files
-	goArgs  []string
-	goEnv   []string
 }
 
 func newJob(ctx context.Context, request Request) (*job, error) {
-	err := request.CheckTarget()
-	if err != nil {
+	if err := request.CheckTarget(); err != nil {
 		return nil, err
 	}
-	j := &job{Request: request}
-	j.Backend = cmp.Or(j.Backend, toolchain.CPU)
+	j := &job{setup: setup{Request: request}}
 	if err := j.generate(); err != nil {
 		return nil, err
 	}
-	if j.runtime, err = cclgen.RuntimeSource(); err != nil {
-		return nil, err
-	}
-	if j.host, err = toolchain.FindHost(); err != nil {
-		return nil, err
-	}
-	if j.Backend != toolchain.CPU {
-		if j.gpu, err = toolchain.FindGPU(j.Backend, j.usesBLAS()); err != nil {
-			return nil, err
-		}
-		j.ChooseArch(ctx, j.gpu)
-	}
-	j.goArgs, j.goEnv = j.goArguments(), j.goEnvironment()
-	return j, nil
+	return j, j.findTools(ctx, j.usesBLAS())
 }
 
 // key covers all that affects the binary.
@@ -166,14 +161,14 @@ func (j *job) key() string {
 		"runtime":     []byte(j.runtime.Hash()),
 		"main":        j.Main,
 		"host":        []byte(j.host.Identity()),
-		"go":          fmt.Appendf(nil, "%q %q", j.goArgs, j.goEnv),
+		"go":          fmt.Appendf(nil, "%q %q", j.goArguments(), j.goEnvironment()),
 		"environment": inheritedSettings(),
 	}
 	for _, kernel := range j.kernels {
 		inputs[kernel.importPath] = []byte(kernel.Files.Hash())
 	}
 	if j.gpu != nil {
-		inputs["gpu"] = []byte(DeviceSettings(j.host, j.gpu, j.Arch))
+		inputs["gpu"] = []byte(j.deviceSettings())
 	}
 	return inputs.Hash()
 }
@@ -192,11 +187,11 @@ func (j *job) compile(ctx context.Context, cache cache, dir, binary string) (war
 	if warnings, err = j.writeKernels(ctx, dir); err != nil {
 		return nil, err
 	}
-	env := j.goEnv
+	env := j.goEnvironment()
 	if _, err := os.UserCacheDir(); err != nil && os.Getenv("GOCACHE") == "" {
 		env = append(env, "GOCACHE="+filepath.Join(cache.dir, "go")) // a batch job may have no home
 	}
-	output, err := j.host.Go.Run(ctx, dir, env, append(j.goArgs, "-o", binary, ".")...)
+	output, err := j.host.Go.Run(ctx, dir, env, append(j.goArguments(), "-o", binary, ".")...)
 	if err != nil {
 		return nil, fmt.Errorf("building %s in %s: %w", j.Program.Name, dir, err)
 	}

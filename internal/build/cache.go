@@ -76,7 +76,7 @@ func (c cache) trim() {
 // entry is the folder of one binary. The binary gets its name last, and only when it is whole.
 type entry struct{ dir string }
 
-func (c cache) entry(key string) entry { return entry{filepath.Join(c.dir, "harness-"+key)} }
+func (c cache) entry(name string) entry { return entry{filepath.Join(c.dir, name)} }
 
 func (e entry) binary() string { return filepath.Join(e.dir, "harness") }
 

@@ -68,7 +68,7 @@ func TestKeyCoversWhatAffectsTheBinary(t *testing.T) {
 	assert.Contains(t, seen, key(Request{Backend: toolchain.CPU, Dialect: toolchain.CUDA}))
 
 	differs("dialect", Request{Dialect: toolchain.HIP})
-	differs("tags", Request{Tags: []string{"x"}})
+	differs("check", Request{Check: true})
 	differs("portable", Request{Portable: true})
 	differs("main", Request{Main: []byte("package main")})
 	differs("edit", Request{Edit: func(files map[string][]byte) { files["k.cu"] = nil }})
@@ -141,7 +141,7 @@ func TestWaitForTheLockEndsWithTheContext(t *testing.T) {
 
 func TestTrimRemovesOnlyOldEntries(t *testing.T) {
 	c := cache{t.TempDir()}
-	old, used, notes := c.entry(strings.Repeat("a", 32)).dir, c.entry(strings.Repeat("b", 32)).dir, c.dir+"/notes"
+	old, used, notes := c.entry("harness-"+strings.Repeat("a", 32)).dir, c.entry("harness-"+strings.Repeat("b", 32)).dir, c.dir+"/notes"
 	for _, dir := range []string{old, used, notes} {
 		require.NoError(t, os.Mkdir(dir, 0o777))
 		require.NoError(t, os.Chtimes(dir, time.Time{}, time.Now().Add(-2*keepUnused)))

@@ -13,25 +13,25 @@ import (
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
-// DeviceCode compiles a package's GPU source with the vendor's compiler. It returns the files that
+// deviceCode compiles a package's GPU source with the vendor's compiler. It returns the files that
 // make the package link under the backend's build tag, and the compiler's warnings.
-func DeviceCode(ctx context.Context, pkg *gen.Package, host toolchain.Host, gpu *toolchain.GPU, arch string) (gen.Files, []byte, error) {
-	source := pkg.Stem + gpu.Extension()
-	archive, warnings, err := gpu.Archive(ctx, host, arch, source, pkg.Files[source])
+func (s *setup) deviceCode(ctx context.Context, pkg *gen.Package) (gen.Files, []byte, error) {
+	source := pkg.Stem + s.gpu.Extension()
+	archive, warnings, err := s.gpu.Archive(ctx, s.host, s.Arch, source, pkg.Files[source])
 	if err != nil {
 		return nil, nil, err
 	}
-	files, err := pkg.LinkFiles(string(gpu.Backend), archive, DeviceSettings(host, gpu, arch), gpu.LinkFlags())
+	files, err := pkg.LinkFiles(string(s.gpu.Backend), archive, s.deviceSettings(), s.gpu.LinkFlags())
 	return files, warnings, err
 }
 
-// DeviceSettings is a hash of all that DeviceCode's result depends on, but for the package.
-func DeviceSettings(host toolchain.Host, gpu *toolchain.GPU, arch string) string {
-	flags, env := gpu.CompilerFlags(host, arch)
+// deviceSettings is a hash of all that deviceCode's result depends on, but for the package.
+func (s *setup) deviceSettings() string {
+	flags, env := s.gpu.CompilerFlags(s.host, s.Arch)
 	return gen.Files{
 		// go generate puts its own go first on PATH, and Go has no part in the archive.
-		"host":        []byte(toolchain.Host{CXX: host.CXX}.Identity()),
-		"gpu":         fmt.Appendf(nil, "%s %q %q %q", gpu.Identity(), flags, env, gpu.LinkFlags()),
+		"host":        []byte(toolchain.Host{CXX: s.host.CXX}.Identity()),
+		"gpu":         fmt.Appendf(nil, "%s %q %q %q", s.gpu.Identity(), flags, env, s.gpu.LinkFlags()),
 		"environment": fmt.Appendf(nil, "%q", variables(nativeVariable)),
 	}.Hash()
 }
@@ -39,19 +39,14 @@ func DeviceSettings(host toolchain.Host, gpu *toolchain.GPU, arch string) string
 // AddDeviceCode compiles the device code of a package for the request's GPU backend, unless its folder has that from
 // the same source and settings.
 func AddDeviceCode(ctx context.Context, changes *gen.Changes, target Request) error {
-	host, err := toolchain.FindHost()
-	if err != nil {
+	s := setup{Request: target}
+	if err := s.findTools(ctx, changes.Package.UsesBLAS); err != nil {
 		return exit.Unfit(err)
 	}
-	gpu, err := toolchain.FindGPU(target.Backend, changes.Package.UsesBLAS)
-	if err != nil {
-		return exit.Unfit(err)
-	}
-	target.ChooseArch(ctx, gpu)
-	if changes.HasDeviceCode(string(target.Backend), DeviceSettings(host, gpu, target.Arch)) {
+	if changes.HasDeviceCode(string(s.Backend), s.deviceSettings()) {
 		return nil
 	}
-	code, warnings, err := DeviceCode(ctx, changes.Package, host, gpu, target.Arch)
+	code, warnings, err := s.deviceCode(ctx, changes.Package)
 	if err != nil {
 		return exit.Unfit(err)
 	}

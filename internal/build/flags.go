@@ -20,7 +20,7 @@ import (
 const checkTag = "cclgen_check"
 
 func (j *job) goArguments() []string {
-	tags := slices.Clone(j.Tags)
+	var tags []string
 	if j.gpu != nil {
 		tags = append(tags, string(j.Backend))
 	} else if j.Dialect == toolchain.HIP {

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cclgen/cclgen"
 	"github.com/cclgen/cclgen/internal/build/gen"
 	"github.com/cclgen/cclgen/internal/build/handwritten"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
@@ -35,7 +34,7 @@ func (k *kernelJob) wrapFlags() []string {
 	if k.Check {
 		return wrapExits
 	}
-	names := strings.Fields(allocators[cmp.Or(k.Backend, toolchain.CPU)])
+	names := strings.Fields(allocators[k.Backend])
 	return append(slices.Clone(wrapExits), "-Wl,--wrap="+strings.Join(names, ",--wrap="))
 }
 
@@ -46,11 +45,7 @@ func Kernel(ctx context.Context, request Request, source string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	cache, err := openCache()
-	if err != nil {
-		return "", err
-	}
-	return cache.obtain(ctx, entry{filepath.Join(cache.dir, "kernel-"+k.key())}, request, func(object string) ([]byte, error) {
+	return k.obtain(ctx, "kernel-"+k.key(), func(ctx context.Context, cache cache, _, object string) ([]byte, error) {
 		warnings, err := k.compile(ctx, cache, object)
 		return includedHere.ReplaceAll(warnings, nil), k.explain(err)
 	})
@@ -58,18 +53,15 @@ func Kernel(ctx context.Context, request Request, source string) (string, error)
 
 // kernelJob holds everything that a kernel's shared object is made from.
 type kernelJob struct {
-	Request
+	setup
 	name    string    // as the user wrote it
 	path    string    // absolute
 	sources gen.Files // the file and its own headers
 	entry   *entryPoint
-	host    toolchain.Host
-	gpu     *toolchain.GPU // nil on the cpu backend
-	runtime gen.Files
 }
 
 func newKernelJob(ctx context.Context, request Request, source string) (k *kernelJob, err error) {
-	k = &kernelJob{Request: request, name: source, sources: gen.Files{}}
+	k = &kernelJob{setup: setup{Request: request}, name: source, sources: gen.Files{}}
 	if k.entry, err = newEntryPoint(request.Program); err != nil {
 		return nil, err
 	}
@@ -83,20 +75,11 @@ func newKernelJob(ctx context.Context, request Request, source string) (k *kerne
 	if err := readWithHeaders(k.path, k.sources); err != nil {
 		return nil, KernelError{fmt.Errorf("--kernel: %w", err)}
 	}
-	if k.runtime, err = cclgen.RuntimeSource(); err != nil {
-		return nil, err
-	}
-	if k.host, err = toolchain.FindHost(); err != nil || cmp.Or(k.Backend, toolchain.CPU) == toolchain.CPU {
-		return k, err
-	}
 	usesBLAS := false
 	for _, text := range k.sources {
 		usesBLAS = usesBLAS || blasInclude.Match(text)
 	}
-	if k.gpu, err = toolchain.FindGPU(k.Backend, usesBLAS); err == nil {
-		k.ChooseArch(ctx, k.gpu)
-	}
-	return k, err
+	return k, k.findTools(ctx, usesBLAS)
 }
 
 var (
@@ -136,7 +119,7 @@ func (k *kernelJob) key() string {
 		"settings": fmt.Appendf(nil, "%t %q", k.Check, variables(nativeVariable)),
 	}
 	if k.gpu != nil {
-		inputs["gpu"] = []byte(DeviceSettings(k.host, k.gpu, k.Arch))
+		inputs["gpu"] = []byte(k.deviceSettings())
 	}
 	return inputs.Hash()
 }
@@ -172,11 +155,9 @@ func (k *kernelJob) compileForGPU(ctx context.Context, dir, name, object string)
 	} else if err != nil {
 		return nil, err
 	}
-	if err := writeFiles(dir, gen.Files{"kernel.a": archive}); err != nil {
-		return nil, err
-	}
 	// Without the script, all copies of the object would share the statics of inline functions and templates.
-	if err := writeFiles(dir, gen.Files{"exports": []byte("{ global: cclgen_judge_entry; local: *; };\n")}); err != nil {
+	exports := []byte("{ global: cclgen_judge_entry; local: *; };\n")
+	if err := writeFiles(dir, gen.Files{"kernel.a": archive, "exports": exports}); err != nil {
 		return nil, err
 	}
 	link := []string{"-shared", "-o", object, "-Wl,--version-script=exports,--whole-archive", "kernel.a", "-Wl,--no-whole-archive"}

@@ -31,9 +31,9 @@ func TestVendorCompilersBuildAJudgedKernel(t *testing.T) {
 	require.NoError(t, err)
 	for backend, name := range map[toolchain.Backend]string{toolchain.CUDA: "my kernel.cu", toolchain.HIP: "my kernel.hip"} {
 		t.Run(string(backend), func(t *testing.T) {
-			needGPUToolchain(t, backend)
+			request := needGPUToolchain(t, backend).Request
+			request.Program = p
 			path := filepath.Join(t.TempDir(), name)
-			request := Request{Program: p, Backend: backend, Arch: vendorArchs[backend]}
 			require.NoError(t, os.WriteFile(path, []byte(kernelForBothVendors), 0o644))
 			object, err := Kernel(t.Context(), request, path)
 			require.NoError(t, err)

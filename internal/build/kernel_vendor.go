@@ -43,11 +43,7 @@ func vendorCompile(ctx context.Context, request Request, source string) (compile
 		return "", err
 	}
 	k.gpu, k.Arch = gpu, gpu.OldestArch()
-	cache, err := openCache()
-	if err != nil {
-		return "", err
-	}
-	path, err := cache.obtain(ctx, entry{filepath.Join(cache.dir, "vendor-"+k.key())}, request, func(record string) ([]byte, error) {
+	path, err := k.obtain(ctx, "vendor-"+k.key(), func(ctx context.Context, _ cache, _, record string) ([]byte, error) {
 		outcome, err := k.tryVendor(ctx, filepath.Dir(record))
 		if err != nil {
 			return nil, err

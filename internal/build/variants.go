@@ -104,7 +104,7 @@ func (j *job) writeKernels(ctx context.Context, dir string) ([]byte, error) {
 			if err := writeFiles(kernelDir, kernel.Files); err != nil || j.gpu == nil {
 				return err
 			}
-			files, output, err := DeviceCode(ctx, kernel.Package, j.host, j.gpu, j.Arch)
+			files, output, err := j.deviceCode(ctx, kernel.Package)
 			if warnings[i] = output; err != nil {
 				return err
 			}

@@ -23,7 +23,8 @@ import (
 )
 
 // needGPUToolchain skips the test if the backend cannot be built here, except in CI.
-func needGPUToolchain(t *testing.T, backend toolchain.Backend) {
+func needGPUToolchain(t *testing.T, backend toolchain.Backend) *setup {
+	s := &setup{Request: Request{Backend: backend, Arch: vendorArchs[backend]}}
 	var err error
 	if backend == toolchain.HIP {
 		dir := filepath.Join(t.TempDir(), "stand ins")
@@ -32,12 +33,13 @@ func needGPUToolchain(t *testing.T, backend toolchain.Backend) {
 		t.Setenv("HIPBLAS_HOME", dir)
 	}
 	if err == nil {
-		_, err = toolchain.FindGPU(backend, true)
+		err = s.findTools(t.Context(), true)
 	}
 	if err != nil && os.Getenv("CI") == "" {
 		t.Skip(err)
 	}
 	require.NoError(t, err)
+	return s
 }
 
 var vendorArchs = map[toolchain.Backend]string{toolchain.CUDA: "sm_90", toolchain.HIP: "gfx90a"}
@@ -96,14 +98,10 @@ func assertNeedsGPU(t *testing.T, path string) {
 }
 
 func TestVendorWarningsAreShown(t *testing.T) {
-	host, err := toolchain.FindHost()
-	require.NoError(t, err)
-	for backend, arch := range vendorArchs {
+	for backend := range vendorArchs {
 		t.Run(string(backend), func(t *testing.T) {
-			needGPUToolchain(t, backend)
-			gpu, err := toolchain.FindGPU(backend, false)
-			require.NoError(t, err)
-			_, warnings, err := gpu.Archive(t.Context(), host, arch, "k"+gpu.Extension(), []byte("void f(int idle) {}\n"))
+			s := needGPUToolchain(t, backend)
+			_, warnings, err := s.gpu.Archive(t.Context(), s.host, s.Arch, "k"+s.gpu.Extension(), []byte("void f(int idle) {}\n"))
 			require.NoError(t, err)
 			assert.Contains(t, string(warnings), "unused parameter")
 		})
@@ -111,21 +109,19 @@ func TestVendorWarningsAreShown(t *testing.T) {
 }
 
 func TestANamedLibrarysHeaderIsTheOneCompiled(t *testing.T) {
-	host, err := toolchain.FindHost()
-	require.NoError(t, err)
 	for backend, c := range map[toolchain.Backend]struct{ variable, header, library string }{
 		toolchain.CUDA: {"CUBLAS_HOME", "cublas_v2.h", "libcublas.so"},
 		toolchain.HIP:  {"HIPBLAS_HOME", "hipblas/hipblas.h", "libhipblas.so"},
 	} {
 		t.Run(string(backend), func(t *testing.T) {
-			needGPUToolchain(t, backend) // whose folder for the collectives has a BLAS too
+			s := needGPUToolchain(t, backend) // whose folder for the collectives has a BLAS too
 			home := t.TempDir()
 			require.NoError(t, writeFiles(home, gen.Files{"include/" + c.header: []byte("using mine = int;\n"), "lib/" + c.library: nil}))
 			t.Setenv(c.variable, home)
 			t.Setenv("ROCM_PATH", os.Getenv("ROCM_PATH")) // empty, unless it is in use
 			gpu, err := toolchain.FindGPU(backend, true)
 			require.NoError(t, err)
-			_, _, err = gpu.Archive(t.Context(), host, vendorArchs[backend], "k"+gpu.Extension(), []byte("#include <"+c.header+">\nmine x;\n"))
+			_, _, err = gpu.Archive(t.Context(), s.host, s.Arch, "k"+gpu.Extension(), []byte("#include <"+c.header+">\nmine x;\n"))
 			assert.NoError(t, err)
 		})
 	}
@@ -138,19 +134,15 @@ func TestAwkwardRecipesCompileWithVendorCompilers(t *testing.T) {
 	if os.Getenv("CCLGEN_LONG") == "" {
 		paths = paths[:1]
 	}
-	host, err := toolchain.FindHost()
-	require.NoError(t, err)
-	for backend, arch := range vendorArchs {
+	for backend := range vendorArchs {
 		t.Run(string(backend), func(t *testing.T) {
-			needGPUToolchain(t, backend)
-			gpu, err := toolchain.FindGPU(backend, true)
-			require.NoError(t, err)
+			s := needGPUToolchain(t, backend)
 			for _, path := range paths {
 				p, err := check.Load(path)
 				require.NoError(t, err)
 				pkg, err := gen.Generate(p, gen.Options{ImportPath: KernelImport, Runtime: gen.RuntimeImport})
 				require.NoError(t, err)
-				_, warnings, err := DeviceCode(t.Context(), pkg, host, gpu, arch)
+				_, warnings, err := s.deviceCode(t.Context(), pkg)
 				assert.NoError(t, err, path)
 				assert.Empty(t, string(warnings), path)
 			}

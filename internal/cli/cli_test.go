@@ -31,25 +31,26 @@ steps:
   y: total * scale
 `
 
-// TestScripts runs each script in a folder that holds small.yaml. They share a cache, so that the
-// runtime is compiled once.
-func TestScripts(t *testing.T) {
-	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
+// runScripts runs each script offline, in a folder that holds small.yaml, with further variables.
+func runScripts(t *testing.T, params testscript.Params, variables ...string) {
+	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	require.NoError(t, err)
-	cache := filepath.Join(t.TempDir(), "my cache")
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
-		Setup: func(env *testscript.Env) error {
-			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
-			env.Setenv("GOPROXY", "off")
-			env.Setenv("CCLGEN_CACHE", cache)
-			keepCompilerCache(env)
-			return os.WriteFile(filepath.Join(env.WorkDir, "small.yaml"), []byte(smallRecipe), 0o666)
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "verdict": verdict,
-		},
-	})
+	goCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
+	variables = append(variables, "GOCACHE="+goCache, "GOMODCACHE="+moduleCache, "GOPROXY=off")
+	params.Setup = func(env *testscript.Env) error {
+		env.Vars = append(env.Vars, variables...)
+		keepCompilerCache(env)
+		return os.WriteFile(filepath.Join(env.WorkDir, "small.yaml"), []byte(smallRecipe), 0o666)
+	}
+	testscript.Run(t, params)
+}
+
+// The scripts share a cache, so that the runtime is compiled once.
+func TestScripts(t *testing.T) {
+	runScripts(t, testscript.Params{
+		Dir:  "testdata/script",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "verdict": verdict},
+	}, "CCLGEN_CACHE="+filepath.Join(t.TempDir(), "my cache"))
 }
 
 // keepCompilerCache lets a g++ that is ccache work, although a script has no home.

@@ -19,22 +19,14 @@ import (
 func TestGenScripts(t *testing.T) {
 	checkout, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
-	require.NoError(t, err)
-	goCache, moduleCache, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
-	testscript.Run(t, testscript.Params{
+	variables := []string{"CHECKOUT=" + checkout, "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false"}
+	for _, name := range []string{"CUDA_HOME", "NCCL_HOME", "ROCM_PATH"} {
+		if value := os.Getenv(name); value != "" {
+			variables = append(variables, name+"="+value)
+		}
+	}
+	runScripts(t, testscript.Params{
 		Dir: "testdata/gen",
-		Setup: func(env *testscript.Env) error {
-			env.Vars = append(env.Vars, "CHECKOUT="+checkout, "GOCACHE="+goCache, "GOMODCACHE="+moduleCache,
-				"GOPROXY=off", "GOTOOLCHAIN=local", "GOFLAGS=-buildvcs=false")
-			keepCompilerCache(env)
-			for _, name := range []string{"CUDA_HOME", "NCCL_HOME", "ROCM_PATH"} {
-				if value := os.Getenv(name); value != "" {
-					env.Setenv(name, value)
-				}
-			}
-			return os.WriteFile(filepath.Join(env.WorkDir, "small.yaml"), []byte(smallRecipe), 0o666)
-		},
 		Condition: func(backend string) (bool, error) {
 			_, err := toolchain.FindGPU(toolchain.Backend(backend), false)
 			if backend == string(toolchain.HIP) { // the script brings its own RCCL
@@ -46,7 +38,7 @@ func TestGenScripts(t *testing.T) {
 			"exits": exits, "replace": replaceInFile,
 			"standin": func(ts *testscript.TestScript, _ bool, args []string) { ts.Check(standin.Build(ts.MkAbs(args[0]))) },
 		},
-	})
+	}, variables...)
 }
 
 // replace FILE OLD NEW edits a file, which must hold OLD. In both, \r and \n stand for line ends.

@@ -2,8 +2,10 @@
 package gen
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -11,7 +13,10 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen"
+	"github.com/cclgen/cclgen/internal/compiler"
 	"github.com/cclgen/cclgen/internal/compiler/emit/golang"
+	"github.com/cclgen/cclgen/internal/compiler/emit/gpu"
+	"github.com/cclgen/cclgen/internal/compiler/ir"
 	"github.com/cclgen/cclgen/internal/program"
 )
 
@@ -67,20 +72,22 @@ func Generate(p *program.Program, options Options) (*Package, error) {
 	stem := golang.PackageName(p.Name)
 	pathHash := sha256.Sum256([]byte(options.ImportPath))
 	symbol := fmt.Sprintf("cclgen_%s_%x", stem, pathHash[:4])
-	device, err := compileDevice(p, symbol, options.Measured)
+	plan, err := compiler.Compile(p)
 	if err != nil {
 		return nil, err
 	}
 	pkg := &Package{
 		Files:    Files{},
 		Stem:     stem,
-		UsesBLAS: device.usesBLAS,
-		golang:   golang.Package{Manifest: device.manifest, Name: stem, Runtime: options.Runtime, Symbol: symbol},
+		UsesBLAS: gpu.UsesBLAS(plan),
+		golang:   golang.Package{Manifest: plan.Manifest(), Name: cmp.Or(options.Name, stem), Runtime: options.Runtime, Symbol: symbol},
 	}
-	if options.Name != "" {
-		pkg.golang.Name = options.Name
+	if options.Measured {
+		if pkg.golang.Manifest.Work, err = json.Marshal(plan.Work()); err != nil {
+			return nil, err
+		}
 	}
-	if err := pkg.addSources(device); err != nil {
+	if err := pkg.addSources(plan); err != nil {
 		return nil, err
 	}
 	if options.Edit != nil {
@@ -92,14 +99,16 @@ func Generate(p *program.Program, options Options) (*Package, error) {
 	return pkg, nil
 }
 
-func (p *Package) addSources(device deviceCode) error {
-	api, err := p.golang.API()
-	if err != nil {
+func (p *Package) addSources(plan *ir.Plan) error {
+	cuda, cudaErr := gpu.Emit(plan, gpu.CUDA, p.golang.Symbol)
+	hip, hipErr := gpu.Emit(plan, gpu.HIP, p.golang.Symbol)
+	api, apiErr := p.golang.API()
+	if err := cmp.Or(cudaErr, hipErr, apiErr); err != nil {
 		return err
 	}
 	p.add(p.Stem+".go", api)
-	p.add(p.Stem+".cu", device.cuda)
-	p.add(p.Stem+".hip", device.hip)
+	p.add(p.Stem+".cu", cuda)
+	p.add(p.Stem+".hip", hip)
 	p.add(p.Stem+"_cpu.cpp", fmt.Appendf(nil, cpuSource, golang.CPUConstraint, golang.HIPDialectMacro, p.Stem))
 
 	runtime, err := cclgen.RuntimeSource()

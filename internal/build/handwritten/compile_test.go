@@ -11,12 +11,18 @@ import (
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
-func TestCompileErrorsAreAtTheUsersLines(t *testing.T) {
+// compileText compiles a source file of that name, in a folder of its own.
+func compileText(t *testing.T, name, text string) (source string, err error) {
 	host, err := toolchain.FindHost()
 	require.NoError(t, err)
-	dir := t.TempDir()
-	source := filepath.Join(dir, "my kernel.hip")
-	require.NoError(t, os.WriteFile(source, []byte(`__global__ void k(int* to,
+	source = filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(source, []byte(text), 0o600))
+	_, err = Compile(t.Context(), host, source, "../../..", source+".so", false)
+	return source, err
+}
+
+func TestCompileErrorsAreAtTheUsersLines(t *testing.T) {
+	source, err := compileText(t, "my kernel.hip", `__global__ void k(int* to,
                   int n) {
   *to = __shfl_xor_sync(0xffffffffu, n, 1);
 }
@@ -25,14 +31,13 @@ void host(int* to) {
       1>>>(to,
            misspelt);
 }
-`), 0o600))
-	_, err = Compile(t.Context(), host, source, "../../..", filepath.Join(dir, "out.so"), false)
+`)
 	var fault *CompileError
 	require.ErrorAs(t, err, &fault)
 	assert.Contains(t, fault.Output, source+":3:")
 	assert.Contains(t, fault.Output, "mask must be a 64-bit integer")
 	assert.Contains(t, fault.Output, source+":8:")
-	left, err := os.ReadDir(dir)
+	left, err := os.ReadDir(filepath.Dir(source))
 	require.NoError(t, err)
 	assert.Len(t, left, 1)
 }

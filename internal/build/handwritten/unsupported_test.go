@@ -63,25 +63,19 @@ func TestAnInstalledVendorHeaderIsUnsupported(t *testing.T) {
 
 func TestCompileBlamesTheRightParty(t *testing.T) {
 	t.Parallel()
-	host, err := toolchain.FindHost()
-	require.NoError(t, err)
-	compile := func(text string) error {
-		source := filepath.Join(t.TempDir(), "k.cu")
-		require.NoError(t, os.WriteFile(source, []byte(text), 0o600))
-		_, err := Compile(context.Background(), host, source, "../../..", source+".so", false)
-		return err
-	}
 	for text, want := range map[string]string{
 		"void f() {\n  cudaGraphExec_t graph;\n  cudaGraphExecDestroy(graph);\n}\n": "cudaGraphExec_t",
 		"\n#include <cub/cub.cuh>\n": "<cub/cub.cuh>",
 	} {
+		_, err := compileText(t, "k.cu", text)
 		var unsupported *UnsupportedError
-		require.ErrorAs(t, compile(text), &unsupported)
+		require.ErrorAs(t, err, &unsupported)
 		assert.Equal(t, want, unsupported.Name)
 		assert.Equal(t, 2, unsupported.Line)
 	}
+	_, err := compileText(t, "k.cu", "#include <nccl.h>\nvoid f() { ncclAllToAll(0, 0, 0, ncclInt, 0, 0); }\n")
 	var fault *CompileError
-	require.ErrorAs(t, compile("#include <nccl.h>\nvoid f() { ncclAllToAll(0, 0, 0, ncclInt, 0, 0); }\n"), &fault)
+	require.ErrorAs(t, err, &fault)
 	assert.Regexp(t, `(?s)k.cu:2:.*hint: only RCCL has ncclAllToAll`, fault.Output)
 }
 

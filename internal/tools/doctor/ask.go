@@ -76,12 +76,15 @@ func (d Doctor) program(ctx context.Context, command toolchain.Command, notFound
 	return item
 }
 
-func onPath(name, fix string) (toolchain.Command, error) {
-	path, err := exec.LookPath(name)
-	if err != nil {
-		return nil, fmt.Errorf("%s is not on PATH; %s", name, fix)
+// onPath examines a program, or says how to get it.
+func onPath(name, fix string, examine func(context.Context, toolchain.Command) Item) func(context.Context) Item {
+	return func(ctx context.Context) Item {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			return missing(fmt.Errorf("%s is not on PATH; %s", name, fix))
+		}
+		return examine(ctx, toolchain.Command{path})
 	}
-	return toolchain.Command{path}, nil
 }
 
 func missing(err error) Item { return Item{Status: Missing, Detail: err.Error()} }

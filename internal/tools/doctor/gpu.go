@@ -9,13 +9,15 @@ import (
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
 
+const nvidiaFix = "running needs an NVIDIA GPU and its driver"
+
 func (d Doctor) gpuProbes() (probes []probe) {
 	for _, v := range []struct {
 		backend                                     toolchain.Backend
 		compiler, versionMark, runtime, collectives string
 		gpus                                        func(context.Context) Item
 	}{
-		{toolchain.CUDA, "nvcc", ", release ", "CUDA runtime", "NCCL", d.nvidiaGPUs},
+		{toolchain.CUDA, "nvcc", ", release ", "CUDA runtime", "NCCL", onPath("nvidia-smi", nvidiaFix, d.nvidiaGPUs)},
 		{toolchain.HIP, "hipcc", "HIP version", "HIP runtime", "RCCL", d.amdGPUs},
 	} {
 		group, found := string(v.backend), toolchain.SurveyGPU(v.backend)
@@ -23,7 +25,7 @@ func (d Doctor) gpuProbes() (probes []probe) {
 			{group, v.compiler, func(ctx context.Context) Item {
 				return d.program(ctx, found.Compiler, found.CompilerErr, v.versionMark, "--version")
 			}},
-			{group, "ar", d.archiver},
+			{group, "ar", onPath("ar", "install binutils", d.archiver)},
 			{group, v.runtime, library(found.Runtime)},
 			{group, v.collectives, library(found.Collectives)},
 			{group, blasItem[v.backend], library(found.BLAS)},
@@ -33,9 +35,8 @@ func (d Doctor) gpuProbes() (probes []probe) {
 	return probes
 }
 
-func (d Doctor) archiver(ctx context.Context) Item {
-	command, err := onPath("ar", "install binutils")
-	return d.program(ctx, command, err, "", "--version")
+func (d Doctor) archiver(ctx context.Context, command toolchain.Command) Item {
+	return d.program(ctx, command, nil, "", "--version")
 }
 
 func library(sought toolchain.Sought) func(context.Context) Item {
@@ -47,16 +48,11 @@ func library(sought toolchain.Sought) func(context.Context) Item {
 	}
 }
 
-func (d Doctor) nvidiaGPUs(ctx context.Context) Item {
-	const fix = "running needs an NVIDIA GPU and its driver"
-	command, err := onPath("nvidia-smi", fix)
-	if err != nil {
-		return missing(err)
-	}
+func (d Doctor) nvidiaGPUs(ctx context.Context, command toolchain.Command) Item {
 	item := Item{Status: OK, Path: command[0]}
 	answer, err := d.ask(ctx, command, "--query-gpu=name,compute_cap,memory.total,driver_version", "--format=csv,noheader")
 	if err != nil {
-		return item.broken("%v; %s", err, fix)
+		return item.broken("%v; %s", err, nvidiaFix)
 	}
 	var gpus []string
 	for line := range strings.Lines(answer) {
@@ -66,7 +62,7 @@ func (d Doctor) nvidiaGPUs(ctx context.Context) Item {
 		}
 	}
 	if len(gpus) == 0 {
-		return missing(fmt.Errorf("nvidia-smi lists none; %s", fix))
+		return missing(fmt.Errorf("nvidia-smi lists none; %s", nvidiaFix))
 	}
 	item.Detail = tally(gpus)
 	return item

@@ -12,10 +12,9 @@ import (
 	"strings"
 
 	"github.com/cclgen/cclgen/internal/base/files"
+	"github.com/cclgen/cclgen/internal/build/gen"
 	"github.com/cclgen/cclgen/internal/build/toolchain"
 )
-
-const oldestGo = "1.22"
 
 // language has a program that needs the standard headers and library, and the standard that cclgen uses.
 type language struct {
@@ -42,8 +41,8 @@ func (d Doctor) hostProbes() []probe {
 func (d Doctor) goCommand(ctx context.Context) Item {
 	command, err := toolchain.FindGo()
 	item := d.program(ctx, command, err, "", "version")
-	if item.Version != "" && version.Compare("go"+item.Version, "go"+oldestGo) < 0 {
-		return item.broken("too old; install Go %s or later from https://go.dev/dl", oldestGo)
+	if item.Version != "" && version.Compare("go"+item.Version, "go"+gen.GoVersion) < 0 {
+		return item.broken("too old; install Go %s or later from https://go.dev/dl", gen.GoVersion)
 	}
 	return item
 }
@@ -101,19 +100,15 @@ func buildCache(context.Context) Item {
 
 func (d Doctor) launcherProbes() []probe {
 	return []probe{
-		{launcherGroup, "mpirun", d.mpirun},
-		{launcherGroup, "srun", d.srun},
-		{launcherGroup, "torchrun", d.torchrun},
+		{launcherGroup, "mpirun", onPath("mpirun", "install Open MPI or MPICH (apt: openmpi-bin or mpich)", d.mpirun)},
+		{launcherGroup, "srun", onPath("srun", "it comes with Slurm (apt: slurm-client)", d.srun)},
+		{launcherGroup, "torchrun", onPath("torchrun", "it comes with PyTorch (pip: torch)", torchrun)},
 	}
 }
 
 // srun reads its configuration even to print its version, and without one looks for a controller on the
 // network. A made-up one keeps the probe on this machine.
-func (d Doctor) srun(ctx context.Context) Item {
-	command, err := onPath("srun", "it comes with Slurm (apt: slurm-client)")
-	if err != nil {
-		return missing(err)
-	}
+func (d Doctor) srun(ctx context.Context, command toolchain.Command) Item {
 	dir, err := os.MkdirTemp("", "cclgen-doctor-")
 	config := filepath.Join(dir, "slurm.conf")
 	if err == nil {
@@ -127,11 +122,7 @@ func (d Doctor) srun(ctx context.Context) Item {
 	return d.program(ctx, command, nil, "", "--version")
 }
 
-func (d Doctor) mpirun(ctx context.Context) Item {
-	command, err := onPath("mpirun", "install Open MPI or MPICH (apt: openmpi-bin or mpich)")
-	if err != nil {
-		return missing(err)
-	}
+func (d Doctor) mpirun(ctx context.Context, command toolchain.Command) Item {
 	item := Item{Status: OK, Path: command[0]}
 	answer, err := d.ask(ctx, command, "--version")
 	switch {
@@ -147,11 +138,7 @@ func (d Doctor) mpirun(ctx context.Context) Item {
 }
 
 // torchrun has no flag for its version, which is in the name of PyTorch's folder of metadata.
-func (d Doctor) torchrun(context.Context) Item {
-	command, err := onPath("torchrun", "it comes with PyTorch (pip: torch)")
-	if err != nil {
-		return missing(err)
-	}
+func torchrun(_ context.Context, command toolchain.Command) Item {
 	item := Item{Status: OK, Path: command[0]}
 	prefix := os.DirFS(filepath.Dir(filepath.Dir(command[0])))
 	if found, _ := fs.Glob(prefix, "lib/python*/*-packages/torch-*.dist-info"); len(found) > 0 {

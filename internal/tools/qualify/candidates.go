@@ -112,7 +112,7 @@ func (s Settings) Run(r *runner.Runner, candidates []Candidate, path string) err
 			}
 		}
 	}
-	fmt.Fprint(r.Stdout, table.Summary(len(candidates)))
+	fmt.Fprint(r.Stdout, table.Summary())
 	if len(table.Files) > 0 {
 		r.Notice("wrote %s, which `cclgen report` draws", path)
 	}

@@ -85,7 +85,7 @@ func TestTargetsAreJudgedOnlyWhereTheyMeanSomething(t *testing.T) {
 		file := &result.File{Provenance: result.Provenance{Backend: c.backend}, Points: []result.Point{c.point}}
 		assert.Contains(t, table.Add(Outcome{Recipe: "r", Result: file}), c.want)
 		assert.Equal(t, c.code, table.ExitCode(), c.want)
-		assert.Equal(t, c.point.Ranks == 1, strings.Contains(table.Summary(1), "One rank sends nothing"))
+		assert.Equal(t, c.point.Ranks == 1, strings.Contains(table.Summary(), "One rank sends nothing"))
 	}
 }
 

@@ -118,10 +118,10 @@ func (t *Table) judge(c comparison) string {
 	return "MISSED"
 }
 
-// Summary follows the last recipe. planned counts those that an interruption kept from running too.
-func (t *Table) Summary(planned int) string {
+// Summary follows the last recipe.
+func (t *Table) Summary() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\nVerified: %d of %d recipes.\n", t.verified, planned)
+	fmt.Fprintf(&text, "\nVerified: %d of %d recipes.\n", t.verified, t.recipes)
 	if t.verified == 0 {
 		return text.String()
 	}

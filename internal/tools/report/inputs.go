@@ -23,16 +23,13 @@ func RendererOf(path string) func([]Input) ([]byte, error) {
 func Inputs(set *ingest.Set) (inputs []Input) {
 	var paths []string
 	for _, r := range set.Runs {
-		paths = append(paths, r.Path)
+		inputs, paths = append(inputs, Input{File: r.File, Failure: r.Failure, Notes: r.Notes}), append(paths, r.Path)
 	}
 	for _, unread := range set.Unread {
-		paths = append(paths, unread.Path)
+		inputs, paths = append(inputs, Input{Failure: unread.Err.Error()}), append(paths, unread.Path)
 	}
-	for _, r := range set.Runs {
-		inputs = append(inputs, Input{Source: distinctTail(r.Path, paths), File: r.File, Failure: r.Failure, Notes: r.Notes})
-	}
-	for _, unread := range set.Unread {
-		inputs = append(inputs, Input{Source: distinctTail(unread.Path, paths), Failure: unread.Err.Error()})
+	for i, path := range paths {
+		inputs[i].Source = distinctTail(path, paths)
 	}
 	return inputs
 }

@@ -9,20 +9,14 @@ import (
 	"github.com/cclgen/cclgen/internal/tools/ingest"
 )
 
-func TestAFoldersRunsAreNamedByTheirFiles(t *testing.T) {
-	set := &ingest.Set{Runs: []ingest.Run{{Path: "old/moe.json"}, {Path: "old/zipf.json"}}, Unread: []ingest.Unread{{Path: "new/moe.json", Err: io.EOF}}}
+func TestRunsAreNamedByTheEndsOfTheirPaths(t *testing.T) {
+	set := &ingest.Set{
+		Runs:   []ingest.Run{{Path: "/home/me/old/moe.json"}, {Path: "logs/vendor.log"}, {Path: "logs/vendor.log"}},
+		Unread: []ingest.Unread{{Path: "/home/me/new/moe.json", Err: io.EOF}, {Path: "./moe.json", Err: io.EOF}},
+	}
 	var names []string
 	for _, input := range Inputs(set) {
 		names = append(names, input.Source)
 	}
-	assert.Equal(t, []string{"old/moe.json", "zipf.json", "new/moe.json"}, names)
-}
-
-func TestRunsAreNamedByTheEndsOfTheirPaths(t *testing.T) {
-	paths := []string{"/home/me/old/moe.json", "/home/me/new/moe.json", "./moe.json", "logs/vendor.log", "logs/vendor.log"}
-	var names []string
-	for _, path := range paths {
-		names = append(names, distinctTail(path, paths))
-	}
-	assert.Equal(t, []string{"old/moe.json", "new/moe.json", "moe.json", "vendor.log", "vendor.log"}, names)
+	assert.Equal(t, []string{"old/moe.json", "vendor.log", "vendor.log", "new/moe.json", "moe.json"}, names)
 }

@@ -27,12 +27,7 @@ func hasProfile(p *result.Point) bool {
 
 // Details spreads its choice over the sweep, with both ends. The last is open.
 func (r *run) Details() []detail {
-	var points []*result.Point
-	for i := range r.Points {
-		if p := &r.Points[i]; hasProfile(p) || len(p.Traffic) > 0 {
-			points = append(points, p)
-		}
-	}
+	points := r.pointsThat(func(p *result.Point) bool { return hasProfile(p) || len(p.Traffic) > 0 })
 	details := make([]detail, min(len(points), mostDetails))
 	for i := range details {
 		p := points[i*(len(points)-1)/max(len(details)-1, 1)]

@@ -19,10 +19,10 @@ const Marker = "<!-- Written by cclgen report. -->\n"
 
 // Input is a result, with the name of the file that it came from.
 type Input struct {
-	Source  string
-	File    *result.File // nil for a table that could not be read
-	Failure string       // why that is, or why the run died
-	Notes   []string
+	*result.File // nil for a table that could not be read
+	Source       string
+	Failure      string // why it could not, or why the run died
+	Notes        []string
 }
 
 //go:embed *.tmpl
@@ -47,7 +47,7 @@ func HTML(inputs []Input) ([]byte, error) { return render("page", newPage(inputs
 
 // SVG returns the first chart of the page.
 func SVG(inputs []Input) ([]byte, error) {
-	p := newPage(slices.DeleteFunc(slices.Clone(inputs), func(input Input) bool { return input.File == nil || len(input.File.Points) == 0 }))
+	p := newPage(slices.DeleteFunc(slices.Clone(inputs), func(input Input) bool { return input.File == nil || len(input.Points) == 0 }))
 	if len(p.Sections) > 1 {
 		return nil, fmt.Errorf("one chart shows one recipe or collective, but these results are of %s; "+
 			"give the files of one, or write an .html page", p.Title)
@@ -68,7 +68,7 @@ func newPage(inputs []Input) *page {
 			p.Unread = append(p.Unread, input)
 			continue
 		}
-		r := &run{File: input.File, Number: len(p.Runs) + 1, Source: input.Source, Failure: input.Failure, Notes: input.Notes}
+		r := &run{input, len(p.Runs) + 1}
 		p.Runs = append(p.Runs, r)
 		if !slices.Contains(titles, r.Subject()) {
 			titles = append(titles, r.Subject())

@@ -219,5 +219,5 @@ func TestABaselineStandsBesideItsPoint(t *testing.T) {
 	assert.Equal(t, []row{
 		{Cells: []string{"collective", "bare", "103", "100", "+3.0%", "", "", ""}},
 		{Cells: []string{"kernels", "copy", "12", "10", "", "86", "100", "86.0%"}},
-	}, (&run{File: f}).baselineTable().Rows)
+	}, pageOf(f).Runs[0].baselineTable().Rows)
 }

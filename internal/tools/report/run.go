@@ -14,11 +14,8 @@ import (
 
 // run is one result, as the page numbers it.
 type run struct {
-	*result.File
-	Number  int
-	Source  string
-	Failure string
-	Notes   []string
+	Input
+	Number int
 }
 
 // Subject is what the run has in common with those that share its charts.
@@ -59,16 +56,12 @@ func (r *run) Ranks() string {
 type status struct{ Class, Text string }
 
 func (r *run) Statuses() []status {
-	verdicts := map[string]int{}
-	for _, p := range r.Points {
-		verdicts[p.Verdict]++
-	}
 	all := counted(len(r.Points), "point")
 	var statuses []status
-	if n := verdicts[result.Fail]; n > 0 {
+	if n := len(r.pointsThat(failed)); n > 0 {
 		statuses = append(statuses, status{"bad", fmt.Sprintf("FAILED: %d of %s", n, all)})
 	}
-	if n := len(r.Points) - verdicts[result.Pass] - verdicts[result.Fail]; n > 0 {
+	if n := len(r.pointsThat(unverified)); n > 0 {
 		statuses = append(statuses, status{"warn", fmt.Sprintf("UNVERIFIED: %d of %s", n, all)})
 	}
 	if len(statuses) == 0 && len(r.Points) > 0 {
@@ -109,15 +102,19 @@ func failed(p *result.Point) bool { return p.Verdict == result.Fail }
 
 func unverified(p *result.Point) bool { return !passed(p) && !failed(p) }
 
-// timed returns the points that have a time.
-func (r *run) timed() []*result.Point {
-	var points []*result.Point
+// pointsThat returns the points that pass a test.
+func (r *run) pointsThat(test func(*result.Point) bool) (points []*result.Point) {
 	for i := range r.Points {
-		if len(r.Points[i].Samples) > 0 {
-			points = append(points, &r.Points[i])
+		if p := &r.Points[i]; test(p) {
+			points = append(points, p)
 		}
 	}
 	return points
+}
+
+// timed returns the points that have a time.
+func (r *run) timed() []*result.Point {
+	return r.pointsThat(func(p *result.Point) bool { return len(p.Samples) > 0 })
 }
 
 type fact struct{ Name, Value string }

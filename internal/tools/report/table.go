@@ -81,11 +81,7 @@ func (r *run) baselineTable() *table {
 		"kernels (GB/s)", "copy (GB/s)", "share of the copy's bandwidth",
 	}}
 	t.Note = "The baseline is the vendor's bare calls, or a copy on the device. It ran in turns with the point."
-	for i := range r.Points {
-		p := &r.Points[i]
-		if p.Baseline == nil || p.Baseline.Median() == 0 {
-			continue
-		}
+	for _, p := range r.pointsThat(func(p *result.Point) bool { return p.Baseline != nil && p.Baseline.Median() != 0 }) {
 		exchanges := p.Baseline.Kind == result.Bare && p.Ranks > 1
 		kernels, copied, ok := p.AgainstCopy()
 		t.add(verdictClass(p), p.Name, p.Baseline.Kind, number(p.Median()), number(p.Baseline.Median()),
@@ -101,14 +97,11 @@ func (r *run) stepTable() *table {
 	t := &table{Caption: "Time per step (µs)", Head: []string{"point", "compute alone", "communication alone", "together"}}
 	const fixed = 4
 	heading := func(step result.Step) string { return step.Name + " (" + step.Stream + ")" }
-	var points []*result.Point
-	for i := range r.Points {
-		if p := &r.Points[i]; hasProfile(p) {
-			points = append(points, p)
-			for _, step := range p.Profile.Steps {
-				if !slices.Contains(t.Head, heading(step)) {
-					t.Head = append(t.Head, heading(step))
-				}
+	points := r.pointsThat(hasProfile)
+	for _, p := range points {
+		for _, step := range p.Profile.Steps {
+			if !slices.Contains(t.Head, heading(step)) {
+				t.Head = append(t.Head, heading(step))
 			}
 		}
 	}
