@@ -29,7 +29,7 @@ var synchronisation = []fault{
 		edits: edits(dropping(`(CHECK\(cudaStreamWaitEvent\(compute_stream)`))},
 	{name: "no record on the communication stream", each: true, early: true, rules: "race pending-work", blames: blames("nccl"),
 		edits: edits(dropping(`(CHECK\(cudaEventRecord\([^;]*comm_stream)`))},
-	{name: "no wait of the host for a download", each: true, rules: "host-race", blames: blames(`cudaMemcpyAsync fault\[`),
+	{name: "no wait of the host for a download", each: true, races: true, rules: "host-race", blames: blames(`cudaMemcpyAsync fault\[`),
 		edits: edits(dropping(`\s(wait\(comm_stream\))`))},
 	{name: "no wait of the host for a kernel", each: true, rules: "pending-work", blames: blames("launch"),
 		edits: edits(dropping(`\s(wait\(compute_stream\))`))},

@@ -98,6 +98,9 @@ func (m mutated) catches(t *testing.T, mu mutant, seed int) {
 	report := decode[checkedReport](t, got.stdout)
 	require.NotEmpty(t, report.Findings, "seed %d: %s", seed, got)
 	first := report.Findings[0]
+	for i := 1; mu.races && first.Rule == "race" && i < len(report.Findings); i++ {
+		first = report.Findings[i]
+	}
 	if mu.early && first.Rule == "out-of-bounds" { // what had not arrived was the index of a dispatched row
 		mu.rules, mu.blames = first.Rule, blames("line_rows_tokens")
 	}

@@ -61,6 +61,7 @@ type fault struct {
 	blames   []string // each must match a statement that the finding points at
 	stepless bool     // the places are outside any step of the recipe
 	early    bool     // it lets a kernel read what has not arrived
+	races    bool     // it also leaves the streams unordered, which may be found first
 }
 
 type mutant struct {
