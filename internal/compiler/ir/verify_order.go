@@ -170,5 +170,5 @@ func (u use) isApartFrom(other use) bool {
 // spares reports whether a write in place leaves the given operand, or for nil any, as it was.
 func (u use) spares(operand *Buffer) bool {
 	c, ok := u.op.(*Collective)
-	return ok && c.Reduce == "" && u.buffer == c.Into.Data.Buffer.Viewed() && (operand == nil || operand == c.From.Data.Buffer.Viewed())
+	return IsFree(u.op) || ok && c.Reduce == "" && u.buffer == c.Into.Data.Buffer.Viewed() && (operand == nil || operand == c.From.Data.Buffer.Viewed())
 }
